@@ -1,0 +1,1 @@
+"""Downwind's science, usable with no server."""

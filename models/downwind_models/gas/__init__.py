@@ -1,0 +1,1 @@
+"""Grading air by its toxic gases."""

@@ -1,0 +1,28 @@
+"""Grades and channel statuses. Their numbers are stored, so they never change."""
+
+from enum import IntEnum
+
+
+class Grade(IntEnum):
+    """From best to worst, so that the worst of several is their maximum."""
+
+    SAFE = 0
+    UNKNOWN = 1
+    LIGHT = 2
+    MODERATE = 3
+    SEVERE = 4
+
+
+class Status(IntEnum):
+    """What is known of one gas channel. Terminals send the first five; the server finds `FROZEN`."""
+
+    OK = 0
+    OVER_RANGE = 1
+    FAULT = 2
+    WARMING = 3
+    CALIBRATING = 4
+    FROZEN = 5
+
+
+GRADE_NAMES = tuple(grade.name.lower() for grade in Grade)
+STATUS_NAMES = tuple(status.name.lower() for status in Status)

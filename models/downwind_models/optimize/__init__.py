@@ -1,0 +1,1 @@
+"""Population-based optimisers that score a whole population a call."""

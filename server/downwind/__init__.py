@@ -1,0 +1,1 @@
+"""The Downwind service and its command line."""

@@ -1,0 +1,1 @@
+"""Alarms: when they are raised, how they end, and who is told."""

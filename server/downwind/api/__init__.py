@@ -1,0 +1,1 @@
+"""The HTTP application that joins each feature's routes."""

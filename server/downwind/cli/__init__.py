@@ -1,0 +1,1 @@
+"""The `downwind` command. Heavy libraries are imported inside the command that needs them."""

@@ -1,0 +1,21 @@
+"""Field types that several features share."""
+
+from functools import cache
+from typing import Annotated
+from zoneinfo import available_timezones
+
+from pydantic import AfterValidator, Field
+
+_zones = cache(available_timezones)
+
+
+def _known_zone(name: str) -> str:
+    if name not in _zones():
+        raise ValueError(f"{name!r} is not an IANA time zone, such as Asia/Shanghai or UTC")
+    return name
+
+
+TimeZone = Annotated[str, AfterValidator(_known_zone)]
+
+# Safe as it stands in a URL, an MQTT topic, an HJ 212 frame and a spreadsheet cell.
+Identifier = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.:-]*$", max_length=64)]

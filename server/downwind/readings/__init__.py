@@ -1,0 +1,1 @@
+"""Stored readings: identity, history, series and export."""

@@ -1,0 +1,1 @@
+"""The hazard map: cells, height bands and their grades."""
