@@ -4,12 +4,14 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from enum import IntEnum
 from math import nan
-from typing import Annotated, NamedTuple
+from typing import Annotated, Literal, NamedTuple
 
 import msgspec
 
 MAX_MESSAGE_BYTES = 4 * 1024 * 1024
 MAX_READINGS_A_MESSAGE = 10_000
+
+SentStatus = Literal["ok", "over_range", "fault", "warming", "calibrating"]
 
 
 class Way(IntEnum):
@@ -26,6 +28,47 @@ class Reading(msgspec.Struct, gc=False, forbid_unknown_fields=True):
     """Values as sent; NaN where there was none. Make one with `decode.read_fields` or `decode.read_json`."""
 
     time: float | Annotated[datetime, msgspec.Meta(tz=True)] = nan
+    seq: float = nan
+    lat: float = nan
+    lon: float = nan
+    height_m: float = nan
+    altitude_m: float = nan
+    temperature_c: float = nan
+    humidity_pct: float = nan
+    pressure_hpa: float = nan
+    wind_speed_ms: float = nan
+    wind_from_deg: float = nan
+    landed: bool = False
+    so2_ppm: float = nan
+    co_ppm: float = nan
+    no2_ppm: float = nan
+    h2s_ppm: float = nan
+    nh3_ppm: float = nan
+    hcn_ppm: float = nan
+    so2_ppb: float = nan
+    co_ppb: float = nan
+    no2_ppb: float = nan
+    h2s_ppb: float = nan
+    nh3_ppb: float = nan
+    hcn_ppb: float = nan
+    so2_mg_m3: float = nan
+    co_mg_m3: float = nan
+    no2_mg_m3: float = nan
+    h2s_mg_m3: float = nan
+    nh3_mg_m3: float = nan
+    hcn_mg_m3: float = nan
+    so2_ug_m3: float = nan
+    co_ug_m3: float = nan
+    no2_ug_m3: float = nan
+    h2s_ug_m3: float = nan
+    nh3_ug_m3: float = nan
+    hcn_ug_m3: float = nan
+    so2_status: SentStatus = "ok"
+    co_status: SentStatus = "ok"
+    no2_status: SentStatus = "ok"
+    h2s_status: SentStatus = "ok"
+    nh3_status: SentStatus = "ok"
+    hcn_status: SentStatus = "ok"
 
 
 class Problem(NamedTuple):
