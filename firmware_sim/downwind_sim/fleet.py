@@ -1,0 +1,57 @@
+"""Flies a scenario's drones: against a server, or into a list."""
+
+import threading
+from collections.abc import Callable
+from datetime import datetime
+from zoneinfo import ZoneInfo
+
+from downwind_sim import pace
+from downwind_sim.errors import SimulatorError
+from downwind_sim.link import Credentials, Endpoint
+from downwind_sim.sampler import Reading, samples
+from downwind_sim.scenario import Drone, Scenario
+from downwind_sim.terminal import Terminal, link_for, run_all
+from downwind_sim.uplink import Report, Uplink
+
+__all__ = ["DEMO_HEAD_START_S", "Report", "fly", "record"]
+
+# By then `chemical-plant` has met all four grades at breathing height, and is still surveying.
+DEMO_HEAD_START_S = 570.0
+
+
+def fly(
+    scenario: Scenario,
+    endpoint: Endpoint,
+    credentials: dict[str, Credentials],
+    *,
+    speed: float = 1.0,
+    head_start_s: float = 0.0,
+    repeat: bool = False,
+    stop: threading.Event,
+    on_progress: Callable[[list[Report]], None] | None = None,
+) -> list[Report]:
+    """Blocks until all have landed and emptied their flash, or `stop` is set. A report for each drone."""
+    if missing := [drone.id for drone in scenario.drones if drone.id not in credentials]:
+        raise SimulatorError(f"There are no credentials for {', '.join(missing)}.")
+    start_ms, timing = pace.of_flight(scenario.duration_s, speed, head_start_s)
+
+    def terminal(drone: Drone) -> Terminal:
+        link = link_for(drone.transport, endpoint, credentials[drone.id], ZoneInfo(scenario.site.timezone))
+        taken = samples(scenario, drone, start_ms, repeat)
+        return Terminal(
+            Uplink(link, Report(drone.id), drone.flash_readings),
+            ((at_s, link.encode(reading), signal) for at_s, reading, signal in taken),
+        )
+
+    return run_all([terminal(drone) for drone in scenario.drones], timing, stop, on_progress)
+
+
+def record(scenario: Scenario, start: datetime) -> dict[str, list[Reading]]:
+    """The readings that `fly` would take from power-on at `start`, with `time` in Unix milliseconds."""
+    if start.utcoffset() is None:
+        raise SimulatorError("The start needs a time zone.")
+    start_ms = round(1000 * start.timestamp())
+    return {
+        drone.id: [sample.reading for sample in samples(scenario, drone, start_ms)]
+        for drone in scenario.drones
+    }

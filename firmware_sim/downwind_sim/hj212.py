@@ -1,0 +1,118 @@
+"""HJ 212-2017 as a terminal speaks it: real-time data out, answers in. No sockets."""
+
+import math
+import re
+from collections.abc import Iterator
+from datetime import UTC, datetime, timedelta, tzinfo
+from decimal import Decimal
+
+from downwind_sim.errors import SimulatorError
+from downwind_sim.gases import GASES, Gas
+from downwind_sim.link import Credentials
+from downwind_sim.sampler import Reading
+
+MAX_SEGMENT_BYTES = 1024
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_FLAGS = {"ok": "N", "over_range": "T", "fault": "D", "calibrating": "C", "warming": "M"}
+# Each key's code, and the power of ten from its unit to the standard's.
+_SIDE_CODES = {
+    "seq": ("seq", 0),
+    "lon": ("lng", 0),
+    "lat": ("lat", 0),
+    "height_m": ("height", 0),
+    "altitude_m": ("altitude", 0),
+    "temperature_c": ("a01001", 0),
+    "humidity_pct": ("a01002", 0),
+    "pressure_hpa": ("a01006", -1),
+    "wind_speed_ms": ("a01007", 0),
+    "wind_from_deg": ("a01008", 0),
+}
+_FRAME = re.compile(rb"##(\d{4})((?:(?!##\d{4}QN=).)*)([0-9A-Fa-f]{4})\r\n")
+_FIELD = re.compile(r"(\w+)=([^;,&]*)")
+
+
+def crc(segment: bytes) -> int:
+    """The standard's own check sum, which is not CRC-16/MODBUS: it shifts out a byte before each XOR."""
+    register = 0xFFFF
+    for byte in segment:
+        register = _EIGHT_SHIFTS[(register >> 8) ^ byte]
+    return register
+
+
+def _eight_shifts(register: int) -> int:
+    for _ in range(8):
+        register = (register >> 1) ^ (0xA001 if register & 1 else 0)
+    return register
+
+
+_EIGHT_SHIFTS = [_eight_shifts(register) for register in range(256)]
+
+
+def stamp(time_ms: float, zone: tzinfo) -> str:
+    """YYYYMMDDhhmmsszzz."""
+    local = (_EPOCH + timedelta(milliseconds=round(time_ms))).astimezone(zone)
+    return f"{local:%Y%m%d%H%M%S}{local.microsecond // 1000:03}"
+
+
+def data_frame(reading: Reading, qn: str, credentials: Credentials, zone: tzinfo) -> bytes:
+    """A real-time upload (2011) that asks for an answer."""
+    items = [f"DataTime={stamp(reading['time'], zone).removesuffix('000')}", *_items(reading)]
+    segment = (
+        f"QN={qn};ST=22;CN=2011;PW={credentials.hj212_password};MN={credentials.device};"
+        f"Flag=5;CP=&&{';'.join(items)}&&"
+    ).encode()
+    if len(segment) > MAX_SEGMENT_BYTES:
+        raise SimulatorError(f"Reading {reading['seq']} needs more than HJ 212's {MAX_SEGMENT_BYTES} bytes.")
+    return b"##%04d%b%04X\r\n" % (len(segment), segment, crc(segment))
+
+
+def _items(reading: Reading) -> Iterator[str]:
+    for gas in GASES:
+        flag = _FLAGS[reading.get(f"{gas.id}_status", "ok")]
+        if (mg_m3 := _mg_m3(reading, gas)) is not None:
+            yield f"{gas.hj212_code}-Rtd={mg_m3},{gas.hj212_code}-Flag={flag}"
+        elif flag != "N":
+            yield f"{gas.hj212_code}-Flag={flag}"
+    for key, (code, power) in _SIDE_CODES.items():
+        if key in reading:
+            yield f"{code}-Rtd={_plain(reading[key], power)}"
+    if reading.get("landed"):
+        yield "landed-Rtd=1"
+
+
+def _mg_m3(reading: Reading, gas: Gas) -> str | None:
+    for unit, power in ("mg_m3", 0), ("ug_m3", -3):
+        if (key := f"{gas.id}_{unit}") in reading:
+            return _plain(reading[key], power)
+    for unit, factor in ("ppm", 1.0), ("ppb", 1e-3):
+        if (key := f"{gas.id}_{unit}") in reading:
+            ppm = reading[key] * factor
+            mg_m3 = ppm / gas.ppm_per_mg_m3
+            # A value that lies exactly on a limit must not come back a hair below it.
+            while mg_m3 * gas.ppm_per_mg_m3 < ppm:
+                mg_m3 = math.nextafter(mg_m3, math.inf)
+            return _plain(mg_m3, 0)
+    return None
+
+
+def _plain(value: float, power: int) -> str:
+    """Every digit of value × 10^power, with no exponent."""
+    return f"{Decimal(str(value)).scaleb(power):f}"
+
+
+class Answers:
+    """Bytes from the server in, the fields of each sound frame out. Anything else is passed over."""
+
+    def __init__(self) -> None:
+        self._tail = b""
+
+    def feed(self, data: bytes) -> list[dict[str, str]]:
+        received = self._tail + data
+        frames = list(_FRAME.finditer(received))
+        self._tail = received[frames[-1].end() if frames else 0 :][-2 * MAX_SEGMENT_BYTES :]
+        return [
+            dict(_FIELD.findall(segment.decode("latin-1")))
+            for length, segment, check in (frame.groups() for frame in frames)
+            if int(length) == len(segment) and int(check, 16) == crc(segment)
+        ]

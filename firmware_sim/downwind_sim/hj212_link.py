@@ -1,0 +1,69 @@
+"""Readings over HJ 212: a frame each, confirmed by the 9014 that echoes its QN."""
+
+import socket
+from datetime import UTC, tzinfo
+
+from downwind_sim import hj212
+from downwind_sim.errors import SimulatorError
+from downwind_sim.link import CONNECT_TIMEOUT_S, Credentials, Endpoint, Message, tls_context
+from downwind_sim.sampler import Reading
+
+# QnRtn of a request answer (9011).
+_REFUSALS = {"3": "wrong password", "4": "unknown device"}
+_SHORTEST_WAIT_S = 0.001  # a time-out of zero would make the socket raise other errors
+
+
+class Hj212Link:
+    _socket: socket.socket
+
+    def __init__(self, endpoint: Endpoint, credentials: Credentials, zone: tzinfo) -> None:
+        self._endpoint = endpoint
+        self._credentials = credentials
+        self._zone = zone
+        self._tls = tls_context(endpoint.ca_file) if endpoint.tls else None
+        self.address = f"{endpoint.host}:{endpoint.hj212_port}"
+        self._qn_ms = 0.0
+
+    def encode(self, reading: Reading) -> Message:
+        if "time" not in reading:
+            raise SimulatorError(f"Reading {reading['seq']} has no time, which HJ 212 needs. Use MQTT.")
+        # Readings may share a time and local clocks repeat an hour, but each frame needs a QN of its own.
+        self._qn_ms = max(self._qn_ms + 1, round(reading["time"]))
+        qn = hj212.stamp(self._qn_ms, UTC)
+        return Message(int(qn), hj212.data_frame(reading, qn, self._credentials, self._zone))
+
+    def open(self) -> None:
+        host = self._endpoint.host
+        opened = socket.create_connection((host, self._endpoint.hj212_port), CONNECT_TIMEOUT_S)
+        opened.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        self._socket = self._tls.wrap_socket(opened, server_hostname=host) if self._tls else opened
+        self._answers = hj212.Answers()
+
+    def send(self, message: Message) -> None:
+        self._socket.settimeout(CONNECT_TIMEOUT_S)
+        try:
+            self._socket.sendall(message.payload)
+        except ConnectionError:
+            self.acknowledged(0)  # the server may have said why it hung up
+            raise
+
+    def acknowledged(self, wait_s: float) -> list[int]:
+        self._socket.settimeout(max(wait_s, _SHORTEST_WAIT_S))
+        try:
+            data = self._socket.recv(65536)
+        except TimeoutError:
+            return []
+        if not data:
+            raise ConnectionError("the server closed the connection")
+        keys = []
+        for answer in self._answers.feed(data):
+            if answer.get("CN") == "9011" and (reason := _REFUSALS.get(answer.get("QnRtn", ""))):
+                device = self._credentials.device
+                raise SimulatorError(f"{self.address} refused the credentials of {device}: {reason}.")
+            if answer.get("CN") == "9014" and answer.get("QN", "").isdecimal():
+                keys.append(int(answer["QN"]))
+        return keys
+
+    def close(self, *, politely: bool) -> None:
+        """HJ 212 has no goodbye, so the two ways are one."""
+        self._socket.close()

@@ -1,0 +1,119 @@
+"""Registers simulated sites and terminals through the server's REST API."""
+
+from pathlib import Path
+from typing import Any, Self
+from urllib.parse import quote
+
+import httpx
+from httpx import codes
+
+from downwind_sim.errors import SimulatorError
+from downwind_sim.gases import GASES
+from downwind_sim.link import Credentials, Endpoint, tls_context
+from downwind_sim.scenario import Drone, Scenario, Transport
+
+Json = dict[str, Any]
+
+_TIMEOUT_S = 30.0
+
+
+def drone_settings(scenario: Scenario, drone: Drone) -> Json:
+    """What a data sheet would tell the server about this drone's terminal."""
+    channels: Json = {}
+    for gas in GASES:
+        sensor = scenario.sensor(gas)
+        channels[gas.id] = {
+            "range_ppm": sensor.range_ppm,
+            "noise_ppm": sensor.noise_ppm or None,
+            "t90_s": sensor.t90_s,
+            "unit": "mg_m3" if drone.transport == "hj212" else None,
+        }
+    return {"timezone": scenario.site.timezone, "channels": channels}
+
+
+def replay_settings(transport: Transport) -> Json:
+    """A recording says nothing of its sensors, so this is only how `replay` sends."""
+    channels = {gas.id: {"unit": "mg_m3"} for gas in GASES} if transport == "hj212" else {}
+    return {"timezone": "UTC", "channels": channels}
+
+
+class Admin:
+    def __init__(self, url: str, api_token: str, ca_file: str | Path | None = None) -> None:
+        self._url = url
+        self._ca_file = ca_file
+        if not (api_token.isascii() and api_token.isprintable() and api_token.split() == [api_token]):
+            raise SimulatorError("The API token is empty, or holds a space or a character that no token has.")
+        try:
+            self._client = httpx.Client(
+                base_url=f"{url.rstrip('/')}/api/v1",
+                headers={"Authorization": f"Bearer {api_token}"},
+                verify=tls_context(ca_file),
+                timeout=_TIMEOUT_S,
+                trust_env=False,  # terminals go straight to the server, and so does its token
+            )
+        except httpx.InvalidURL as error:
+            raise SimulatorError(f"{url} is not a URL: {error}") from error
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._client.close()
+
+    def endpoint(self) -> Endpoint:
+        """The server's ingest ports, on the host by which it is being reached."""
+        answer = self._call("GET", "connection")
+        host = self._client.base_url.host
+        return Endpoint(host, answer["mqtt_port"], answer["hj212_port"], answer["tls"], self._ca_file)
+
+    def ensure_site(self, id: str, name: str, **settings: Any) -> None:
+        """Creates the site. One that exists is left as it is."""
+        self._create("sites", {"id": id, "name": name, **settings})
+
+    def enrol(self, device_id: str, site: str, settings: Json) -> Credentials:
+        """Creates a simulated device, or takes over one of this site that an earlier run left."""
+        answer = self._create("devices", {**settings, "id": device_id, "site": site, "simulated": True})
+        if answer is None:
+            path = f"devices/{quote(device_id, safe='')}"
+            record = self._call("GET", path)
+            if record.get("simulated") is not True:
+                raise SimulatorError(
+                    f"{device_id} is a real terminal, which new credentials would lock out. Use another id."
+                )
+            if record["site"] != site:
+                raise SimulatorError(f"{device_id} belongs to the site {record['site']}. Use another id.")
+            self._call("PATCH", path, settings)
+            answer = self._call("POST", f"{path}/credentials")
+        return Credentials(device_id, answer["token"], answer["hj212_password"])
+
+    def enrol_fleet(self, scenario: Scenario) -> dict[str, Credentials]:
+        """The scenario's site and all its drones."""
+        site = scenario.site
+        self.ensure_site(site.id, site.name, timezone=site.timezone)
+        return {one.id: self.enrol(one.id, site.id, drone_settings(scenario, one)) for one in scenario.drones}
+
+    def _create(self, path: str, body: Json) -> Json | None:
+        """None if the id is taken."""
+        response = self._send("POST", path, body)
+        return None if response.status_code == codes.CONFLICT else self._read(response)
+
+    def _call(self, method: str, path: str, body: Json | None = None) -> Json:
+        return self._read(self._send(method, path, body))
+
+    def _send(self, method: str, path: str, body: Json | None) -> httpx.Response:
+        try:
+            return self._client.request(method, path, json=body)
+        except httpx.HTTPError as error:
+            raise SimulatorError(f"Cannot reach {self._url}: {error}") from error
+
+    def _read(self, response: httpx.Response) -> Json:
+        status = f"{self._url} answered {response.status_code}"
+        try:
+            answer = response.json()
+        except ValueError:
+            answer = None
+        if not isinstance(answer, dict):
+            raise SimulatorError(f"{status}, but not as a Downwind server does.")
+        if not response.is_success:
+            raise SimulatorError(f"{status}: {answer.get('detail', response.reason_phrase)}")
+        return answer

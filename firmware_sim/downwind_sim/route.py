@@ -1,0 +1,70 @@
+"""Where a drone is at each moment: on the pad, along its passes, and back."""
+
+import math
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from downwind_sim.noise import Floats
+
+if TYPE_CHECKING:
+    from downwind_sim.scenario import Drone, Pass
+
+CLIMB_MS = 2.0
+# What a multirotor loses in braking for a right angle and gathering speed again.
+RIGHT_ANGLE_S = 1.0
+_SPIRAL_POINTS_A_TURN = 36
+
+
+class Route:
+    """Metres east, north and above ground, by seconds since power-on."""
+
+    def __init__(self, drone: "Drone") -> None:
+        points = [(*drone.home_m, 0.0)]
+        for survey in drone.passes:
+            here = points[-1][:2]
+            path = _lawnmower(survey, here) if survey.pattern == "lawnmower" else _spiral(survey, here)
+            points += [(east, north, survey.height_m) for east, north in (here, *path)]
+        points += [(*drone.home_m, points[-1][2]), points[0]]
+        corners = np.array(points)
+        corners = corners[np.r_[True, np.diff(corners, axis=0).any(axis=1)]]
+
+        legs = np.diff(corners, axis=0)
+        legs_s = np.hypot(legs[:, 0], legs[:, 1]) / drone.speed_ms + np.abs(legs[:, 2]) / CLIMB_MS
+        headings = legs / np.linalg.norm(legs, axis=1, keepdims=True)
+        legs_s[1:] += RIGHT_ANGLE_S * (1 - (headings[1:] * headings[:-1]).sum(axis=1))
+
+        self._corners_m = corners
+        self._times_s = drone.warm_up_s + np.r_[0, np.cumsum(legs_s)]
+        # The terminal's last sample is its first one after touching down.
+        self.duration_s: int = math.ceil(self._times_s[-1] / drone.sample_every_s) * drone.sample_every_s
+
+    def at(self, times_s: Floats) -> Floats:
+        return np.column_stack([np.interp(times_s, self._times_s, axis) for axis in self._corners_m.T])
+
+
+def _lawnmower(survey: "Pass", here_m: tuple[float, float]) -> list[tuple[float, float]]:
+    """Parallel legs, no further apart than the spacing, from the corner nearest to the drone."""
+    order = 1 if survey.legs == "east-west" else -1
+    along, across = (
+        sorted(span, key=lambda edge_m: abs(edge_m - start_m))
+        for span, start_m in [(survey.east_m, here_m[0]), (survey.north_m, here_m[1])][::order]
+    )
+    count = math.ceil(abs(across[1] - across[0]) / survey.spacing_m) + 1
+    path = []
+    for offset_m in np.linspace(across[0], across[1], count).tolist():
+        path += [(end_m, offset_m) if order == 1 else (offset_m, end_m) for end_m in along]
+        along.reverse()
+    return path
+
+
+def _spiral(survey: "Pass", here_m: tuple[float, float]) -> list[tuple[float, float]]:
+    """An Archimedean spiral that fills the area's ellipse, from whichever end is nearer to the drone."""
+    spans = np.array([survey.east_m, survey.north_m])
+    radii_m = (spans[:, 1] - spans[:, 0]) / 2
+    turns = radii_m.max() / survey.spacing_m
+    reach = np.linspace(0, 1, math.ceil(turns * _SPIRAL_POINTS_A_TURN) + 1)
+    angle = 2 * np.pi * turns * (reach - 1) + math.atan2(*(here_m - spans.mean(axis=1))[::-1])
+    points = spans.mean(axis=1) + radii_m * reach[:, None] * np.column_stack([np.cos(angle), np.sin(angle)])
+    path = [(east, north) for east, north in points.tolist()]
+    return path if math.dist(here_m, path[0]) <= math.dist(here_m, path[-1]) else path[::-1]

@@ -1,0 +1,57 @@
+"""What was really in the air, for scoring a map or a source estimate."""
+
+import math
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from downwind_sim.errors import SimulatorError
+from downwind_sim.gases import GASES, GasId
+from downwind_sim.noise import Floats
+from downwind_sim.plume import Plume
+from downwind_sim.scenario import Scenario
+
+HEIGHTS_M = (1.5, 5.0, 10.0, 15.0, 20.0, 30.0)
+_CELL_M = 5.0
+_MAX_CELLS_A_SIDE = 200
+
+
+class Leak(NamedTuple):
+    lat: float
+    lon: float
+    height_m: float
+    rate_g_s: dict[GasId, float]
+
+
+def leaks(scenario: Scenario) -> list[Leak]:
+    found = []
+    for source in scenario.sources:
+        lat, lon = scenario.site.to_wgs84(*np.array(source.at_m))
+        found.append(Leak(float(lat), float(lon), source.height_m, source.rate_g_s))
+    return found
+
+
+def field(scenario: Scenario) -> dict[str, Floats]:
+    """Columns `lat`, `lon`, `height_m` and `<gas>_ppm`: the mean over the first flight, on a grid."""
+    east_m, north_m = (
+        np.linspace(low, high, min(math.ceil((high - low) / _CELL_M), _MAX_CELLS_A_SIDE) + 1)
+        for low, high in scenario.bounds_m
+    )
+    ppm = Plume(scenario).mean(east_m, north_m, np.array(HEIGHTS_M)).reshape(-1, len(GASES))
+    up, north, east = (axis.ravel() for axis in np.meshgrid(HEIGHTS_M, north_m, east_m, indexing="ij"))
+    lat, lon = scenario.site.to_wgs84(east, north)
+    gases = {f"{gas.id}_ppm": column for gas, column in zip(GASES, ppm.T, strict=True)}
+    return {"lat": lat, "lon": lon, "height_m": up, **gases}
+
+
+def write(scenario: Scenario, path: str | Path) -> None:
+    """The field as CSV."""
+    columns = field(scenario)
+    formats = ["%.7f", "%.7f", "%g", *["%.6f"] * len(GASES)]
+    try:
+        np.savetxt(
+            path, np.column_stack([*columns.values()]), formats, ",", header=",".join(columns), comments=""
+        )
+    except OSError as error:
+        raise SimulatorError(f"Cannot write {path}: {error.strerror}.") from error

@@ -1,0 +1,131 @@
+"""Store and forward: a reading stays in flash until the server has acknowledged it."""
+
+import ssl
+import time
+from collections import deque
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+
+from downwind_sim.errors import SimulatorError
+from downwind_sim.link import Link, Message
+
+WINDOW = 64
+# HJ 212's time-out for GPRS; it serves for MQTT too.
+ANSWER_TIMEOUT_S = 10.0
+_FIRST_RETRY_S, _LAST_RETRY_S = 0.1, 3.0
+
+
+@dataclass
+class Report:
+    """One terminal's counts. `problem` says why it cannot reach the server, while it cannot."""
+
+    device: str
+    sampled: int = 0
+    acknowledged: int = 0
+    resent: int = 0
+    dropped: int = 0
+    problem: str | None = None
+
+    @property
+    def waiting(self) -> int:
+        return self.sampled - self.acknowledged - self.dropped
+
+
+class Uplink:
+    """Sends oldest first, with up to WINDOW readings unanswered. Trouble means a new connection."""
+
+    def __init__(
+        self, link: Link, report: Report, flash_readings: int, clock: Callable[[], float] = time.monotonic
+    ) -> None:
+        self.report = report
+        self._link = link
+        self._flash_readings = flash_readings
+        self._clock = clock
+        self._unsent: deque[Message] = deque()
+        self._unanswered: dict[int, Message] = {}
+        self._sent_at: dict[int, float] = {}  # on this connection, oldest first
+        self._connected = False
+        self._retry_at = clock()
+        self._retry_s = _FIRST_RETRY_S
+
+    @property
+    def busy(self) -> bool:
+        """Whether one more reading would have to queue, or would push another out."""
+        return self.report.waiting >= min(WINDOW, self._flash_readings)
+
+    def store(self, message: Message) -> None:
+        """The flash is a ring: when it is full, the oldest reading gives way."""
+        if self.report.waiting == self._flash_readings:
+            if self._unanswered:
+                self._forget(next(iter(self._unanswered)))
+            else:
+                self._unsent.popleft()
+            self.report.dropped += 1
+        self._unsent.append(message)
+        self.report.sampled += 1
+
+    def exchange(self, wait_s: float) -> None:
+        """Connects if need be, sends what fits the window, and waits up to `wait_s` for answers."""
+        if not self._connected and self._clock() < self._retry_at:
+            time.sleep(wait_s)
+            return
+        try:
+            if not self._connected:
+                self._connect()
+            self._send()
+            self._collect(wait_s)
+        except ssl.SSLCertVerificationError as error:
+            raise SimulatorError(
+                f"The certificate of {self._link.address} is not trusted: {error.verify_message}."
+            ) from error
+        except OSError as error:
+            self.report.problem = f"{self._link.address}: {error.strerror or error}"
+            self.hang_up(politely=False)
+            self._retry_at = self._clock() + self._retry_s
+            self._retry_s = min(2 * self._retry_s, _LAST_RETRY_S)
+
+    def lose_signal(self) -> None:
+        """The link dies under the readings on their way: they may arrive, but their answers do not."""
+        if self._connected:
+            with suppress(OSError):
+                self._send()
+            self.hang_up(politely=False)
+
+    def hang_up(self, *, politely: bool) -> None:
+        if self._connected:
+            self._link.close(politely=politely)
+        self._connected = False
+        self._sent_at.clear()
+
+    def _connect(self) -> None:
+        self._link.open()
+        self._connected = True
+        for message in self._unanswered.values():
+            self._transmit(message)
+            self.report.resent += 1
+
+    def _send(self) -> None:
+        while self._unsent and len(self._unanswered) < WINDOW:
+            message = self._unsent.popleft()
+            self._unanswered[message.key] = message
+            self._transmit(message)
+
+    def _transmit(self, message: Message) -> None:
+        self._link.send(message)
+        self._sent_at[message.key] = self._clock()
+
+    def _collect(self, wait_s: float) -> None:
+        keys = self._link.acknowledged(wait_s)
+        for key in self._unanswered.keys() & keys:
+            self._forget(key)
+            self.report.acknowledged += 1
+            self.report.problem = None
+            self._retry_s = _FIRST_RETRY_S
+        oldest = next(iter(self._sent_at.values()), None)
+        if oldest is not None and self._clock() - oldest > ANSWER_TIMEOUT_S:
+            raise TimeoutError(f"no acknowledgement within {ANSWER_TIMEOUT_S:g} s")
+
+    def _forget(self, key: int) -> None:
+        del self._unanswered[key]
+        self._sent_at.pop(key, None)
