@@ -1,0 +1,60 @@
+"""Which values of a reading can be believed."""
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from downwind_models.errors import InputError
+from downwind_models.gas.gases import GAS_IDS
+from downwind_models.gas.grades import Status
+
+Floats = NDArray[np.floating]
+
+PURE_GAS_PPM = 1e6
+OVER_RANGE_SHARE = 0.98
+FAULT_NOISES = 3
+# No cell drifts this far below zero: such a value is a broken wire, or a code such as -99 or -9999.
+FAULT_BELOW_PPM = -50.0
+
+
+def usable(ppm: Floats, status: NDArray[np.int8]) -> NDArray[np.bool_]:
+    """(n, 6): the channels whose value counts.
+
+    An over-range value counts as a lower bound. A frozen one counts too, so that a hazard stays a hazard.
+    """
+    believed = (status <= Status.OVER_RANGE.value) | (status == Status.FROZEN.value)
+    counts: NDArray[np.bool_] = believed & ~np.isnan(ppm)
+    return counts
+
+
+def checked_status(
+    ppm: Floats, status: NDArray[np.int8], range_ppm: ArrayLike | None, noise_ppm: ArrayLike | None
+) -> NDArray[np.int8]:
+    """`status`, plus the over-range and faulty channels that the values themselves give away."""
+    top: ArrayLike = PURE_GAS_PPM
+    bottom: ArrayLike = FAULT_BELOW_PPM
+    if range_ppm is not None:
+        # The allowance keeps a value at exactly 98 % over range after rounding.
+        top = np.fmin(np.multiply(range_ppm, OVER_RANGE_SHARE * (1 - 1e-6)), top)
+    if noise_ppm is not None:
+        bottom = np.fmax(np.multiply(noise_ppm, -FAULT_NOISES), bottom)
+    counts = usable(ppm, status)
+    checked = status.copy()
+    checked[counts & np.greater_equal(ppm, top)] = Status.OVER_RANGE.value
+    checked[counts & np.less(ppm, bottom) & (status != Status.OVER_RANGE.value)] = Status.FAULT.value
+    return checked
+
+
+def as_readings(ppm: ArrayLike) -> Floats:
+    """`ppm` as a float64 array with a row a reading and a column a gas."""
+    readings = np.asarray(ppm, np.float64)
+    if readings.shape[1:] != (len(GAS_IDS),):
+        raise InputError(
+            f"Expected a row a reading and the columns {', '.join(GAS_IDS)}; got the shape {readings.shape}"
+        )
+    return readings
+
+
+def by_gas(ppm: Floats) -> Floats:
+    """(6, n), finite, with zero for what is negative or not measured. Long rows make the arithmetic fast."""
+    gases_ppm: Floats = np.fmax(as_readings(ppm).T, 0.0, order="C")
+    return np.minimum(gases_ppm, PURE_GAS_PPM, out=gases_ppm)

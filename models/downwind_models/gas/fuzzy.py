@@ -1,0 +1,48 @@
+"""The fuzzy layer, and the fuzzy comprehensive evaluation that labels the paper's samples.
+
+Tensors here have one column a reading.
+"""
+
+import torch
+from torch import Tensor
+
+# Memberships and weights are multiples of 1 / GRID. Their products and sums are then exact in float64, so a
+# matrix product gives the same bits in any order: in any batch, and on any processor.
+GRID = 2.0**20
+
+
+def on_grid(values: Tensor) -> Tensor:
+    return values.mul(GRID).round_().div_(GRID)
+
+
+class FuzzyLayer:
+    """Four triangular sets a gas. `safe` peaks at zero and the others at `peaks_ppm` (6, 3).
+
+    The last set has a shoulder: above its peak a gas is wholly `severe`.
+    """
+
+    def __init__(self, peaks_ppm: Tensor) -> None:
+        self.peaks_ppm = peaks_ppm
+        self._top_ppm = peaks_ppm[:, 2:, None]
+        peaks = peaks_ppm[:, :, None] / self._top_ppm
+        self._feet = torch.cat([torch.zeros_like(self._top_ppm), peaks[:, :2]], dim=1)
+        self._slopes = 1 / (peaks - self._feet)
+
+    def cumulative(self, gases_ppm: Tensor) -> Tensor:
+        """(6, 3, n): the membership in light or worse, moderate or worse, and severe. None ever falls."""
+        normalised = gases_ppm[:, None] / self._top_ppm
+        return on_grid((normalised - self._feet).mul_(self._slopes).clamp_(0, 1))
+
+    def triangular(self, gases_ppm: Tensor) -> Tensor:
+        """(6, 4, n): the relation R, each gas's membership in safe, light, moderate and severe."""
+        at_least = self.cumulative(gases_ppm)
+        ones = torch.ones_like(at_least[:, :1])
+        return torch.cat([ones - at_least[:, :1], at_least[:, :2] - at_least[:, 1:], at_least[:, 2:]], dim=1)
+
+
+def comprehensive_evaluation(limits_ppm: Tensor, gases_ppm: Tensor) -> Tensor:
+    """(4, n): B = A·R, with a_i in proportion to concentration over the mean of that gas's limits."""
+    # The tiny term gives equal weights to air with no gas at all.
+    weights = gases_ppm / limits_ppm.mean(dim=1, keepdim=True) + 1e-300
+    weights /= weights.sum(dim=0)
+    return (weights[:, None] * FuzzyLayer(limits_ppm).triangular(gases_ppm)).sum(dim=0)

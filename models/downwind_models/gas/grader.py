@@ -1,0 +1,147 @@
+"""Grades readings: the network proposes, and the limit set and the channels' statuses have the last word."""
+
+import hashlib
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from downwind_models.errors import InputError
+from downwind_models.gas.channels import Floats, as_readings, by_gas, checked_status, usable
+from downwind_models.gas.grades import Grade, Status
+from downwind_models.gas.limits import LimitSet, limit_set
+from downwind_models.gas.mixture_rule import GRADE_OF_LEVEL, level_of, memberships_of
+
+if TYPE_CHECKING:
+    from downwind_models.gas.networks import Network
+
+__all__ = ["SHIPPED_WEIGHTS", "Graded", "Grader", "usable", "weights_name"]
+
+SHIPPED_WEIGHTS = Path(__file__).with_name("weights")
+
+# The tensors of this many rows stay in the processor's cache.
+_CHUNK_ROWS = 2048
+
+
+def weights_name(limits_id: str, preset: str) -> str:
+    return f"{limits_id}.{preset}.safetensors"
+
+
+@dataclass(frozen=True)
+class Graded:
+    """The result for n readings.
+
+    `memberships` (n, 4) are in safe, light, moderate and severe, and sum to 1: the grade's own is largest,
+    and for `unknown` all are equal. `status` (n, 6) is as given, plus the over-range and faulty channels
+    found. `guarded` is where the limit set raised the network's grade.
+    """
+
+    grade: NDArray[np.int8]
+    memberships: NDArray[np.float32]
+    status: NDArray[np.int8]
+    guarded: NDArray[np.bool_]
+
+
+class Grader:
+    """A trained network behind the guard of its limit set. Torch is imported when the first one is loaded."""
+
+    def __init__(self, network: "Network") -> None:
+        self.network = network
+        self.limits = network.limits
+        content = network.weights.numpy().astype("<f8").tobytes()
+        self.version = f"{network.preset}-{hashlib.sha256(content).hexdigest()[:8]}"
+
+    @staticmethod
+    def shipped(limits_id: str, preset: str = "default") -> "Grader":
+        """The grader that comes with the package for a built-in limit set."""
+        return _shipped(limits_id, preset)
+
+    @classmethod
+    def load(cls, path: Path, limits: LimitSet) -> Self:
+        """Read weights that `save` wrote for the same limits."""
+        from safetensors import SafetensorError
+        from safetensors.torch import load
+
+        from downwind_models.gas.networks import network_of
+
+        try:
+            tensors = load(path.read_bytes())
+            limits_ppm = tensors.pop("limits_ppm").double().numpy()
+            ((preset, weights),) = tensors.items()
+        except (OSError, SafetensorError, KeyError, ValueError) as error:
+            raise InputError(f"Cannot read {path.name} as a grading model: {error}") from error
+        if not np.array_equal(limits_ppm, limits.ppm):
+            raise InputError(f"{path.name} was trained for other limits than those of {limits.id}")
+        return cls(network_of(preset)(limits, weights))
+
+    def save(self, path: Path) -> None:
+        from safetensors.numpy import save
+
+        tensors = {self.network.preset: self.network.weights.numpy(), "limits_ppm": self.limits.ppm}
+        path.write_bytes(save(tensors))
+
+    def grade(
+        self,
+        ppm: Floats,
+        status: NDArray[np.int8] | None = None,
+        range_ppm: ArrayLike | None = None,
+        noise_ppm: ArrayLike | None = None,
+    ) -> Graded:
+        """Grade (n, 6) concentrations, NaN where not measured.
+
+        `range_ppm` and `noise_ppm` broadcast to (n, 6), with NaN where they are not stated.
+        """
+        from downwind_models.gas.networks import inference
+
+        ppm = as_readings(ppm)
+        given = np.zeros(ppm.shape, np.int8) if status is None else np.asarray(status, np.int8)
+        if given.shape != ppm.shape or given.view(np.uint8).max(initial=0) >= len(Status):
+            raise InputError("Expected one status for each value, each a number of `Status`")
+        graded = Graded(
+            grade=np.empty(len(ppm), np.int8),
+            memberships=np.empty((len(ppm), 4), np.float32),
+            status=checked_status(ppm, given, range_ppm, noise_ppm),
+            guarded=np.empty(len(ppm), np.bool_),
+        )
+        with inference():
+            for start in range(0, len(ppm), _CHUNK_ROWS):
+                rows = slice(start, start + _CHUNK_ROWS)
+                graded.grade[rows], graded.memberships[rows], graded.guarded[rows] = self._grade(
+                    ppm[rows], graded.status[rows]
+                )
+        return graded
+
+    def _grade(
+        self, ppm: Floats, status: NDArray[np.int8]
+    ) -> tuple[NDArray[np.int8], Floats, NDArray[np.bool_]]:
+        counts = usable(ppm, status)
+        gases_ppm = by_gas(np.where(counts, ppm, 0.0))
+        level, memberships = self.network.predict(gases_ppm)
+
+        loads = self.limits.loads(gases_ppm)
+        floor = level_of(loads)
+        guarded = floor > level
+        if guarded.any():
+            memberships[:, guarded] = memberships_of(loads[:, guarded])
+        grade = GRADE_OF_LEVEL.take(np.maximum(level, floor))
+
+        status = np.ascontiguousarray(status.T)
+        doubtful = (status.max(axis=0) >= Status.FAULT.value) | ~np.ascontiguousarray(counts.T).any(axis=0)
+        unknown = doubtful & (grade == Grade.SAFE.value)
+        grade[unknown] = Grade.UNKNOWN.value
+        memberships[:, unknown] = 0.25
+        over_range = (status == Status.OVER_RANGE.value).any(axis=0)
+        grade[over_range] = Grade.SEVERE.value
+        memberships[:, over_range] = [[0], [0], [0], [1]]
+        return grade, memberships.T, guarded
+
+
+@cache
+def _shipped(limits_id: str, preset: str) -> Grader:
+    from downwind_models.gas.networks import network_of
+
+    limits = limit_set(limits_id)
+    return Grader.load(SHIPPED_WEIGHTS / weights_name(limits.id, network_of(preset).preset), limits)

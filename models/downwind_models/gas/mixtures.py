@@ -1,0 +1,52 @@
+"""Simulated gas mixtures to train and to test on."""
+
+import numpy as np
+
+from downwind_models.gas.channels import Floats, by_gas
+from downwind_models.gas.gases import GASES
+from downwind_models.gas.mixture_rule import GRADE_OF_LEVEL, LimitSet
+
+
+def wide_mixtures(limits: LimitSet, count: int, rng: np.random.Generator) -> Floats:
+    """One to six gases, each log-uniform from 1 % of its first limit to three times its last."""
+    low, high = np.log(limits.ppm[:, 0] / 100), np.log(limits.ppm[:, 2] * 3)
+    ppm: Floats = np.exp(rng.uniform(low, high, (count, len(GASES)))) * _present(count, rng)
+    return ppm
+
+
+def even_mixtures(limits: LimitSet, count: int, rng: np.random.Generator) -> Floats:
+    """Wide mixtures, a quarter in each grade, in random order."""
+    wanted = np.bincount(np.arange(count) % len(GRADE_OF_LEVEL), minlength=len(GRADE_OF_LEVEL))
+    kept = [np.empty((0, len(GASES)))]
+    while wanted.any():
+        ppm = wide_mixtures(limits, max(count, 10_000), rng)
+        grades = limits.grade(ppm)
+        for level, grade in enumerate(GRADE_OF_LEVEL):
+            found = ppm[grades == grade][: wanted[level]]
+            if wanted[level] and not len(found):
+                # Limits so close that chance does not fall between them: go there directly.
+                found = _scaled(limits, ppm[: wanted[level]], max(level - 1, 0), 1.0 if level else 0.5)
+            kept.append(found)
+            wanted[level] -= len(found)
+    return rng.permutation(np.concatenate(kept))
+
+
+def borderline_mixtures(limits: LimitSet, count: int, rng: np.random.Generator) -> Floats:
+    """Mixtures from 0.1 % to 30 % above or below a limit, where a grader's errors lie."""
+    column = rng.integers(0, 3, count)
+    # Squared exponential shares give mixtures of near equals as well as mixtures that one gas rules.
+    shares = rng.exponential(size=(count, len(GASES))) ** 2 * _present(count, rng)
+    offset = np.exp(rng.uniform(np.log(0.001), np.log(0.3), count)) * rng.choice([-1, 1], count)
+    return _scaled(limits, shares * limits.ppm.T[column], column, 1 + offset)
+
+
+def _present(count: int, rng: np.random.Generator) -> Floats:
+    ranks = rng.permuted(np.tile(np.arange(len(GASES)), (count, 1)), axis=1)
+    return (ranks <= rng.integers(0, len(GASES), (count, 1))).astype(np.float64)
+
+
+def _scaled(limits: LimitSet, ppm: Floats, column: int | np.ndarray, load: float | Floats) -> Floats:
+    """The same mixtures, diluted or enriched to `load` times the limit in `column`."""
+    now = limits.loads(by_gas(ppm))[column, np.arange(len(ppm))]
+    scaled: Floats = ppm * (load / now)[:, None]
+    return scaled

@@ -1,0 +1,220 @@
+"""Training: a genetic algorithm finds the first weights, and backpropagation refines them."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from downwind_models.errors import InputError
+from downwind_models.gas.channels import Floats, as_readings, by_gas
+from downwind_models.gas.fuzzy import comprehensive_evaluation
+from downwind_models.gas.grader import Grader
+from downwind_models.gas.mixture_rule import GRADE_OF_LEVEL, LEVEL_OF_GRADE, LimitSet
+from downwind_models.gas.mixtures import borderline_mixtures, even_mixtures
+from downwind_models.gas.networks import MAX_WEIGHT, Network, inference, network_of, one_thread
+from downwind_models.optimize.genetic import GeneticSettings, evolve
+
+# Gets the stage, the steps done, the stage's steps in all, and its error. Raising stops training.
+Progress = Callable[[Literal["ga", "bp"], int, int, float], None]
+
+MIN_ROWS = 20
+_HELD_OUT_SHARE = 0.2
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """How to train a preset. With `genetic` None the first weights are random."""
+
+    preset: str
+    samples: int
+    genetic: GeneticSettings | None
+    genetic_rows: int
+    iterations: int
+    batch_rows: int
+    optimiser: Callable[[Tensor], torch.optim.Optimizer]
+    # The learning rate falls geometrically to this share of its first value.
+    last_rate_share: float
+
+
+RECIPES = {
+    "default": Recipe(
+        preset="default",
+        samples=120_000,
+        genetic=GeneticSettings(generations=100, loci=48),
+        genetic_rows=1000,
+        iterations=5000,
+        batch_rows=2000,
+        optimiser=lambda weights: torch.optim.Adam([weights], lr=0.03),
+        last_rate_share=0.001,
+    ),
+    "paper": Recipe(
+        preset="paper",
+        samples=3000,
+        genetic=GeneticSettings(population=100, generations=500, crossover=0.4, mutation=0.25),
+        genetic_rows=3000,
+        iterations=5000,
+        batch_rows=3000,
+        optimiser=lambda weights: torch.optim.SGD([weights], lr=0.1, momentum=0.3),
+        last_rate_share=1.0,
+    ),
+}
+
+
+@dataclass(frozen=True)
+class Labelled:
+    """Readings (n, 6) with the grade (n,) that each should get."""
+
+    ppm: Floats
+    grade: NDArray[np.int8]
+
+    def __post_init__(self) -> None:
+        if self.grade.shape != as_readings(self.ppm).shape[:1]:
+            raise InputError(f"There are {len(self.ppm)} readings but {self.grade.size} labels")
+        if not np.isin(self.grade, GRADE_OF_LEVEL).all():
+            raise InputError("Each label must be safe, light, moderate or severe")
+        if np.isnan(self.ppm).all(axis=1).any():
+            raise InputError("Each labelled reading needs a value for at least one gas")
+
+
+@dataclass(frozen=True)
+class Trained:
+    """A grader with its record.
+
+    `ga_curve` is the lowest SSE by generation and `bp_curve` the loss by iteration. `confusion` (4, 4) counts
+    held-out rows by label (row) and by the grade of the network alone (column).
+    """
+
+    grader: Grader
+    ga_curve: Floats
+    bp_curve: Floats
+    confusion: NDArray[np.intp]
+
+    @property
+    def agreement(self) -> float:
+        return float(self.confusion.trace() / self.confusion.sum())
+
+
+def recipe_of(preset: str) -> Recipe:
+    return RECIPES[network_of(preset).preset]
+
+
+def label(limits: LimitSet, preset: str, ppm: Floats) -> Labelled:
+    """Label by fuzzy comprehensive evaluation for the paper's network, and else by the mixture rule."""
+    if preset != "paper":
+        return Labelled(ppm, limits.grade(ppm))
+    evaluation = comprehensive_evaluation(torch.tensor(limits.ppm), torch.from_numpy(by_gas(ppm)))
+    return Labelled(ppm, GRADE_OF_LEVEL[evaluation.numpy().argmax(axis=0)])
+
+
+def confusion(network: Network, labelled: Labelled) -> NDArray[np.intp]:
+    """(4, 4): readings by label (row) and by the grade of the network alone, with no guard (column)."""
+    with inference():
+        level, _ = network.predict(by_gas(labelled.ppm))
+    return np.bincount(LEVEL_OF_GRADE[labelled.grade] * 4 + level, minlength=16).reshape(4, 4)
+
+
+def train(
+    limits: LimitSet,
+    recipe: Recipe,
+    rng: np.random.Generator,
+    labelled: Labelled | None = None,
+    progress: Progress = lambda *_: None,
+) -> Trained:
+    """Train on simulated mixtures, or on four fifths of a site's own `labelled` readings."""
+    rows = recipe.samples if labelled is None else len(labelled.ppm)
+    if rows < MIN_ROWS:
+        raise InputError(f"Training needs at least {MIN_ROWS} readings; got {rows}")
+    # Separate streams, so that a seed gives the same data and batches with and without the GA.
+    data_rng, start_rng, batch_rng = rng.spawn(3)
+    with one_thread():
+        taught, held_out = _split(labelled, data_rng) if labelled else _simulate(limits, recipe, data_rng)
+        kind = network_of(recipe.preset)
+        blank = kind(limits, torch.zeros(kind.shape))
+        features = blank.features(torch.from_numpy(by_gas(taught.ppm))).float()
+        levels = torch.from_numpy(LEVEL_OF_GRADE[taught.grade]).long()
+        first, ga_curve = _first_weights(blank, features, levels, recipe, start_rng, progress)
+        weights, bp_curve = _backpropagate(blank, first, features, levels, recipe, batch_rng, progress)
+    network = kind(limits, weights)
+    return Trained(Grader(network), ga_curve, bp_curve, confusion(network, held_out))
+
+
+def _simulate(limits: LimitSet, recipe: Recipe, rng: np.random.Generator) -> tuple[Labelled, Labelled]:
+    borderline = 0 if recipe.preset == "paper" else recipe.samples * 2 // 3
+    parts = [
+        even_mixtures(limits, recipe.samples - borderline, rng),
+        borderline_mixtures(limits, borderline, rng),
+    ]
+    taught, held_out = rng.permutation(np.concatenate(parts)), even_mixtures(limits, 20_000, rng)
+    return label(limits, recipe.preset, taught), label(limits, recipe.preset, held_out)
+
+
+def _split(labelled: Labelled, rng: np.random.Generator) -> tuple[Labelled, Labelled]:
+    held_out, taught = np.split(
+        rng.permutation(len(labelled.ppm)), [int(len(labelled.ppm) * _HELD_OUT_SHARE)]
+    )
+    return (
+        Labelled(labelled.ppm[taught], labelled.grade[taught]),
+        Labelled(labelled.ppm[held_out], labelled.grade[held_out]),
+    )
+
+
+def _first_weights(
+    network: Network,
+    features: Tensor,
+    levels: Tensor,
+    recipe: Recipe,
+    rng: np.random.Generator,
+    progress: Progress,
+) -> tuple[Floats, Floats]:
+    high = np.full(math.prod(network.shape), network.first_weight_max)
+    settings = recipe.genetic
+    if settings is None:
+        return rng.uniform(0, high), np.empty(0)
+    rows = slice(recipe.genetic_rows)
+    evolved = evolve(
+        network.population_sse(features[..., rows].contiguous(), levels[rows]),
+        np.zeros_like(high),
+        high,
+        settings,
+        rng,
+        lambda generation, sse: progress("ga", generation, settings.generations, sse),
+    )
+    return evolved.best, evolved.costs
+
+
+def _backpropagate(
+    network: Network,
+    first: Floats,
+    features: Tensor,
+    levels: Tensor,
+    recipe: Recipe,
+    rng: np.random.Generator,
+    progress: Progress,
+) -> tuple[Tensor, Floats]:
+    weights = torch.tensor(first.reshape(network.shape), dtype=torch.float32, requires_grad=True)
+    optimiser = recipe.optimiser(weights)
+    decay = torch.optim.lr_scheduler.ExponentialLR(
+        optimiser, recipe.last_rate_share ** (1 / max(recipe.iterations, 1))
+    )
+    count = math.ceil(len(levels) / recipe.batch_rows)
+    batches = [
+        (batch.contiguous(), wanted)
+        for batch, wanted in zip(features.tensor_split(count, -1), levels.tensor_split(count), strict=True)
+    ]
+    curve: list[float] = []
+    for iteration, batch in enumerate(rng.integers(0, count, recipe.iterations)):
+        optimiser.zero_grad()
+        inputs, wanted = batches[batch]
+        loss = network.loss(weights, inputs, wanted, iteration / recipe.iterations)
+        torch.autograd.backward(loss)
+        optimiser.step()
+        decay.step()
+        weights.detach().clamp_(0, MAX_WEIGHT)
+        curve.append(loss.item())
+        progress("bp", iteration + 1, recipe.iterations, curve[-1])
+    return weights, np.array(curve)
