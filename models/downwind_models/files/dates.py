@@ -1,0 +1,74 @@
+"""Calendar dates and zones as people write them. A file has few distinct ones, so this is plain Python."""
+
+import re
+from datetime import date
+from zoneinfo import available_timezones
+
+from downwind_models.errors import InputError
+
+ORDERS = ("dmy", "mdy", "ymd")
+
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_WEEKDAY = re.compile(r"\b(mon|tue|wed|thu|fri|sat|sun)[a-z]*|(星期|周).|(?<=\d)(st|nd|rd|th)\b")
+_OFFSET = re.compile(r"(?:z|utc|gmt)?\s*(?:([-+])(\d\d?)(?::?([0-5]\d))?)?")
+
+
+def read_days(texts: list[str], order: str | None) -> dict[str, date]:
+    """The dates that can be read, all in one order of day, month and year."""
+    by_order = [
+        {text: day for text in texts if (day := _day(text, each, told=order is not None))}
+        for each in ([order] if order else ORDERS)
+    ]
+    best = max(by_order, key=len)
+    for other in by_order:
+        for text, day in other.items():
+            if best.get(text) != day and (len(other) == len(best) or text not in best):
+                raise InputError(
+                    f"The order of day, month and year in {text!r} is not clear from the file. "
+                    "Give it with --date-order dmy, mdy or ymd."
+                )
+    return best
+
+
+def _day(text: str, order: str, *, told: bool) -> date | None:
+    parts = re.findall(r"[0-9]+|[a-z]+", _WEEKDAY.sub(" ", text[:60]))
+    if len(parts) == 1 and len(parts[0]) == 8:
+        parts = [parts[0][:4], parts[0][4:6], parts[0][6:]]
+    if len(parts) != 3:
+        return None
+    named = [at for at, part in enumerate(parts) if part[:3] in _MONTHS]
+    if len(parts[0]) == 4 and 0 not in named:
+        order = "ymd"
+    elif named:
+        order = "mdy" if named == [0] else "ymd" if told and order == "ymd" else "dmy"
+    elif "." in text and len(parts[2]) == 4 and not told:
+        order = "dmy"  # no country writes the month first with dots
+    for at in named:
+        parts[at] = str(_MONTHS.index(parts[at][:3]) + 1)
+    year, month, day = (parts[order.index(letter)] for letter in "ymd")
+    try:
+        full_year = int(year) if len(year) == 4 else int(year) + (2000 if int(year) < 70 else 1900)
+        return date(full_year, int(month), int(day)) if len(year) in (2, 4) else None
+    except (ValueError, OverflowError):
+        return None
+
+
+def offset_minutes(text: str) -> int | None:
+    """Of "Z", "UTC", "+08:00", "GMT-5" and the like. Names such as CST mean several zones, and give None."""
+    found = _OFFSET.fullmatch(text.lower()) if text else None
+    if found is None or int(found[2] or 0) > 14:
+        return None
+    minutes = int(found[2] or 0) * 60 + int(found[3] or 0)
+    return -minutes if found[1] == "-" else minutes
+
+
+def check_options(day: str | None, zone: str | None, order: str | None) -> None:
+    if order is not None and order not in ORDERS:
+        raise InputError(f"--date-order is dmy, mdy or ymd, not {order!r}.")
+    if zone is not None and offset_minutes(zone) is None and zone not in available_timezones():
+        raise InputError(f"--timezone {zone!r} is not a zone such as Asia/Shanghai, UTC or +08:00.")
+    try:
+        if day is not None:
+            date.fromisoformat(day)
+    except ValueError as error:
+        raise InputError(f"--date {day!r} is not a date in the form 2027-01-15.") from error

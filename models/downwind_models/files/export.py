@@ -1,0 +1,45 @@
+"""CSV that opens right in a spreadsheet."""
+
+from collections.abc import Iterable, Iterator
+from io import BytesIO
+
+import polars as pl
+import polars.selectors as cs
+
+# Spreadsheets run a cell that starts with one of these, even after spaces, and even if it is quoted.
+_FORMULA = r"^(?:\s*[-=+@－＝＋＠]|[\t\r\n])"
+_NUMBER = r"^[-+]?[0-9]+(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?$"
+_ROWS_A_CHUNK = 100_000
+
+
+def csv_chunks(frames: Iterable[pl.DataFrame], *, bom: bool) -> Iterator[bytes]:
+    """UTF-8 CSV of frames with the same columns, under one header. Excel needs `bom` to know the encoding.
+
+    Text that would run as a formula gets a leading apostrophe. NaN is an empty cell. Times are RFC 3339.
+    """
+    first = True
+    for frame in frames:
+        for start in range(0, max(frame.height, 1), _ROWS_A_CHUNK):
+            part = frame.slice(start, _ROWS_A_CHUNK).with_columns(cs.float().fill_nan(None))
+            part = part.with_columns(map(_as_text, part.select(cs.string() | cs.categorical() | cs.enum())))
+            part.columns = _as_text(pl.Series(part.columns, dtype=pl.String)).to_list()
+            zoned = any(isinstance(kind, pl.Datetime) and kind.time_zone for kind in part.dtypes)
+            out = BytesIO()
+            part.write_csv(
+                out,
+                include_header=first,
+                include_bom=bom and first,
+                datetime_format="%Y-%m-%dT%H:%M:%S%.3f" + ("%:z" if zoned else ""),
+            )
+            first = False
+            yield out.getvalue()
+
+
+def _as_text(column: pl.Series) -> pl.Series:
+    if isinstance(column.dtype, pl.Enum) and not column.dtype.categories.str.contains(_FORMULA).any():
+        return column
+    text = column.cast(pl.String)
+    risky = text.str.contains(_FORMULA)
+    if not risky.any():
+        return text
+    return ("'" + text).zip_with(risky & ~text.str.contains(_NUMBER), text).alias(column.name)

@@ -1,0 +1,165 @@
+"""The gas columns of a table: values, units and statuses."""
+
+import re
+from dataclasses import dataclass
+from math import nan
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from downwind_models.errors import InputError
+from downwind_models.files.headers import Meaning
+from downwind_models.files.table import Table
+from downwind_models.files.units import gas_unit
+from downwind_models.gas.gases import GASES, UNITS, Gas, Unit
+from downwind_models.gas.grades import STATUS_NAMES, Status
+
+PPM_PER = np.array([[gas.ppm_per(unit) for unit in UNITS] for gas in GASES])
+
+_NO_UNIT = -1
+_OVER = re.compile(
+    r"o\.?l\.?|or|ovr|ovf|over[\s_-]?(range|load|flow|limit)?|hi|high|max|sat(urated)?|\+?inf(inity)?|∞|\++"
+    r"|>\D*|超量程|超限|溢出|过载"
+)
+_BELOW = re.compile(r"bdl|<\s*(lod|loq|m?dl)|未检出|低于检出限")
+_FORM = re.compile(r"(>=?|≥|<=?|≤|~|≈)?#\s*(\+|l$)?(.*)")
+_STATUS_WORDS = (
+    {name: Status(code) for code, name in enumerate(STATUS_NAMES)}
+    | dict.fromkeys(["normal", "good", "valid", "n", "alarm", "warning", "正常", "报警"], Status.OK)
+    | dict.fromkeys(["overrange", "over", "ol", "超量程"], Status.OVER_RANGE)
+    | dict.fromkeys(["warmup", "warm_up", "warming_up", "预热"], Status.WARMING)
+    | dict.fromkeys(["cal", "calibration", "校准"], Status.CALIBRATING)
+    | dict.fromkeys(["error", "故障"], Status.FAULT)
+)
+
+
+@dataclass(frozen=True)
+class _Channel:
+    values: NDArray[np.float64]
+    units: NDArray[np.int8]
+    status: NDArray[np.int8]
+
+
+def read_gases(
+    table: Table, meanings: dict[int, Meaning], given: dict[str, Unit], notes: list[str]
+) -> tuple[NDArray[np.float64], NDArray[np.int8], NDArray[np.int8], set[int]]:
+    """Values, units and statuses, a column a gas, and the table's columns that they came from."""
+    shape = (len(GASES), len(table.line))
+    values, units, status = np.full(shape, nan), np.zeros(shape, np.int8), np.zeros(shape, np.int8)
+    used: set[int] = set()
+    unitless: dict[str, str] = {}
+    for at, gas in enumerate(GASES):
+        columns = _columns_of(gas, meanings)
+        used.update(columns)
+        for column in columns:
+            unit = _unit_of(table.names[column], meanings[column], given)
+            channel = _read_channel(table, column, unit, notes)
+            if (np.isfinite(channel.values) & (channel.units == _NO_UNIT)).any():
+                unitless[gas.id] = table.names[column]
+            channel.units[channel.units == _NO_UNIT] = 0
+            higher: NDArray[np.bool_] | slice = slice(None)
+            if column != columns[0]:
+                ppm = channel.values * PPM_PER[at, channel.units]
+                higher = (ppm > values[at] * PPM_PER[at, units[at]]) | np.isnan(values[at])
+            values[at, higher], units[at, higher] = channel.values[higher], channel.units[higher]
+            _worsen(status[at], channel.status)
+        if len(columns) > 1:
+            # One sensor's fault must not hide what another measured.
+            status[at, np.isfinite(values[at]) & (status[at] != Status.OVER_RANGE)] = Status.OK
+            names = ", ".join(table.names[column] for column in columns)
+            notes.append(f"{gas.label} is in several columns ({names}); each row takes the highest.")
+        for column, each in meanings.items():
+            if (each.kind, each.name) == ("status", gas.id):
+                used.add(column)
+                _worsen(status[at], _read_status(table, column, notes))
+    if unitless:
+        example = ",".join(f"{gas}=UNIT" for gas in unitless)
+        raise InputError(
+            f"No unit is given for {', '.join(map(repr, unitless.values()))}. Give it with "
+            f"--units {example}, where UNIT is ppm, ppb, mg/m3 or ug/m3, or in the header, as in so2_ppm."
+        )
+    return values.T, units.T, status.T, used
+
+
+def _columns_of(gas: Gas, meanings: dict[int, Meaning]) -> list[int]:
+    """Those with a unit; failing that, those that are plainly the gas; failing that, any that may be."""
+    ranks = {
+        column: 0 if each.other_unit else 3 if each.gas_units else 2 if each.plain else 1
+        for column, each in meanings.items()
+        if (each.kind, each.name) == ("gas", gas.id)
+    }
+    return [column for column, rank in ranks.items() if rank == max(ranks.values())]
+
+
+def _unit_of(name: str, meaning: Meaning, given: dict[str, Unit]) -> Unit | None:
+    if meaning.other_unit:
+        raise InputError(f"The unit of {name!r} is not ppm, ppb, mg/m3 or ug/m3. Convert the column to one.")
+    if len(meaning.gas_units) > 1:
+        raise InputError(f"The column {name!r} names two units. Leave the right one.")
+    stated = next(iter(meaning.gas_units), None)
+    if stated and given.get(meaning.name, stated) != stated:
+        raise InputError(
+            f"--units gives {given[meaning.name]} for {meaning.name}, but its column is {name!r}. "
+            "Leave it out of --units, or correct the header."
+        )
+    return stated or given.get(meaning.name) or given.get("")
+
+
+def _read_channel(table: Table, column: int, unit: Unit | None, notes: list[str]) -> _Channel:
+    numbers = table.numbers(column)
+    values = numbers.values
+    units = np.full(len(values), _NO_UNIT if unit is None else UNITS.index(unit), np.int8)
+    status = np.zeros(len(values), np.int8)
+    below = np.zeros(len(values), np.bool_)
+    for form, rows, found in numbers.worded:
+        parts = _FORM.fullmatch(form)
+        own_unit = gas_unit(parts[3]) if parts else None
+        if parts and (own_unit or not parts[3]):
+            values[rows] = found
+            if own_unit:
+                units[rows] = UNITS.index(own_unit)
+            if parts[1] in (">", ">=", "≥") or parts[2] == "+":
+                status[rows] = Status.OVER_RANGE
+            below[rows] = parts[1] in ("<", "<=", "≤") or parts[2] == "l"
+        elif _BELOW.fullmatch(form):
+            values[rows], units[rows], below[rows] = 0, np.maximum(units[rows], 0), True
+        elif _OVER.fullmatch(form):
+            status[rows] = Status.OVER_RANGE
+        else:
+            status[rows] = _STATUS_WORDS.get(form) or Status.FAULT
+    status[table.width <= column] = Status.FAULT
+    note(
+        notes,
+        table,
+        column,
+        status == Status.FAULT,
+        "unreadable or cut off, taken as a fault",
+    )
+    note(notes, table, column, status == Status.OVER_RANGE, "over the sensor's range")
+    note(notes, table, column, below, "below detection, taken at the stated bound or else at zero")
+    return _Channel(values, units, status)
+
+
+def _read_status(table: Table, column: int, notes: list[str]) -> NDArray[np.int8]:
+    text = table.text(column).fill_null("ok")
+    codes = {word: _STATUS_WORDS.get(re.sub("[ -]", "_", word.lower()), -1) for word in text.unique()}
+    if not codes:
+        return np.zeros(0, np.int8)
+    status = text.replace_strict({k: int(v) for k, v in codes.items()}, return_dtype=pl.Int8).to_numpy()
+    note(notes, table, column, status < 0, "with an unknown status, taken as a fault")
+    return np.where(status < 0, np.int8(Status.FAULT), status)
+
+
+def _worsen(status: NDArray[np.int8], other: NDArray[np.int8]) -> None:
+    np.copyto(status, other, where=(status == Status.OK) | (other == Status.OVER_RANGE))
+
+
+def note(notes: list[str], table: Table, column: int, rows: NDArray[np.bool_], what: str) -> None:
+    """Tell how many cells of a column are `what`, and show the first."""
+    if count := int(rows.sum()):
+        first = int(rows.argmax())
+        notes.append(
+            f"{table.names[column]}: {count:,} cell{'s' * (count > 1)} {what} "
+            f"(first on line {table.line[first]}: {(table.text(column)[first] or '')[:40]!r})."
+        )

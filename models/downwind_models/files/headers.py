@@ -1,0 +1,152 @@
+"""What the name of a column in a file of readings means."""
+
+import re
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Literal
+
+from downwind_models.files.units import fold, side_unit, split_gas_units, words
+from downwind_models.gas.gases import Unit
+
+_GAS_NAMES = {
+    "so2": r"s[o0][_ ]?2|sul(?:f|ph)ur[\s_-]?dioxide|二氧化硫",
+    "co": r"co(?![_ ]2\b|[_ ]2_)|carbon[\s_-]?monoxide|一氧化碳",
+    "no2": r"n[o0]_?2|nitrogen[\s_-]?dioxide|二氧化氮",
+    "h2s": r"h_?2_?s|hydrogen[\s_-]?sul(?:f|ph)ide|硫化氢",
+    "nh3": r"nh[_ ]?3|ammonia|氨气?(?!氮)",
+    "hcn": r"hcn|hydrogen[\s_-]?cyanide|氰化氢",
+}
+_GASES = {gas: re.compile(rf"(?<![a-z0-9])(?:{names})(?![a-z0-9])") for gas, names in _GAS_NAMES.items()}
+_STATUS = re.compile(r"status|state|flag|状态|标记")
+# Words that make a column something other than the concentration of the gas that it names.
+_NOT_A_CONCENTRATION = re.compile(
+    r"\b(limit|alarm|threshold|std|stdev|sd|sigma|error|uncertainty|twa|stel|range|noise|baseline|offset|zero"
+    r"|span|flux|ratio|rate|m?v|volts?|voltage|adc|counts?|[nm]a|ohms?|temp|temperature|i?aqi|index|grade"
+    r"|units?|id|serial|time|date|t90|nox|co2|we|ae)\b|限值|报警|阈值|量程|电压|指数|单位|等级"
+)
+_PLAIN = re.compile(r"gt|conc|concentration|value|reading|level|gas|avg|average|mean|of|in|浓度值?|含量|均值")
+_OTHER_UNIT = re.compile(r"%|\b(vol|lel|pct|percent|ppt|pphm|mol)\b|g\s*/\s*(l|k?g)\b|\b[nk]?g[\s/_]*m3")
+
+# Names with their words run together. What follows a name must be a unit of that value.
+_SIDE_NAMES = {
+    "seq": "seq sequence seqno sequencenumber",
+    "landed": "landed",
+    "lat": "lat latitude gpslat gpslatitude 纬度 北纬",
+    "lon": "lon lng long longitude gpslon gpslng gpslong gpslongitude 经度 东经",
+    "height_m": "height agl heightagl altagl altitudeagl heightaboveground altitudeaboveground relalt "
+    "relativealt relativealtitude relativeheight heightabovetakeoff 相对高度 离地高度 对地高度 距地高度",
+    "altitude_m": "alt altitude absalt absolutealtitude altmsl altamsl altitudemsl altitudeamsl msl amsl "
+    "gpsalt gpsaltitude altitudeabovesealevel 海拔 海拔高度 绝对高度",
+    "temperature_c": "t temp temperature airtemp airtemperature ambienttemperature 温度 气温 环境温度",
+    "humidity_pct": "rh hum humidity relhumidity relativehumidity 湿度 相对湿度 环境湿度",
+    "pressure_hpa": "p pres press pressure airpressure baro barometricpressure 气压 大气压 大气压力",
+    "wind_speed_ms": "ws wspd wspm windspeed 风速",
+    "wind_from_deg": "wd wdir winddir winddirection windfrom 风向",
+}
+_ROLE_NAMES = {
+    "device": "device deviceid 设备 设备编号 设备id",
+    "place": "location locationid locationname station stationid site 站点 点位 监测点",
+    "parameter": "parameter parametername pollutant gas species 污染物 气体 监测项目 监测因子",
+    "value": "value concentration reading result 浓度 数值 监测值",
+    "unit": "unit units 单位",
+    "year": "year yyyy yr 年",
+    "month": "month 月",
+    "day": "day 日",
+    "hour": "hour hh hr 时 小时",
+    "minute": "minute min 分 分钟",
+    "second": "second sec 秒",
+    "derived": "line grade reason notmeasured flags received senttime way limits model possiblyclipped "
+    "membershipsafe membershiplight membershipmoderate membershipsevere",
+}
+_SIDES = {word: name for name, spellings in _SIDE_NAMES.items() for word in spellings.split()}
+_ROLES = {word: name for name, spellings in _ROLE_NAMES.items() for word in spellings.split()}
+
+_ZONE = re.compile(r"(?<![a-z])(?:utc|gmt)(?:\s*[-+]\s*[\d:]+)?(?![a-z])|北京时间?")
+_FORMAT = re.compile(r"\b(yy(yy)?|mm|dd|hh|ss|s|ms|iso|8601|local|lt|unix|epoch|gps|and|of|at)\b")
+_TIME = re.compile(
+    r"(sample|sampling|reading|log|record|measurement|device)?(time|timestamp|datetime|ts|measured|zeit|uhrzeit)"
+    r"|(采样点?|监测|采集|记录|检测|测量|数据|日期|本地)?(时间戳?|时刻)"
+)
+_DATE = re.compile(r"(sample|sampling|log)?(date|datum)|(采样|监测|采集|记录|检测|测量)?日期")
+
+
+@dataclass(frozen=True)
+class Meaning:
+    kind: Literal["gas", "status", "side", "role"]
+    name: str  # the gas, the side value, or a role such as "time", "device" or "parameter"
+    gas_units: frozenset[Unit] = frozenset()
+    other_unit: bool = False  # a concentration in a unit that is not ours, such as %LEL
+    plain: bool = True  # nothing in the name is left unexplained
+    scale: tuple[float, float] | None = None  # of a side value, if its unit is known
+    zone: str | None = None
+
+
+def knows(name: str) -> bool:
+    return meaning(name) is not None
+
+
+@lru_cache(maxsize=4096)
+def meaning(name: str) -> Meaning | None:
+    if len(name) > 200:
+        return None
+    # A row of names may be a comment: "# time,so2_ppm".
+    text = fold(re.sub(r"(?<=[a-z0-9O])(?=[A-Z][a-z]{2})", " ", name)).lstrip("# ")
+    return _gas(text) or _time(text) or _side_or_role(text) or _one_language(text)
+
+
+def _gas(text: str) -> Meaning | None:
+    units, rest = split_gas_units(text)
+    named = [gas for gas, pattern in _GASES.items() if pattern.search(rest)]
+    if len(named) != 1:
+        return None
+    gas = named[0]
+    leads = _GASES[gas].match(rest.lstrip("([ ")) is not None
+    rest = _GASES[gas].sub(" ", rest)
+    others = words(rest)
+    if not units and len(others) == 1 and _STATUS.fullmatch(others[0]):
+        return Meaning("status", gas)
+    if _NOT_A_CONCENTRATION.search(" ".join(others)):
+        return None
+    plain = all(map(_PLAIN.fullmatch, others))
+    if not (units or plain or leads or "sensor" in others):
+        return None
+    other_unit = bool(_OTHER_UNIT.search(rest) or (units and re.search(r"[x×*/]\s*10|10\s*\^|0\.0*1", rest)))
+    return Meaning("gas", gas, frozenset(units), other_unit, plain)
+
+
+def _time(text: str) -> Meaning | None:
+    zone = None
+    if found := _ZONE.search(text):
+        zone = "+08:00" if found[0].startswith("北京") else found[0].replace(" ", "")
+    parts = words(_ZONE.sub(" ", text))
+    rest = _FORMAT.sub("", " ".join(parts)).replace(" ", "")
+    if _TIME.fullmatch(rest) or (not rest and (zone or {"local", "unix", "epoch"} & set(parts))):
+        return Meaning("role", "time", zone=zone)
+    return Meaning("role", "date", zone=zone) if _DATE.fullmatch(rest) else None
+
+
+def _side_or_role(text: str) -> Meaning | None:
+    parts = words(text)
+    if role := _ROLES.get("".join(parts)):
+        return Meaning("role", role)
+    units, rest = split_gas_units(text)
+    if units and _ROLES.get("".join(words(rest))) == "value":
+        return Meaning("role", "value", frozenset(units))
+    # "Height (m AGL)" is "Height AGL (m)".
+    if parts and parts[-1] in ("agl", "msl", "amsl"):
+        parts.sort(key=lambda part: part in ("m", "ft"))
+    for at in range(len(parts), 0, -1):
+        if name := _SIDES.get("".join(parts[:at])):
+            scale = side_unit(name, " ".join(parts[at:]))
+            if scale is not None or at == len(parts):
+                return Meaning("side", name, scale=scale)
+    return None
+
+
+def _one_language(text: str) -> Meaning | None:
+    """A name given in both Chinese and English, such as "纬度 Latitude"."""
+    english = re.sub(r"[\u4e00-\u9fff]+", " ", text)
+    found = (_time(english) or _side_or_role(english)) if english != text else None
+    chinese = "".join(re.findall(r"[\u4e00-\u9fff]+", text))
+    same = _time(chinese) or _side_or_role(chinese)
+    return found if found and same and found.name == same.name else None

@@ -1,0 +1,72 @@
+"""JSON Lines, or one JSON array of objects."""
+
+import json
+import re
+from collections.abc import Iterator
+
+import numpy as np
+
+from downwind_models.errors import InputError
+from downwind_models.files.grid import Grid, Skipped, check_size, frame_of, typed_text
+
+LOOKS_LIKE_JSON = re.compile(r'\s*(\[\s*)?\{\s*["}]')
+
+_ONE_DOCUMENT = re.compile(r"\s*(\[\s*\n|\{\s*\n|\[[^\n]*[,{]\s*\n)")
+
+
+def read_json_lines(text: str) -> Grid:
+    """Keys become columns. In a document that spans lines, an object's place stands for its line."""
+    columns: dict[str, int] = {}
+    rows: list[list[str]] = []
+    lines: list[int] = []
+    skipped: list[Skipped] = []
+    for line, item in _items(text):
+        if not isinstance(item, dict):
+            skipped.append(Skipped(line, "it is not a JSON object"))
+            continue
+        cells = {columns.setdefault(key, len(columns)): value for key, value in _flatten(item)}
+        check_size(len(rows) + 1, len(columns))
+        rows.append([cells.get(at, "") for at in range(len(columns))])
+        lines.append(line)
+    return Grid(
+        header=list(columns),
+        cells=frame_of(rows, len(columns)),
+        line=np.array(lines, np.int64),
+        width=np.full(len(rows), len(columns)),
+        skipped=skipped,
+    )
+
+
+def _items(text: str) -> Iterator[tuple[int, object]]:
+    if _ONE_DOCUMENT.match(text):
+        try:
+            document = json.loads(text)
+        except (ValueError, RecursionError) as error:
+            raise InputError(f"The file is not valid JSON: {error}") from error
+        yield from enumerate(document if isinstance(document, list) else [document], 1)
+        return
+    for line, written in enumerate(text.split("\n"), 1):
+        if written.strip():
+            try:
+                value = json.loads(written.rstrip(", \t"))
+            except (ValueError, RecursionError):
+                value = None
+            for item in value if isinstance(value, list) else [value]:
+                yield line, item
+
+
+def _flatten(item: dict[str, object]) -> Iterator[tuple[str, str]]:
+    """One level down, so that {"ts": ..., "values": {...}} and {"so2": {"ppm": ...}} both read."""
+    for key, value in item.items():
+        if isinstance(value, dict):
+            prefix = "" if key in ("values", "data", "position", "gps", "coordinates") else f"{key} "
+            yield from ((_text(prefix + name), _text(inner)) for name, inner in value.items())
+        else:
+            yield _text(key), _text(value)
+
+
+def _text(value: object) -> str:
+    if isinstance(value, list | dict):
+        return "(nested)"
+    # JSON can spell half a surrogate pair, which is no text.
+    return value.encode(errors="replace").decode() if isinstance(value, str) else typed_text(value)

@@ -1,0 +1,130 @@
+"""A file of gas readings, brought to arrays."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from downwind_models.errors import InputError
+from downwind_models.files.gas_columns import PPM_PER, read_gases
+from downwind_models.files.grid import Skipped
+from downwind_models.files.headers import Meaning, knows, meaning
+from downwind_models.files.long_form import widen
+from downwind_models.files.options import FileOptions
+from downwind_models.files.side_columns import read_side
+from downwind_models.files.table import Table, read_table
+from downwind_models.files.time_columns import read_time_columns
+from downwind_models.files.times import Times
+from downwind_models.files.units import read_units_option
+from downwind_models.gas.gases import GASES
+
+__all__ = ["FileOptions", "ReadingTable", "Skipped", "read_readings"]
+
+
+@dataclass(frozen=True)
+class ReadingTable:
+    """n readings in the file's order. Arrays of shape (n, 6) have a column a gas, in the order of `GASES`."""
+
+    line: NDArray[np.int64]
+    values: NDArray[np.float64]  # (n, 6) as written; NaN where missing, or where a status stands alone
+    units: NDArray[np.int8]  # (n, 6) index into `UNITS`
+    status: NDArray[np.int8]  # (n, 6) `Status`
+    time_ms: NDArray[np.float64]  # Unix; NaN where it cannot be had
+    local_ms: NDArray[np.float64]  # on the wall clock, where a row has a date but no offset; else NaN
+    time_text: pl.Series | None  # as written
+    side: dict[str, NDArray[np.float64]]  # in the units of their names, glitches left in
+    device: pl.Series | None
+    skipped: list[Skipped]
+    notes: list[str]
+
+    @cached_property
+    def ppm(self) -> NDArray[np.float64]:
+        if not self.units.any():
+            return self.values
+        ppm: NDArray[np.float64] = self.values * PPM_PER[np.arange(len(GASES)), self.units]
+        return ppm
+
+
+def read_readings(path: Path, options: FileOptions, *, need_time: bool) -> ReadingTable:
+    """With `need_time`, an open date or zone is an error, and a row whose time is unreadable is skipped."""
+    gas_units, side_units = read_units_option(options.units)
+    notes: list[str] = []
+    table = read_table(path, options, knows)
+    table = widen(table, _meanings(table), notes)
+    meanings = _meanings(table)
+    if not any(each.kind == "gas" for each in meanings.values()):
+        raise InputError(
+            f"No column holds {', '.join(gas.label for gas in GASES[:-1])} or {GASES[-1].label}. The header "
+            f"reads: {_listed(table.names)}. Name a column for its gas and unit, as in so2_ppm or CO (mg/m3)."
+        )
+    if table.skipped and not table.line.size:
+        line, reason = table.skipped[0]
+        raise InputError(f"No row can be used. Line {line}, for one: {reason}.")
+
+    values, units, status, gas_columns = read_gases(table, meanings, gas_units, notes)
+    side, side_columns = read_side(table, meanings, side_units, notes)
+    times, text, time_columns = read_time_columns(table, meanings, options)
+    device = next((column for column, each in meanings.items() if each.name == "device"), None)
+
+    derived = {column for column, each in meanings.items() if each.name == "derived"}
+    used = gas_columns | side_columns | time_columns | derived | {device}
+    unused = [
+        name or f"column {column + 1}"
+        for column, name in enumerate(table.names)
+        if column not in used and table.text(column).null_count() < len(table.line)
+    ]
+    if unused:
+        notes.append(f"Columns not used: {_listed(unused)}.")
+
+    keep: NDArray[np.bool_] | slice = slice(None)
+    skipped = table.skipped
+    devices = None if device is None else table.text(device).alias("device")
+    if need_time and (untimed := _untimed(table, times, text)):
+        keep = np.isfinite(times.unix_ms)
+        skipped = sorted(skipped + untimed)
+        text, devices = (None if each is None else each.filter(keep) for each in (text, devices))
+    return ReadingTable(
+        line=table.line[keep],
+        values=values[keep],
+        units=units[keep],
+        status=status[keep],
+        time_ms=times.unix_ms[keep],
+        local_ms=times.local_ms[keep],
+        time_text=text,
+        side={name: column[keep] for name, column in side.items()},
+        device=devices,
+        skipped=skipped,
+        notes=notes,
+    )
+
+
+def _meanings(table: Table) -> dict[int, Meaning]:
+    return {column: found for column, name in enumerate(table.names) if (found := meaning(name))}
+
+
+def _listed(names: list[str]) -> str:
+    shown = ", ".join(repr(name[:40]) for name in names[:30])
+    return shown + (f" and {len(names) - 30} more" if len(names) > 30 else "")
+
+
+def _untimed(table: Table, times: Times, text: pl.Series | None) -> list[Skipped]:
+    if text is None:
+        raise InputError(
+            f"No column holds the time. The header reads: {_listed(table.names)}. Name one time."
+        )
+    if times.open_question:
+        raise InputError(times.open_question)
+    rows = np.flatnonzero(np.isnan(times.unix_ms))
+    untimed = [
+        Skipped(int(line), "it has no time" if cell is None else f"{cell[:40]!r} is not a valid time")
+        for line, cell in zip(table.line[rows], text.gather(rows), strict=True)
+    ]
+    if untimed and len(untimed) == len(text):
+        raise InputError(
+            f"No row has a time that can be read. Line {untimed[0].line}: {untimed[0].reason}. "
+            "Write times as in 2027-01-15T08:30:00+08:00, or as Unix seconds or milliseconds."
+        )
+    return untimed

@@ -1,0 +1,80 @@
+"""The columns beside the gases: position, height and weather."""
+
+import re
+
+import numpy as np
+from numpy.typing import NDArray
+
+from downwind_models.files.gas_columns import note
+from downwind_models.files.headers import Meaning
+from downwind_models.files.table import Table
+from downwind_models.files.units import OPTION_NAMES, side_unit
+
+Scale = tuple[float, float]
+
+_POINTS = "n nne ne ene e ese se sse s ssw sw wsw w wnw nw nnw"
+_POINTS_ZH = "北 北东北 东北 东东北 东 东东南 东南 南东南 南 南西南 西南 西西南 西 西西北 西北 北西北"
+_WORDS = {
+    "wind_from_deg": {
+        point + ending: 22.5 * at
+        for points, ending in ((_POINTS, ""), (_POINTS_ZH, ""), (_POINTS_ZH, "风"))
+        for at, point in enumerate(points.split())
+    },
+    "landed": {"true": 1.0, "yes": 1.0, "是": 1.0, "false": 0.0, "no": 0.0, "否": 0.0},
+}
+_ANGLE = re.compile(
+    r"([nsew]?)#\s*[°度]?\s*(?:(\d\d?(?:\.\d+)?)\s*['′’分]\s*(?:(\d\d?(?:\.\d+)?)\s*[\"′'”秒]*)?)?\s*([nsew]?)"
+)
+
+
+def read_side(
+    table: Table, meanings: dict[int, Meaning], given: dict[str, Scale], notes: list[str]
+) -> tuple[dict[str, NDArray[np.float64]], set[int]]:
+    """The side values in the units of their names, and the columns that were looked at."""
+    side: dict[str, NDArray[np.float64]] = {}
+    used = set()
+    columns = [column for column, each in meanings.items() if each.kind == "side"]
+    for column in sorted(columns, key=lambda column: meanings[column].scale is None):
+        name = meanings[column].name
+        if name not in side:
+            used.add(column)
+            values = _read_column(table, column, name, meanings[column].scale or given.get(name), notes)
+            if values is not None:
+                side[name] = values
+    return side, used
+
+
+def _read_column(
+    table: Table, column: int, name: str, scale: Scale | None, notes: list[str]
+) -> NDArray[np.float64] | None:
+    numbers = table.numbers(column, codes=name != "lon")  # 99° W runs through Mexico City
+    if scale is None and np.isfinite(numbers.values).any():
+        notes.append(
+            f"{table.names[column]} has no unit and is left out. "
+            f"To use it, add --units {OPTION_NAMES[name]}=UNIT."
+        )
+        return None
+    values = _scaled(numbers.values, scale or (1, 0))
+    unread = np.zeros(len(values), np.bool_)
+    for form, rows, found in numbers.worded:
+        if form in _WORDS.get(name, ()):
+            values[rows] = _WORDS[name][form]
+        elif name in ("lat", "lon") and (angle := _ANGLE.fullmatch(form)):
+            size = np.abs(found) + float(angle[2] or 0) / 60 + float(angle[3] or 0) / 3600
+            south_or_west = angle[1] + angle[4] in ("s", "w") or scale == (-1, 0)
+            values[rows] = -size if south_or_west else np.copysign(size, found)
+        elif form.startswith("#") and (own := side_unit(name, form[1:])):
+            values[rows] = _scaled(found, own)
+        else:
+            unread[rows] = True
+    note(notes, table, column, unread, "unreadable, left empty")
+    return values
+
+
+def _scaled(values: NDArray[np.float64], scale: Scale) -> NDArray[np.float64]:
+    if scale == (1, 0):
+        return values
+    if scale == (-1, 0):  # degrees south or west, whether or not they were also given a sign
+        return -np.abs(values)
+    with np.errstate(over="ignore"):
+        return np.round(values * scale[0] + scale[1], 6)

@@ -1,0 +1,165 @@
+"""Any table as people save it: CSV, TSV, a workbook or JSON Lines, brought to named columns of text."""
+
+import re
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import chardet
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from downwind_models.errors import InputError
+from downwind_models.files.delimited import read_delimited
+from downwind_models.files.grid import DATUM, MAX_BYTES, Grid, Knows, Skipped, is_datum
+from downwind_models.files.json_lines import LOOKS_LIKE_JSON, read_json_lines
+from downwind_models.files.numbers import MISSING_MARKS, Numbers, decimal_mark, read_numbers
+from downwind_models.files.options import FileOptions
+from downwind_models.files.workbook import XLS_MAGIC, XLSX_MAGIC, read_workbook
+
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030", "cp1252")
+_UNIT = re.compile(r"[(\[].*[)\]]|.*[/%°℃㎥].*|pp[mb]v?|[mck]?m|ft|s|[hk]?pa|mbar|deg\w*|[cfk]|utc", re.I)
+_SUMMARY = re.compile(
+    r"((grand |sub)?totals?|sum|average|avg|mean|median|(max|min)(imum)?|count|summe|gesamt)\b.{0,12}"
+    r"|(合计|总计|小计|平均|均值|最大|最小).{0,3}",
+    re.I,
+)
+_MOMENT = re.compile(r"\d:\d\d|\d[-/]\d\d?[-/]\d")
+_COMMENT = re.compile(r"#\s|#\w[a-z]|//")
+
+
+@dataclass(frozen=True)
+class Table:
+    """Columns go by position, since names may be empty or repeated. An empty cell is null."""
+
+    names: list[str]
+    cells: pl.DataFrame
+    line: NDArray[np.int64]
+    width: NDArray[np.int64]  # how many cells each row was written with: fewer if it was cut short
+    decimal: str | None  # "." or ",", where the file or the user tells
+    skipped: list[Skipped]
+
+    def text(self, column: int) -> pl.Series:
+        return self.cells.to_series(column).alias(self.names[column])
+
+    def numbers(self, column: int, *, codes: bool = True) -> Numbers:
+        """With `codes`, values such as -9999 are missing."""
+        return read_numbers(self.text(column), self.line, self.decimal, codes=codes)
+
+
+def read_table(path: Path, options: FileOptions, knows: Knows = lambda name: False) -> Table:
+    """`knows` tells the column names that the caller expects, which helps to find the header."""
+    grid = _read_grid(path, options, knows)
+    if not any(name.strip() for name in grid.header):
+        raise InputError("The file has no header: no row names the columns.")
+    stripped = grid.cells.select(pl.all().str.strip_chars())
+    cells = stripped.select(pl.when(pl.col(name) != "").then(pl.col(name)) for name in stripped.columns)
+    grid = replace(grid, header=[" ".join(name.split()) for name in grid.header], cells=cells)
+    names, keep, skipped = _sort_rows(grid, knows)
+    cells = cells[:, : len(names)]
+    if not keep.all():
+        cells = cells.filter(keep)
+    decimal = decimal_mark(cells, options.decimal, point_is_usual=grid.separator != ";")
+    return Table(names, cells, grid.line[keep], grid.width[keep], decimal, sorted(grid.skipped + skipped))
+
+
+def _read_grid(path: Path, options: FileOptions, knows: Knows) -> Grid:
+    try:
+        with path.open("rb") as file:
+            data = b"" if path.stat().st_size > MAX_BYTES else file.read(MAX_BYTES)
+            if file.read(1):
+                raise InputError(f"The file is larger than the limit of {MAX_BYTES:,} bytes. Split it.")
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+    if data.startswith((XLSX_MAGIC, XLS_MAGIC)):
+        return read_workbook(data, options.sheet, knows)
+    text = _decode(data, options.encoding)
+    del data
+    # Loggers repeat the byte-order mark on each row, and pad with NUL or end with Ctrl-Z.
+    for stray in "\ufeff\0\x1a":
+        text = text.replace(stray, "")
+    if "\r" in text:
+        text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
+    if not text or text.isspace():
+        raise InputError("The file is empty.")
+    return read_json_lines(text) if LOOKS_LIKE_JSON.match(text) else read_delimited(text, knows)
+
+
+def _decode(data: bytes, encoding: str | None) -> str:
+    encoding = encoding or chardet.detect(data, include_encodings=_ENCODINGS)["encoding"] or "utf-8"
+    try:
+        return data.decode(encoding)
+    except LookupError as error:
+        raise InputError(f"--encoding {encoding!r} is not an encoding, such as utf-8 or gbk.") from error
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise InputError(
+            f"Line {line} is not {encoding} text. If the file is a table, name its encoding, "
+            "such as --encoding gbk or --encoding cp1252."
+        ) from error
+
+
+def _sort_rows(grid: Grid, knows: Knows) -> tuple[list[str], NDArray[np.bool_], list[Skipped]]:
+    """The column names, which rows are data, and why the others that hold anything are not."""
+    names = grid.header
+    keep = grid.cells.select(pl.any_horizontal(pl.all().is_not_null())).to_series().to_numpy(writable=True)
+    reasons: dict[int, str] = {}
+
+    first = int(keep.argmax()) if keep.any() else None
+    units: list[str] = []
+    if first is not None and _is_units(row := _filled(grid.cells.row(first))):
+        units, keep[first] = row, False
+        names = [f"{name} {unit}".strip() for name, unit in zip(names, units, strict=False)]
+
+    if grid.cells.width > len(names):
+        for at in np.flatnonzero(keep & grid.cells[:, -1].is_not_null().to_numpy()).tolist():
+            reasons[at] = f"it has more cells than the header's {len(names)}, so they may be shifted"
+
+    wordy = _rows_without_data(grid.cells, keep)
+    leads_with_data = grid.cells[:1000, 0].str.contains(DATUM).sum() * 2 > keep[:1000].sum()
+    for at, cells in zip(wordy, grid.cells[wordy].iter_rows(), strict=True):
+        row = _filled(cells)
+        if row[: len(names)] == grid.header or row == units:
+            reasons[at] = "it repeats the header"
+        elif sum(knows(cell) for cell in row if cell) >= min(2, len(names)) or _is_units(row):
+            raise InputError(
+                f"Line {grid.line[at]} starts another table, with other columns or units. "
+                "Save each table as a file of its own."
+            )
+        elif _is_remark(row, short=grid.width[at] < len(names), out_of_place=leads_with_data):
+            reasons[at] = "it is a remark, not data"
+
+    for at in np.flatnonzero(keep)[:-20:-1]:
+        row = [cell for cell in grid.cells.row(int(at)) if cell]
+        if _SUMMARY.fullmatch(row[0]) and not any(map(_MOMENT.search, row)):
+            reasons[at] = f"it is a summary ({row[0]})"
+        elif at not in reasons:
+            break
+
+    keep[list(reasons)] = False
+    return names, keep, [Skipped(int(grid.line[at]), reason) for at, reason in reasons.items()]
+
+
+def _rows_without_data(cells: pl.DataFrame, among: NDArray[np.bool_]) -> NDArray[np.int64]:
+    rows = np.flatnonzero(among)
+    for column in cells:
+        rows = rows[~column.gather(rows).str.contains(DATUM).fill_null(False).to_numpy()]
+    return rows
+
+
+def _filled(row: tuple[str | None, ...]) -> list[str]:
+    return [" ".join((cell or "").split()) for cell in row]
+
+
+def _is_units(row: list[str]) -> bool:
+    words = [cell for cell in row if cell and cell.lower() not in MISSING_MARKS and cell[0] != "#"]
+    units = sum(len(word) < 30 and _UNIT.fullmatch(word) is not None for word in words)
+    return units > 0 and 2 * units >= len(words) and not any(map(is_datum, row))
+
+
+def _is_remark(row: list[str], *, short: bool, out_of_place: bool) -> bool:
+    """A comment, or a lone phrase. A lone short word may be a sensor's message, such as OL."""
+    if _COMMENT.match(row[0]):
+        return True
+    lone = not any(row[1:]) and not _MOMENT.search(row[0])
+    return lone and (short or (out_of_place and len(row[0]) > 12))

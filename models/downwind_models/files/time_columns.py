@@ -1,0 +1,63 @@
+"""Which columns of a table tell the time."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import polars as pl
+
+from downwind_models.files.headers import Meaning
+from downwind_models.files.options import FileOptions
+from downwind_models.files.table import Table
+from downwind_models.files.times import Times, join_date_and_clock, read_times
+
+_PARTS = ("time", "date", "year", "month", "day", "hour", "minute", "second")
+_MIDNIGHT = r"[ T]0?0:00(:00)?$"
+
+
+def read_time_columns(
+    table: Table, meanings: dict[int, Meaning], options: FileOptions
+) -> tuple[Times, pl.Series | None, set[int]]:
+    """The times, their text as written, and the columns concerned. Of several, the one that reads best."""
+    best: tuple[tuple[int, int, bool], Times, pl.Series] | None = None
+    for text, zone in _candidates(table, meanings):
+        times = read_times(text, options, zone)
+        score = (
+            int(np.isfinite(times.unix_ms).sum()),
+            int(np.isfinite(times.local_ms).sum()),
+            times.open_question is not None,
+        )
+        if best is None or score > best[0]:
+            best = score, times, text
+        if score[0] == len(text):
+            break
+    if best is None:
+        return (
+            read_times(pl.Series([], dtype=pl.String).extend_constant(None, len(table.line)), options),
+            None,
+            set(),
+        )
+    return best[1], best[2], {column for column, each in meanings.items() if each.name in _PARTS}
+
+
+def _candidates(table: Table, meanings: dict[int, Meaning]) -> Iterator[tuple[pl.Series, str | None]]:
+    first = {each.name: column for column, each in reversed(meanings.items()) if each.name in _PARTS}
+    part = {name: table.text(column) for name, column in first.items()}
+    day = part.get("date")
+    day_zone = meanings[first["date"]].zone if day is not None else None
+    if day is None and {"year", "month", "day"} <= part.keys():
+        day = part["year"].str.replace(r"^(\d\d)$", "20$1") + "-" + part["month"] + "-" + part["day"]
+
+    clocks = [(table.text(column), each.zone) for column, each in meanings.items() if each.name == "time"]
+    # A column that states its zone is surer than one that needs --timezone.
+    clocks.sort(key=lambda clock: clock[1] is None)
+    if "hour" in part:
+        clock = part["hour"] + ":" + part.get("minute", "00") + ":" + part.get("second", "00")
+        clocks.append((clock.str.replace(r"^(\d+:\d+(?::\d+)?):00:00$", "$1"), None))
+
+    timed_day = (
+        day is not None and day.str.contains(r"\d:\d\d").any() and not day.str.contains(_MIDNIGHT).all()
+    )
+    if day is not None and (timed_day or not clocks):
+        yield day, day_zone
+    for clock, zone in clocks:
+        yield (clock if day is None else join_date_and_clock(day, clock)), zone or day_zone

@@ -1,0 +1,180 @@
+"""Columns of dates and times, brought to instants."""
+
+from dataclasses import dataclass
+from datetime import date
+from math import nan
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from downwind_models.errors import InputError
+from downwind_models.files.dates import check_options, offset_minutes, read_days
+from downwind_models.files.options import FileOptions
+
+_DAY_MS = 86_400_000
+_EPOCH = date(1970, 1, 1)
+
+# Each brings another way of writing a time to "day h:m:s half zone".
+_REWRITES = (
+    (r"^(\d{4})(\d\d)(\d\d)[t_ -]?(\d\d)(\d\d)(\d\d(?:\.\d+)?)(z|[-+][\d:]+)?$", "$1-$2-$3 $4:$5:$6$7"),
+    (r"^(\d{4})(\d\d)(\d\d)[t_ -]?(\d\d)(\d\d)?$", "$1-$2-$3 $4:0$5"),
+    (r"(\d+)[时点](\d*)分?(?:(\d+)秒)?$", " $1:0$2:0$3"),
+    (r"(^|\d\d[ t_])(\d\d?)\.(\d\d)\.(\d\d)(\.\d+)?$", "$1$2:$3:$4$5"),
+    (r"(\d\d[ t_])(\d\d)-(\d\d)-(\d\d)$", "$1$2:$3:$4"),
+    (r"(\d{4} )(\d\d?)[.h](\d\d)$", "$1$2:$3"),
+    (r"(上午|下午)\s*([\d:.]+)", " $2 $1"),
+)
+_PARTS = (
+    r"^(?:(?<day>.*?[^:\d])??(?<hour>\d\d?):0?(?<minute>[0-5]?\d)(?::0?(?<second>(?:60|[0-5]?\d)(?:[.,]\d+)?))?"
+    r"\s*(?<half>[ap]\.?m\.?|上午|下午)?\s*(?<zone>[a-z+-][^.]*)?|(?<only_day>[^:]*))$"
+)
+
+
+@dataclass(frozen=True)
+class Times:
+    """Milliseconds since 1970, NaN where they cannot be had."""
+
+    unix_ms: NDArray[np.float64]
+    local_ms: NDArray[np.float64]  # on the wall clock, for rows that have a date but no offset
+    open_question: str | None = None  # what the file leaves open, and the option that settles it
+
+
+def join_date_and_clock(day: pl.Series, clock: pl.Series) -> pl.Series:
+    """One text from two columns. A spreadsheet may have added midnight to the date."""
+    days = pl.col("day").str.replace(r"[ T]0?0:00(:00)?$", "")
+    clocks = pl.col("clock").str.replace(r"^(\d\d)(\d\d)(\d\d(?:\.\d+)?)$", "$1:$2:$3")
+    whole = pl.col("clock").str.contains(r"\d[-/]\d+[-/]\d|\d{4}[.年]\d+[.月]|\.\d{4} |^\d{9}")
+    joined = pl.when(whole).then("clock").otherwise(days + " " + clocks)
+    return pl.DataFrame({"day": day, "clock": clock}).select(joined).to_series()
+
+
+def read_times(text: pl.Series, options: FileOptions, zone: str | None = None) -> Times:
+    """`zone` is one that the file itself states, as in a header "Time (UTC)"."""
+    check_options(options.date, options.timezone, options.date_order)
+    unix_ms, local_ms = _usual_forms(text)
+    offset_min = np.full(len(text), nan)
+    question = None
+    rest = np.flatnonzero(np.isnan(unix_ms) & np.isnan(local_ms) & text.is_not_null().to_numpy())
+    if rest.size:
+        try:
+            local_ms[rest], offset_min[rest] = _other_forms(text.gather(rest), options)
+        except InputError as error:
+            question = str(error)
+        stated = np.isfinite(offset_min)
+        unix_ms[stated] = local_ms[stated] - offset_min[stated] * 60_000
+        local_ms[stated] = nan
+    if (local := np.flatnonzero(np.isfinite(local_ms))).size:
+        try:
+            unix_ms[local] = _to_unix(local_ms[local], zone or options.timezone, text[int(local[0])])
+        except InputError as error:
+            question = str(error)
+    return Times(unix_ms, local_ms, question)
+
+
+def _milliseconds(moments: pl.Series) -> NDArray[np.float64]:
+    return moments.dt.epoch("ms").cast(pl.Float64).to_numpy(writable=True)
+
+
+def _usual_forms(text: pl.Series) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """Unix time and ISO 8601, which Polars reads without a regular expression."""
+    unix_ms, local_ms = np.full(len(text), nan), np.full(len(text), nan)
+    first = text.drop_nulls().first()
+    if not isinstance(first, str):
+        return unix_ms, local_ms
+    iso = text.set(text.str.slice(4, 1).ne_missing("-"), None)
+    if iso.null_count() < len(text):
+        if first[-1] in "Zz" or "+" in first or "-" in first[10:]:
+            unix_ms = _milliseconds(iso.str.to_datetime("%+", strict=False, cache=False))
+        else:
+            form = f"%Y-%m-%d{'T' if 'T' in first else ' '}%H:%M:%S%.f"
+            local_ms = _milliseconds(iso.str.to_datetime(form, strict=False, cache=False))
+    # 2027011508 is an hour, unless other rows show that the column counts seconds.
+    elif not text.str.contains(r"^(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d[0-2]\d([0-5]\d){0,2}$").all():
+        number = text.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False).to_numpy()
+        for per_second in (1, 1e3, 1e6, 1e9):
+            within = (number >= 6e8 * per_second) & (number < 4.2e9 * per_second)
+            unix_ms[within] = np.round(number[within] * (1000 / per_second))
+    return unix_ms, local_ms
+
+
+def _other_forms(text: pl.Series, options: FileOptions) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """Wall-clock milliseconds, and the offset in minutes where a row states one."""
+    tidy = text.str.head(80).str.normalize("NFKC").str.to_lowercase()
+    for pattern, replacement in _REWRITES:
+        if tidy.str.contains(pattern).any():
+            tidy = tidy.str.replace(pattern, replacement)
+    parts = tidy.str.extract_groups(_PARTS).struct.unnest()
+    hour, half = pl.col("hour").cast(pl.Float64, strict=False), pl.col("half")
+    afternoon = half.str.contains("p|下").cast(pl.Float64)
+    hour = pl.when(half.is_null() | (hour > 12)).then(hour).otherwise(hour % 12 + 12 * afternoon)
+    second = pl.col("second").str.replace(",", ".").cast(pl.Float64, strict=False).fill_null(0)
+    clock = ((hour * 60 + pl.col("minute").cast(pl.Float64, strict=False)) * 60 + second) * 1000
+    parts = parts.select(
+        "zone",
+        day=pl.coalesce("day", "only_day").str.replace(r"(\d)t$", "$1").str.strip_chars().replace("", None),
+        clock=pl.when(pl.col("only_day").is_not_null()).then(0).when(clock <= _DAY_MS).then(clock.round()),
+    )
+    days = read_days(parts["day"].drop_nulls().unique(maintain_order=True).to_list(), options.date_order)
+    day_ms = _look_up(parts["day"], {key: (day - _EPOCH).days * _DAY_MS for key, day in days.items()})
+    clock_ms = parts["clock"].to_numpy()
+    undated = np.flatnonzero(parts["day"].is_null().to_numpy() & np.isfinite(clock_ms))
+    if undated.size and not days:
+        if options.date is None:
+            raise InputError(
+                f"Times such as {text[int(undated[0])]!r} have no date. Give the first row's with "
+                "--date YYYY-MM-DD" + ("." if options.timezone else ", and their zone with --timezone.")
+            )
+        start = (date.fromisoformat(options.date) - _EPOCH).days
+        day_ms[undated] = (start + _midnights(clock_ms[undated])) * _DAY_MS
+    offsets = {zone: offset_minutes(zone) for zone in parts["zone"].drop_nulls().unique()}
+    return day_ms + clock_ms, _look_up(parts["zone"], {k: v for k, v in offsets.items() if v is not None})
+
+
+def _look_up(keys: pl.Series, values: dict[str, int]) -> NDArray[np.float64]:
+    if not values:
+        return np.full(len(keys), nan)
+    return keys.replace_strict(values, default=None, return_dtype=pl.Float64).to_numpy(writable=True)
+
+
+def _midnights(clock_ms: NDArray[np.float64]) -> NDArray[np.int64]:
+    """How many midnights lie before each row. A stray row far out of order moves no other."""
+    steps = np.diff(clock_ms, prepend=clock_ms[0])
+    change = np.zeros(len(clock_ms), np.int64)
+    passed = 0
+    for at in np.flatnonzero(np.abs(steps) > _DAY_MS / 2):
+        if steps[at] < 0:
+            change[at] = 1
+        elif passed > 0 or steps[at] > _DAY_MS * 23 / 24:
+            change[at] = -1
+        passed += change[at]
+    return np.cumsum(change)
+
+
+def _to_unix(local_ms: NDArray[np.float64], zone: str | None, example: str) -> NDArray[np.float64]:
+    if zone is None:
+        raise InputError(
+            f"Times such as {example!r} have no clear time zone. Give it with --timezone, "
+            "such as Asia/Shanghai, UTC or +08:00."
+        )
+    if (offset := offset_minutes(zone)) is not None:
+        return local_ms - offset * 60_000
+    wall = pl.Series(local_ms).cast(pl.Int64).cast(pl.Datetime("ms"))
+    try:
+        early = _milliseconds(wall.dt.replace_time_zone(zone, ambiguous="earliest", non_existent="null"))
+        late = _milliseconds(wall.dt.replace_time_zone(zone, ambiguous="latest", non_existent="null"))
+    except pl.exceptions.PolarsError as error:
+        raise InputError(f"--timezone {zone!r} is not a zone such as Asia/Shanghai.") from error
+    # When summer time ends an hour comes twice. A log that runs through both shows where its clock went back.
+    twice = np.flatnonzero(early < late)
+    for day in np.unique(local_ms[twice] // _DAY_MS):
+        rows = twice[local_ms[twice] // _DAY_MS == day]
+        steps = np.diff(local_ms[rows])
+        back = np.flatnonzero(steps <= 0 if len(rows) == 2 else steps < -600_000)
+        if len(back) != 1:
+            raise InputError(
+                f"{wall[int(rows[0])]} came twice in {zone}, as the clocks went back. "
+                "Give the logger's offset instead, such as --timezone +01:00."
+            )
+        early[rows[back[0] + 1 :]] = late[rows[back[0] + 1 :]]
+    return early

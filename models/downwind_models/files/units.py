@@ -1,0 +1,116 @@
+"""Units in their usual spellings, in a header, in a cell or in the option `--units`."""
+
+import re
+import unicodedata
+
+from downwind_models.errors import InputError
+from downwind_models.gas.gases import GAS_IDS, Unit
+
+_PER_M3 = r"[\s_.·*-]*(?:/|per)?[\s_]*(?:n?m\s*\^?\s*[-−]?3|立方米|cubic[\s_]met(?:er|re))"
+_GAS_UNITS: dict[Unit, re.Pattern[str]] = {
+    "ppm": re.compile(r"ppmv?(?![a-z]|[·*.-]m\b)|[uμ]mol[/_ ]mol|parts[\s_]per[\s_]million"),
+    "ppb": re.compile(r"ppbv?(?![a-z])|nmol[/_ ]mol|parts[\s_]per[\s_]billion"),
+    "mg_m3": re.compile(rf"(?:mg|毫克每?|milligrams?){_PER_M3}"),
+    "ug_m3": re.compile(rf"(?:[uμ]g|mcg|微克每?|micrograms?){_PER_M3}"),
+}
+
+_LENGTH = {"m meter meters metre metres 米": (1, 0), "ft feet": (0.3048, 0), "cm": (0.01, 0)}
+# By side value: spellings, and the factor and offset that bring them to the unit in its name.
+# The spelling "_" stands for no unit, where only one is possible.
+_SIDE_UNITS: dict[str, dict[str, tuple[float, float]]] = {
+    "seq": {"_": (1, 0)},
+    "landed": {"_": (1, 0)},
+    "lat": {"_ deg degree degrees dd 度 n degn north degreesnorth wgs84": (1, 0), "s degs south": (-1, 0)},
+    "lon": {"_ deg degree degrees dd 度 e dege east degreeseast wgs84": (1, 0), "w degw west": (-1, 0)},
+    "height_m": dict(_LENGTH),
+    "altitude_m": dict(_LENGTH),
+    "temperature_c": {
+        "c degc celsius degreesc 摄氏度": (1, 0),
+        "f degf fahrenheit degreesf": (5 / 9, -160 / 9),
+        "k kelvin": (1, -273.15),
+    },
+    "humidity_pct": {"_ % pct percent %rh rh rh%": (1, 0)},
+    "pressure_hpa": {
+        "hpa mbar mb 百帕": (1, 0),
+        "pa 帕": (0.01, 0),
+        "kpa 千帕": (10, 0),
+        "bar": (1000, 0),
+        "mmhg": (1.333224, 0),
+        "inhg": (33.86389, 0),
+    },
+    "wind_speed_ms": {
+        "ms mps ms1 米秒": (1, 0),
+        "kmh kph": (1 / 3.6, 0),
+        "kn kt kts knots": (1852 / 3600, 0),
+        "mph": (0.44704, 0),
+    },
+    "wind_from_deg": {"_ deg degree degrees 度": (1, 0)},
+}
+SIDE_UNITS = {
+    name: {word.strip("_"): scale for words, scale in units.items() for word in words.split()}
+    for name, units in _SIDE_UNITS.items()
+}
+# The names by which `--units` knows the side values that need one.
+OPTION_NAMES = {
+    name: name.rpartition("_")[0] for name, spellings in SIDE_UNITS.items() if "" not in spellings
+}
+
+
+def fold(text: str) -> str:
+    """One spelling for ³ and 3, ₂ and 2, ℃ and °c, both mus, and full-width forms."""
+    return unicodedata.normalize("NFKC", text.replace("º", "°")).lower()
+
+
+def words(text: str) -> list[str]:
+    """Of folded text."""
+    return re.findall(r"[a-z0-9]+|%|[^\W_a-z0-9]+", text.replace("°", " deg "))
+
+
+def split_gas_units(text: str) -> tuple[set[Unit], str]:
+    """The units of concentration in folded text, and the text without them."""
+    found = set()
+    for unit, pattern in _GAS_UNITS.items():
+        text, count = pattern.subn(" ", text)
+        if count:
+            found.add(unit)
+    return found, text
+
+
+def gas_unit(text: str) -> Unit | None:
+    """The unit, if `text` is one and nothing else."""
+    found, rest = split_gas_units(fold(text))
+    return found.pop() if len(found) == 1 and not rest.strip(" ()[]") else None
+
+
+def side_unit(name: str, text: str) -> tuple[float, float] | None:
+    parts = words(fold(text))
+    # A row of units may repeat the one in the name.
+    return SIDE_UNITS[name].get("".join(parts)) or _said_twice(name, parts)
+
+
+def _said_twice(name: str, parts: list[str]) -> tuple[float, float] | None:
+    for at in range(1, len(parts)):
+        first = SIDE_UNITS[name].get("".join(parts[:at]))
+        if first is not None and first == SIDE_UNITS[name].get("".join(parts[at:])):
+            return first
+    return None
+
+
+def read_units_option(option: str | None) -> tuple[dict[str, Unit], dict[str, tuple[float, float]]]:
+    """Units by gas, with "" for all that have none, and scales by side value."""
+    gases: dict[str, Unit] = {}
+    side: dict[str, tuple[float, float]] = {}
+    side_names = {short: name for name, short in OPTION_NAMES.items()}
+    for item in filter(str.strip, re.split("[,;]", fold(option or ""))):
+        name, _, unit = (part.strip() for part in item.rpartition("="))
+        if name in side_names:
+            if (scale := side_unit(side_names[name], unit)) is None:
+                raise InputError(f"--units: {unit!r} is not a unit of {name}.")
+            side[side_names[name]] = scale
+        elif name and name not in GAS_IDS:
+            raise InputError(f"--units: {name!r} is not one of {', '.join([*GAS_IDS, *side_names])}.")
+        elif (found := gas_unit(unit)) is None:
+            raise InputError(f"--units: {unit!r} is not one of ppm, ppb, mg/m3, ug/m3.")
+        elif gases.setdefault(name, found) != found:
+            raise InputError(f"--units gives two units for {name or 'all gases'}.")
+    return gases, side

@@ -1,0 +1,87 @@
+"""Excel workbooks."""
+
+import re
+import zipfile
+import zlib
+from collections.abc import Sequence
+from io import BytesIO
+
+import numpy as np
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, CellError, SheetVisibleEnum
+
+from downwind_models.errors import InputError
+from downwind_models.files.grid import (
+    HEADER_WITHIN_ROWS,
+    MAX_BYTES,
+    Grid,
+    Knows,
+    check_size,
+    data_above_header,
+    find_header,
+    frame_of,
+    typed_text,
+)
+
+XLSX_MAGIC = b"PK\x03\x04"
+XLS_MAGIC = b"\xd0\xcf\x11\xe0"
+
+_COLUMN = re.compile(rb"""\sr=["']([A-Z]+)\d+["'][^<>]*(?<!/)>""")
+_ROW = re.compile(rb"""\sr=["'][A-Z]+(\d{1,12})["'][^<>]*(?<!/)>""")
+
+
+def read_workbook(data: bytes, sheet: str | None, knows: Knows) -> Grid:
+    """The sheet named, or else the one visible sheet that holds a table."""
+    try:
+        if data.startswith(XLSX_MAGIC):
+            _check_unpacked_size(data)
+        rows = _choose_sheet(CalamineWorkbook.from_filelike(BytesIO(data)), sheet, knows)
+    except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
+        raise InputError(f"The file is not a workbook that can be read: {error}") from error
+    at = find_header(rows[:HEADER_WITHIN_ROWS], knows).row
+    width = len(rows[at])
+    return Grid(
+        header=rows[at],
+        cells=frame_of(rows[at + 1 :], width),
+        line=np.arange(at + 2, len(rows) + 1),
+        width=np.full(len(rows) - at - 1, width),
+        skipped=data_above_header(enumerate(rows[:at], 1)),
+    )
+
+
+def _check_unpacked_size(data: bytes) -> None:
+    """Calamine allocates the whole rectangle around the filled cells, and aborts if memory runs out."""
+    with zipfile.ZipFile(BytesIO(data)) as archive:
+        if "xl/workbook.xml" not in archive.namelist():
+            raise InputError("The file is a zip archive but no xlsx workbook. Unpack it, or save it as xlsx.")
+        if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
+            raise InputError(f"The workbook unpacks to more than the limit of {MAX_BYTES:,} bytes.")
+        for name in archive.namelist():
+            if name.startswith("xl/worksheets/"):
+                xml = archive.read(name)
+                letters = max(set(_COLUMN.findall(xml)), key=lambda each: (len(each), each), default=b"")
+                columns = sum((letter - 64) * 26**place for place, letter in enumerate(letters[:-5:-1]))
+                check_size(max(map(int, set(_ROW.findall(xml))), default=0), columns)
+
+
+def _choose_sheet(book: CalamineWorkbook, wanted: str | None, knows: Knows) -> list[list[str]]:
+    if wanted is not None and wanted not in book.sheet_names:
+        raise InputError(f"There is no sheet {wanted!r}. The workbook has: {', '.join(book.sheet_names)}.")
+    visible = [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
+    known = {}
+    for name in visible if wanted is None else [wanted]:
+        if head := _rows(book.get_sheet_by_name(name), HEADER_WITHIN_ROWS):
+            known[name] = find_header(head, knows).known
+    if not known:
+        raise InputError("The workbook is empty.")
+    # A cover sheet may happen to hold one known word, such as "Date".
+    tables = [name for name, count in known.items() if count >= min(2, max(known.values()))]
+    if len(tables) > 1:
+        raise InputError(f"Several sheets hold tables: {', '.join(tables)}. Choose one with --sheet.")
+    return _rows(book.get_sheet_by_name(tables[0]), None)
+
+
+def _rows(sheet: CalamineSheet, count: int | None) -> list[list[str]]:
+    rows: Sequence[Sequence[object]] = sheet.to_python(
+        skip_empty_area=False, nrows=count, preserve_errors=True
+    )
+    return [[cell.value if isinstance(cell, CellError) else typed_text(cell) for cell in row] for row in rows]
