@@ -1,0 +1,69 @@
+import { useEffect, useRef, useState } from "react";
+import { useAlarms } from "../api/queries";
+import { useSite } from "../live/context";
+import { t } from "../text";
+import { Icon } from "../ui/Icon";
+import { prepareSiren, soundSiren } from "./siren";
+
+const REPEAT_MS = 15_000;
+
+function useOpenAlarms() {
+  const { site } = useSite();
+  return useAlarms(site.id, "active").data?.items.filter(({ state }) => state === "open") ?? [];
+}
+
+export function AlarmCount() {
+  const { length } = useOpenAlarms();
+  return (
+    length > 0 && (
+      <span className="count" title={t.alarms.waiting(length)}>
+        {length}
+      </span>
+    )
+  );
+}
+
+/** Sounds for a new or escalated alarm, and again until all are acknowledged. Its button mutes. */
+export function Announcer() {
+  const { site } = useSite();
+  const open = useOpenAlarms();
+  // Not remembered: the next person to open the page must not inherit silence.
+  const [muted, setMuted] = useState(false);
+  const [ready, setReady] = useState(false);
+  useEffect(() => prepareSiren(setReady), []);
+
+  const announced = useRef<string[]>([]);
+  const waiting = open
+    .map(({ id, grade }) => `${id}:${grade}`)
+    .sort()
+    .join();
+  useEffect(() => {
+    const before = announced.current;
+    announced.current = waiting && ready && !muted ? waiting.split(",") : [];
+    if (announced.current.length === 0) return;
+    const sound = () => soundSiren(waiting.includes("severe") ? 6 : 2);
+    if (announced.current.some((alarm) => !before.includes(alarm))) sound();
+    const repeat = setInterval(sound, REPEAT_MS);
+    return () => clearInterval(repeat);
+  }, [waiting, ready, muted]);
+
+  useEffect(() => {
+    document.title = `${open.length ? `(${open.length}) ` : ""}${site.name} · ${t.product}`;
+    return () => {
+      document.title = t.product;
+    };
+  }, [open.length, site.name]);
+
+  const state = muted ? "muted" : ready ? "on" : "blocked";
+  return (
+    <>
+      <button className={`sound ${state}`} onClick={() => setMuted(state === "on")}>
+        <Icon name={state === "on" ? "sound" : "muted"} />
+        {t.alarms.sound[state]}
+      </button>
+      <span className="unseen" aria-live="assertive">
+        {open.length > 0 && t.alarms.waiting(open.length)}
+      </span>
+    </>
+  );
+}

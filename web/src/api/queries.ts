@@ -1,0 +1,41 @@
+import { useQuery } from "@tanstack/react-query";
+import { get } from "./client";
+import type { Alarm, Connection, Device, Gaps, LimitSet, List, Problem, Session, Site } from "./types";
+
+export const MAX_ALARMS = 200;
+// The stream announces a terminal's change of state, but not each message, refusal or gap.
+const POLL_MS = 3000;
+const RETRY_MS = 2000;
+
+function useGet<Answer>(topic: string, path: string, pollMs: number | false = false) {
+  return useQuery({
+    queryKey: [topic, path],
+    queryFn: () => get<Answer>(path),
+    refetchInterval: (query) => (query.state.error ? RETRY_MS : pollMs),
+    refetchIntervalInBackground: !pollMs,
+  });
+}
+
+export const useSession = () =>
+  useQuery({
+    queryKey: ["session"],
+    queryFn: () => get<Session | null>("/session"),
+    refetchInterval: (query) => query.state.error !== null && RETRY_MS,
+  });
+
+export function useRole() {
+  const role = useSession().data?.role;
+  return { isAdmin: role === "admin", handlesAlarms: role === "admin" || role === "operator" };
+}
+
+export const useSites = () => useGet<List<Site>>("site", "/sites");
+export const useLimitSets = () => useGet<List<LimitSet>>("limits", "/limits");
+export const useConnection = () => useGet<Connection>("connection", "/connection");
+export const useAlarms = (site: string, state: "active" | "closed") =>
+  useGet<List<Alarm>>("alarms", `/sites/${site}/alarms?state=${state}&limit=${MAX_ALARMS}`);
+export const useDevices = (site: string, polled = false) =>
+  useGet<List<Device>>("devices", `/sites/${site}/devices`, polled && POLL_MS);
+export const useDevice = (id: string) => useGet<Device>("devices", `/devices/${id}`, POLL_MS);
+export const useProblems = (id: string) =>
+  useGet<List<Problem>>("problems", `/devices/${id}/problems`, POLL_MS);
+export const useGaps = (id: string) => useGet<Gaps>("gaps", `/devices/${id}/gaps`, POLL_MS);

@@ -1,0 +1,191 @@
+import type { Feature, Polygon } from "geojson";
+
+export const GASES = ["so2", "co", "no2", "h2s", "nh3", "hcn"] as const;
+export const UNITS = ["ppm", "ppb", "mg_m3", "ug_m3"] as const;
+export const HAZARDS = ["light", "moderate", "severe"] as const;
+/** From best to worst. */
+export const GRADES = ["safe", "unknown", ...HAZARDS] as const;
+export const SIDE_KEYS = [
+  "lat",
+  "lon",
+  "height_m",
+  "altitude_m",
+  "temperature_c",
+  "humidity_pct",
+  "pressure_hpa",
+  "wind_speed_ms",
+  "wind_from_deg",
+  "seq",
+] as const;
+
+export type Gas = (typeof GASES)[number];
+export type Unit = (typeof UNITS)[number];
+export type Hazard = (typeof HAZARDS)[number];
+export type Grade = (typeof GRADES)[number];
+export type Concentrations = Record<`${Gas}_ppm`, number | null>;
+
+export const rank = (grade: Grade) => GRADES.indexOf(grade);
+
+export interface List<Item> {
+  items: Item[];
+}
+
+export interface Session {
+  name: string;
+  role: "viewer" | "operator" | "admin";
+}
+
+export type GasLimits = Record<`${Hazard}_ppm`, number> & { source: string; checked: string };
+
+export interface LimitSet {
+  id: string;
+  title: string;
+  meanings: Record<Grade, string>;
+  gases: Record<Gas, GasLimits>;
+}
+
+export interface Site {
+  id: string;
+  name: string;
+  limits: string;
+  timezone: string;
+  gases: Gas[];
+  cell_m: number;
+  band_edges_m: number[];
+  fresh_s: number;
+}
+
+export interface Reading extends Concentrations {
+  device: string;
+  time: string;
+  seq: number | null;
+  lat: number | null;
+  lon: number | null;
+  height_m: number | null;
+  grade: Grade;
+  reason: string;
+  not_measured: string;
+  flags: string;
+}
+
+export type Series = { step_s: number; time: number[] } & Record<`${Gas}_ppm`, (number | null)[]>;
+
+export interface Track {
+  device: string;
+  time: number[];
+  lat: number[];
+  lon: number[];
+}
+
+export interface ZoneFacts extends Concentrations, Record<`membership_${"safe" | Hazard}`, number | null> {
+  id: string;
+  grade: Grade;
+  reason: string;
+  count: number;
+  time: string;
+  last_time: string;
+  stale: boolean;
+  height_m: number | null;
+  shows_through: boolean;
+  device: string;
+  gas: Gas | null;
+  value_ppm: number | null;
+  limit_ppm: number | null;
+}
+
+export type Zone = Feature<Polygon, ZoneFacts>;
+
+export interface ZoneChanges {
+  reset: boolean;
+  features: Zone[];
+  removed: string[];
+}
+
+type Handling = Record<`${"acknowledged" | "closed"}_${"by" | "at" | "reason"}`, string | null>;
+
+export interface Alarm extends Handling {
+  id: number;
+  kind: "gas" | "silent" | "sensor";
+  grade: Grade;
+  state: "open" | "acknowledged" | "closed";
+  gas: Gas | null;
+  device: string | null;
+  reason: string;
+  lat: number | null;
+  lon: number | null;
+  height_m: number | null;
+  measured_at: string | null;
+  received_at: string | null;
+  opened_at: string;
+  last_seen_at: string | null;
+}
+
+export interface Channel {
+  unit: Unit | null;
+  range_ppm: number | null;
+  noise_ppm: number | null;
+  t90_s?: number;
+}
+
+export interface DeviceSettings {
+  timezone: string | null;
+  channels: Partial<Record<Gas, Channel>>;
+  keys: Record<string, string>;
+  position: { lat: number; lon: number; height_m: number | null } | null;
+}
+
+export interface Device extends DeviceSettings {
+  id: string;
+  site: string;
+  simulated: boolean;
+  revoked: boolean;
+  state: "never" | "live" | "silent" | "landed";
+  heard_at: string | null;
+  latest: Reading | null;
+}
+
+export interface Credentials {
+  token: string;
+  hj212_password: string;
+}
+
+export interface Problem {
+  time: string;
+  way: string;
+  reason: string;
+  message: string;
+  stored: boolean;
+  count: number;
+}
+
+export interface Gaps extends List<{
+  after_seq: number;
+  before_seq: number;
+  missing: number;
+  from: string;
+  to: string;
+}> {
+  missing: number;
+  restarts: number;
+}
+
+export interface ZeroCheck extends List<{
+  gas: Gas;
+  readings: number;
+  mean_ppm: number | null;
+  noise_ppm: number | null;
+  limit_ppm: number;
+  warning: string | null;
+}> {
+  ok: boolean;
+  summary: string;
+}
+
+export interface Connection {
+  host: string;
+  http_port: number;
+  mqtt_port: number;
+  hj212_port: number;
+  tls: boolean;
+  warning: string | null;
+}

@@ -1,0 +1,49 @@
+import { API } from "../api/client";
+import { useConnection } from "../api/queries";
+import type { Connection } from "../api/types";
+import { t } from "../text";
+import { Copyable } from "../ui/Copyable";
+import { Fact, Loaded, Notice, Panel } from "../ui/layout";
+
+const words = t.connection;
+
+export function ConnectionPanel({ id }: { id: string }) {
+  return (
+    <Panel title={words.title}>
+      <Loaded query={useConnection()}>{(connection) => <Ways id={id} connection={connection} />}</Loaded>
+    </Panel>
+  );
+}
+
+function Ways({ id, connection }: { id: string; connection: Connection }) {
+  const host = connection.host.includes(":") ? `[${connection.host}]` : connection.host;
+  const secure = connection.tls ? "s" : "";
+  return (
+    <div className="body">
+      {connection.warning && <Notice tone="warning">{connection.warning}</Notice>}
+      <h3>{words.mqtt}</h3>
+      <dl>
+        <Copyable label={words.address} value={`mqtt${secure}://${host}:${connection.mqtt_port}`} />
+        <Copyable label={words.topic} value={`downwind/${id}/readings`} />
+        <Copyable label={words.user} value={id} />
+        <Fact label={words.password}>{words.itsToken}</Fact>
+      </dl>
+      <h3>
+        {words.hj212} {connection.tls && words.tls}
+      </h3>
+      <dl>
+        <Copyable label={words.address} value={`${host}:${connection.hj212_port}`} />
+        <Copyable label={words.mn} value={id} />
+        <Fact label={words.pw}>{words.itsPassword}</Fact>
+      </dl>
+      <h3>{words.http}</h3>
+      <dl>
+        <Copyable
+          label={words.address}
+          value={`http${secure}://${host}:${connection.http_port}${API}/readings`}
+        />
+        <Fact label={words.header}>{words.itsBearer}</Fact>
+      </dl>
+    </div>
+  );
+}

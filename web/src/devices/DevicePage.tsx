@@ -1,0 +1,120 @@
+import { useState } from "react";
+import { refresh, request } from "../api/client";
+import { useDevice, useRole } from "../api/queries";
+import { type Credentials, type Device, GASES } from "../api/types";
+import { useSite } from "../live/context";
+import { href } from "../shell/route";
+import { t } from "../text";
+import { height, position } from "../text/format";
+import { Concentration } from "../ui/Concentration";
+import { Form } from "../ui/form";
+import { GradeLabel } from "../ui/Grade";
+import { Empty, Fact, Loaded, Notice, Panel } from "../ui/layout";
+import { TimeAndAge } from "../ui/time";
+import { ReadingNotes } from "../watch/LatestReadings";
+import { ConnectionPanel } from "./ConnectionPanel";
+import { CredentialsPanel } from "./CredentialsPanel";
+import { DeviceState } from "./DeviceState";
+import { GapsPanel, ProblemsPanel, ZeroCheckPanel } from "./diagnostics";
+import { readSettings, SettingsFields } from "./SettingsFields";
+
+export function DevicePage({ id, issued }: { id: string; issued?: Credentials }) {
+  const { site } = useSite();
+  const device = useDevice(id);
+  return (
+    <main className="page">
+      <Loaded query={device}>
+        {(data) =>
+          data.site === site.id ? (
+            <Details device={data} issued={issued} />
+          ) : (
+            <Notice tone="error">{t.errors.noDevice(id)}</Notice>
+          )
+        }
+      </Loaded>
+    </main>
+  );
+}
+
+function Details({ device, issued }: { device: Device; issued?: Credentials }) {
+  const { isAdmin } = useRole();
+  const [editing, setEditing] = useState(false);
+
+  async function save(form: FormData) {
+    await request("PATCH", `/devices/${device.id}`, readSettings(form));
+    await refresh("devices");
+    setEditing(false);
+  }
+
+  return (
+    <>
+      <header className="row heading">
+        <a href={href(device.site, "devices")}>{t.devices.title}</a>
+        <h1>{device.id}</h1>
+        <DeviceState device={device} />
+        {isAdmin && (
+          <button aria-expanded={editing} onClick={() => setEditing(!editing)}>
+            {t.devices.settings}
+          </button>
+        )}
+      </header>
+      {editing && (
+        <Panel title={t.devices.settings}>
+          <div className="body">
+            <Form submit={t.devices.save} onSubmit={save} onCancel={() => setEditing(false)}>
+              <SettingsFields settings={device} hj212={false} />
+            </Form>
+          </div>
+        </Panel>
+      )}
+      <div className="columns">
+        <div>
+          <Latest device={device} />
+          <ProblemsPanel id={device.id} />
+          <ZeroCheckPanel id={device.id} />
+          <GapsPanel id={device.id} />
+        </div>
+        <div className={issued && "first"}>
+          {isAdmin && <CredentialsPanel device={device} issued={issued} />}
+          <ConnectionPanel id={device.id} />
+        </div>
+      </div>
+    </>
+  );
+}
+
+function Latest({ device: { latest, heard_at } }: { device: Device }) {
+  return (
+    <Panel title={t.devices.latest}>
+      {latest ? (
+        <div className="body">
+          <p className="row">
+            <strong>
+              <GradeLabel grade={latest.grade} />
+            </strong>
+            <ReadingNotes reading={latest} />
+          </p>
+          <dl className="stacked values">
+            {GASES.map((gas) => (
+              <Fact key={gas} label={`${t.gases[gas]}, ${t.units.ppm}`}>
+                <Concentration gas={gas} of={latest} />
+              </Fact>
+            ))}
+          </dl>
+          <dl>
+            <Fact label={t.zone.measured}>
+              <TimeAndAge time={latest.time} />
+            </Fact>
+            <Fact label={t.devices.heard}>
+              <TimeAndAge time={heard_at} />
+            </Fact>
+            <Fact label={t.columns.position}>{position(latest)}</Fact>
+            <Fact label={t.columns.height}>{height(latest.height_m)}</Fact>
+          </dl>
+        </div>
+      ) : (
+        <Empty>{t.devices.waiting}</Empty>
+      )}
+    </Panel>
+  );
+}

@@ -1,0 +1,61 @@
+import { useState } from "react";
+import { refresh, request } from "../api/client";
+import type { Credentials, Device } from "../api/types";
+import { useSite } from "../live/context";
+import { go } from "../shell/route";
+import { t } from "../text";
+import { Choice, Form, IdInput, Input, text } from "../ui/form";
+import { Notice, Panel } from "../ui/layout";
+import { DevicePage } from "./DevicePage";
+import { readSettings, SettingsFields } from "./SettingsFields";
+
+const BLANK = { timezone: null, channels: {}, keys: {}, position: null };
+
+export function NewDevice() {
+  const { site } = useSite();
+  const [hj212, setHj212] = useState(false);
+  const [made, setMade] = useState<Device & Credentials>();
+  if (made) return <DevicePage id={made.id} issued={made} />;
+
+  async function create(form: FormData) {
+    const settings = readSettings(form);
+    if (hj212 && !Object.values(settings.channels).some(({ unit }) => unit))
+      throw new Error(t.deviceForm.noUnit);
+    const identity = {
+      id: text(form, "id"),
+      site: site.id,
+      hj212_password: text(form, "password") || undefined,
+    };
+    setMade(await request("POST", "/devices", { ...identity, ...settings }));
+    await refresh("devices");
+  }
+
+  const { protocol, protocols } = t.deviceForm;
+  return (
+    <main className="page narrow">
+      <Panel title={t.devices.add}>
+        <div className="body">
+          <Form submit={t.devices.add} onSubmit={create} onCancel={() => go(site.id, "devices")}>
+            <Choice
+              label={protocol}
+              options={[
+                [false, protocols.json],
+                [true, protocols.hj212],
+              ]}
+              value={hj212}
+              onChange={setHj212}
+            />
+            <div className="fields">
+              <IdInput label={hj212 ? t.deviceForm.mn : t.sites.id} />
+              {hj212 && (
+                <Input label={t.deviceForm.password} hint={t.deviceForm.passwordHint} name="password" />
+              )}
+            </div>
+            {hj212 && <Notice tone="warning">{t.deviceForm.hj212Hint}</Notice>}
+            <SettingsFields settings={BLANK} hj212={hj212} />
+          </Form>
+        </div>
+      </Panel>
+    </main>
+  );
+}

@@ -1,0 +1,160 @@
+import { useState } from "react";
+import { type DeviceSettings, type Gas, GASES, SIDE_KEYS, UNITS } from "../api/types";
+import { useSite } from "../live/context";
+import { t } from "../text";
+import { Input, number, Select, text, TimeZoneOptions } from "../ui/form";
+import { IconButton } from "../ui/Icon";
+import { Table } from "../ui/layout";
+
+const words = t.deviceForm;
+const NUMBERS = [
+  ["range_ppm", words.range],
+  ["noise_ppm", words.noise],
+  ["t90_s", words.t90],
+] as const;
+
+export function readSettings(form: FormData): DeviceSettings {
+  const channels: DeviceSettings["channels"] = {};
+  for (const gas of GASES) {
+    const channel = {
+      unit: UNITS.find((unit) => unit === text(form, `${gas}.unit`)) ?? null,
+      range_ppm: number(form, `${gas}.range_ppm`),
+      noise_ppm: number(form, `${gas}.noise_ppm`),
+      t90_s: number(form, `${gas}.t90_s`) ?? undefined,
+    };
+    if (Object.values(channel).some((value) => (value ?? null) !== null)) channels[gas] = channel;
+  }
+
+  const own = form.getAll("key") as string[];
+  const holds = form.getAll("holds") as string[];
+  if (new Set(own).size < own.length) throw new Error(words.repeatedKey);
+
+  const [lat, lon, height_m] = [number(form, "lat"), number(form, "lon"), number(form, "height_m")];
+  const position = lat !== null && lon !== null ? { lat, lon, height_m } : null;
+  if (!position && (lat ?? lon ?? height_m) !== null) throw new Error(words.halfPosition);
+
+  const keys = Object.fromEntries(own.map((key, i) => [key, holds[i] as string]));
+  return { timezone: text(form, "timezone") || null, channels, keys, position };
+}
+
+/** With `hj212`, the time zone and every unit start empty and must be chosen. */
+export function SettingsFields({ settings, hj212 }: { settings: DeviceSettings; hj212: boolean }) {
+  const { site } = useSite();
+  const { position } = settings;
+  const decimal = { type: "number", step: "any" };
+  return (
+    <>
+      <Select label={words.timezone} name="timezone" defaultValue={settings.timezone ?? ""} required={hj212}>
+        <option value="">{hj212 ? t.choose : words.siteZone(site.timezone)}</option>
+        <TimeZoneOptions current={settings.timezone ?? site.timezone} />
+      </Select>
+      <fieldset>
+        <legend>{words.sensors}</legend>
+        <Table columns={[t.columns.gas, words.unit, ...NUMBERS.map(([, label]) => label)]}>
+          {GASES.map((gas) => (
+            <Sensor key={gas} gas={gas} settings={settings} hj212={hj212} />
+          ))}
+        </Table>
+        <small>{words.sensorsHint}</small>
+      </fieldset>
+      <OwnKeys keys={settings.keys} />
+      <fieldset>
+        <legend>{words.position}</legend>
+        <div className="fields">
+          <Input label={words.lat} name="lat" {...decimal} min={-90} max={90} defaultValue={position?.lat} />
+          <Input
+            label={words.lon}
+            name="lon"
+            {...decimal}
+            min={-180}
+            max={180}
+            defaultValue={position?.lon}
+          />
+          <Input
+            label={words.height}
+            name="height_m"
+            {...decimal}
+            min={0}
+            defaultValue={position?.height_m ?? ""}
+          />
+        </div>
+      </fieldset>
+    </>
+  );
+}
+
+function Sensor({ gas, settings, hj212 }: { gas: Gas; settings: DeviceSettings; hj212: boolean }) {
+  const channel = settings.channels[gas];
+  const name = t.gases[gas];
+  return (
+    <tr>
+      <td>{name}</td>
+      <td>
+        <select
+          aria-label={`${name} ${words.unit}`}
+          name={`${gas}.unit`}
+          defaultValue={channel?.unit ?? ""}
+          required={hj212}
+        >
+          <option value="">{hj212 ? t.choose : words.unitInKey}</option>
+          {UNITS.map((unit) => (
+            <option key={unit} value={unit}>
+              {t.units[unit]}
+            </option>
+          ))}
+          {hj212 && <option value="none">{words.notFitted}</option>}
+        </select>
+      </td>
+      {NUMBERS.map(([key, label]) => (
+        <td key={key}>
+          <input
+            aria-label={`${name} ${label}`}
+            name={`${gas}.${key}`}
+            type="number"
+            step="any"
+            min={0}
+            defaultValue={channel?.[key] ?? ""}
+          />
+        </td>
+      ))}
+    </tr>
+  );
+}
+
+function OwnKeys({ keys }: { keys: DeviceSettings["keys"] }) {
+  const [rows, setRows] = useState(() =>
+    Object.entries(keys).map(([key, holds], id) => ({ id, key, holds })),
+  );
+  const add = () => setRows([...rows, { id: (rows.at(-1)?.id ?? 0) + 1, key: "", holds: "" }]);
+  return (
+    <fieldset>
+      <legend>{words.keys}</legend>
+      {rows.map((row) => (
+        <div key={row.id} className="own-key">
+          <Input label={words.key} name="key" defaultValue={row.key} required maxLength={64} />
+          <Select label={words.holds} name="holds" defaultValue={row.holds} required>
+            <option value="">{t.choose}</option>
+            {GASES.map((gas) => (
+              <option key={gas} value={gas}>
+                {t.gases[gas]}
+              </option>
+            ))}
+            {SIDE_KEYS.map((key) => (
+              <option key={key}>{key}</option>
+            ))}
+          </Select>
+          <IconButton
+            name="cross"
+            label={words.removeKey}
+            onClick={() => setRows(rows.filter((other) => other !== row))}
+          />
+        </div>
+      ))}
+      <div className="row">
+        <button type="button" onClick={add}>
+          {words.addKey}
+        </button>
+      </div>
+    </fieldset>
+  );
+}

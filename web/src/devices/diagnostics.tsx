@@ -1,0 +1,129 @@
+import { useMutation } from "@tanstack/react-query";
+import { get } from "../api/client";
+import { useGaps, useProblems } from "../api/queries";
+import type { ZeroCheck } from "../api/types";
+import { t } from "../text";
+import { amount, span } from "../text/format";
+import { Empty, Failure, Loaded, Notice, Panel, Table } from "../ui/layout";
+import { Time } from "../ui/time";
+
+const ZERO_CHECK_S = 120;
+
+export function ProblemsPanel({ id }: { id: string }) {
+  return (
+    <Panel title={t.problems.title} className="problems">
+      <Loaded query={useProblems(id)}>
+        {({ items }) =>
+          items.length === 0 ? (
+            <Empty>{t.problems.empty}</Empty>
+          ) : (
+            <ul className="scroll" tabIndex={0}>
+              {items.map((problem, i) => (
+                <li key={i}>
+                  <p className="row quiet">
+                    <span className={`tag ${problem.stored ? "caution" : "open"}`}>
+                      {problem.stored ? t.problems.stored : t.problems.refused}
+                    </span>
+                    <Time time={problem.time} />
+                    <span>{problem.way}</span>
+                    {problem.count > 1 && <span>{t.problems.times(problem.count)}</span>}
+                  </p>
+                  <p>{problem.reason}</p>
+                  {problem.message && <pre>{problem.message}</pre>}
+                </li>
+              ))}
+            </ul>
+          )
+        }
+      </Loaded>
+    </Panel>
+  );
+}
+
+export function GapsPanel({ id }: { id: string }) {
+  const gaps = useGaps(id);
+  const words = t.gaps;
+  const summary = gaps.data && (
+    <span className="quiet">{words.summary(gaps.data.missing, gaps.data.restarts)}</span>
+  );
+  return (
+    <Panel title={words.title} className="gaps" tools={summary}>
+      <Loaded query={gaps}>
+        {({ items }) =>
+          items.length === 0 ? (
+            <Empty>{words.empty}</Empty>
+          ) : (
+            <Table
+              columns={[
+                words.from,
+                words.to,
+                [words.after, "number"],
+                [words.before, "number"],
+                [words.missing, "number"],
+              ]}
+            >
+              {items.map((gap) => (
+                <tr key={`${gap.from} ${gap.after_seq}`}>
+                  <td>
+                    <Time time={gap.from} />
+                  </td>
+                  <td>
+                    <Time time={gap.to} />
+                  </td>
+                  <td className="number">{gap.after_seq}</td>
+                  <td className="number">{gap.before_seq}</td>
+                  <td className="number">{gap.missing}</td>
+                </tr>
+              ))}
+            </Table>
+          )
+        }
+      </Loaded>
+    </Panel>
+  );
+}
+
+export function ZeroCheckPanel({ id }: { id: string }) {
+  const words = t.zeroCheck;
+  const check = useMutation({
+    mutationFn: () => get<ZeroCheck>(`/devices/${id}/zero-check?seconds=${ZERO_CHECK_S}`),
+  });
+  const result = check.data;
+  const numbers = [t.columns.readings, words.mean, t.deviceForm.noise, words.limit];
+  return (
+    <Panel
+      title={words.title}
+      tools={
+        <button disabled={check.isPending} onClick={() => check.mutate()}>
+          {words.run}
+        </button>
+      }
+    >
+      <div className="body">
+        <p className="quiet">{words.intro(span(ZERO_CHECK_S))}</p>
+        <Failure error={check.error} />
+        {result && (
+          <Notice tone={result.ok ? "info" : "warning"}>
+            <strong>{result.ok ? words.passed : words.failed}</strong> {result.summary}
+          </Notice>
+        )}
+        {result?.items.map(({ gas, warning }) => warning && <p key={gas}>{warning}</p>)}
+      </div>
+      {result && result.items.length > 0 && (
+        <Table columns={[t.columns.gas, ...numbers.map((name): [string, string] => [name, "number"])]}>
+          {result.items.map((item) => (
+            <tr key={item.gas} className={item.warning ? "warned" : undefined}>
+              <td>{t.gases[item.gas]}</td>
+              <td className="number">{item.readings}</td>
+              {[item.mean_ppm, item.noise_ppm, item.limit_ppm].map((ppm, i) => (
+                <td key={i} className="number">
+                  {amount(ppm)}
+                </td>
+              ))}
+            </tr>
+          ))}
+        </Table>
+      )}
+    </Panel>
+  );
+}

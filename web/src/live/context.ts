@@ -1,0 +1,19 @@
+import { createContext, use, useSyncExternalStore } from "react";
+import type { LimitSet, Site } from "../api/types";
+import type { Feed, Snapshot } from "./feed";
+
+export const SiteContext = createContext<{ site: Site; limits: LimitSet; feed: Feed } | null>(null);
+
+export function useSite() {
+  const context = use(SiteContext);
+  if (!context) throw new Error("useSite needs a SiteContext");
+  return context;
+}
+
+/** One part of the live state. The component renders again only when that part changes. */
+export function useLive<Part>(select: (snapshot: Snapshot) => Part) {
+  const { feed } = useSite();
+  return useSyncExternalStore(feed.subscribe, () => select(feed.current()));
+}
+
+export const useIsLive = () => useLive((live) => live.link === "live");

@@ -1,0 +1,125 @@
+import { API, cache, get, refresh } from "../api/client";
+import type { List, Reading, Track, ZoneChanges } from "../api/types";
+import { unixS } from "../text/format";
+import { paced } from "./paced";
+import { follow } from "./stream";
+import { Tracks } from "./tracks";
+import { Zones, type ZoneSummary } from "./zones";
+
+const TICK_MS = 500;
+const LATEST_READINGS = 30;
+
+export interface Snapshot extends ZoneSummary {
+  link: "connecting" | "live" | "lost";
+  /** By the server's clock. */
+  nowS: number;
+  /** Rises whenever events may have been missed, so that history must be fetched again. */
+  epoch: number;
+  readings: Reading[];
+}
+
+export const readingKey = (reading: Reading) =>
+  [reading.device, unixS(reading.time), reading.seq, reading.grade].join();
+
+/** All that is live about a site. Events change it at any rate; views hear of it twice a second. */
+export class Feed {
+  readonly zones = new Zones();
+  readonly tracks = new Tracks();
+  private link: Snapshot["link"] = "connecting";
+  private epoch = 0;
+  private clockOffsetS = 0;
+  private latest: Reading[] = [];
+  private snapshot = this.take();
+  private readonly views = new Set<() => void>();
+  private readonly readers = new Set<(readings: Reading[]) => void>();
+
+  constructor(private readonly site: string) {}
+
+  readonly current = () => this.snapshot;
+
+  readonly subscribe = (view: () => void) => {
+    this.views.add(view);
+    return () => void this.views.delete(view);
+  };
+
+  onReadings(reader: (readings: Reading[]) => void) {
+    this.readers.add(reader);
+    return () => void this.readers.delete(reader);
+  }
+
+  /** Follows one height band, until the returned function is called. */
+  start(heightM: number) {
+    const stop = follow(
+      `${API}/sites/${this.site}/stream?height_m=${heightM}`,
+      {
+        zones: (changes: ZoneChanges) => {
+          this.zones.apply(changes);
+          if (changes.reset && this.link !== "live") {
+            this.link = "live";
+            this.catchUp();
+          }
+        },
+        readings: ({ items }: List<Reading>) => this.receive(items),
+        alarms: paced(() => refresh("alarms"), 500),
+        devices: paced(() => refresh("devices"), 1000),
+        site: paced(() => refresh("site"), 500),
+        reset: () => this.catchUp(),
+        ping: ({ time }: { time: string }) => {
+          this.clockOffsetS = unixS(time) - Date.now() / 1000;
+        },
+      },
+      () => {
+        this.link = "lost";
+        this.publish();
+        // EventSource does not say why it failed, and the cause may be an ended session.
+        void cache.invalidateQueries({ queryKey: ["session"] }, { cancelRefetch: false });
+      },
+    );
+    const ticker = setInterval(() => this.publish(), TICK_MS);
+    return () => {
+      stop();
+      clearInterval(ticker);
+      // One band's zones must never stand under another band's name.
+      this.zones.apply({ reset: true, features: [], removed: [] });
+      if (this.link === "live") this.link = "connecting";
+      this.publish();
+    };
+  }
+
+  private catchUp() {
+    this.epoch += 1;
+    this.publish();
+    for (const topic of ["alarms", "devices", "site"]) void refresh(topic);
+    // A failure leaves the table and the tracks shorter, and the stream fills both again.
+    void Promise.allSettled([
+      get<List<Reading>>(`/sites/${this.site}/readings?limit=${LATEST_READINGS}`).then(({ items }) =>
+        this.receive(items),
+      ),
+      get<List<Track>>(`/sites/${this.site}/tracks`).then(({ items }) =>
+        items.forEach((track) => this.tracks.addTrack(track)),
+      ),
+    ]);
+  }
+
+  private receive(readings: Reading[]) {
+    for (const reading of readings) this.tracks.addReading(reading);
+    for (const reader of this.readers) reader(readings);
+    const newest = [...readings, ...this.latest]
+      .map((reading) => ({ reading, timeS: unixS(reading.time) }))
+      .sort((a, b) => b.timeS - a.timeS)
+      .slice(0, 2 * LATEST_READINGS);
+    const unique = new Map(newest.map(({ reading }) => [readingKey(reading), reading]));
+    this.latest = [...unique.values()].slice(0, LATEST_READINGS);
+  }
+
+  private take(): Snapshot {
+    const nowS = Date.now() / 1000 + this.clockOffsetS;
+    return { ...this.zones.summary, link: this.link, nowS, epoch: this.epoch, readings: this.latest };
+  }
+
+  private publish() {
+    this.snapshot = this.take();
+    this.tracks.trim(this.snapshot.nowS);
+    for (const view of this.views) view();
+  }
+}

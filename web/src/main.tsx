@@ -1,0 +1,20 @@
+import "./styles/index.css";
+import { QueryClientProvider } from "@tanstack/react-query";
+import { StrictMode } from "react";
+import { createRoot } from "react-dom/client";
+import { cache } from "./api/client";
+import { App } from "./shell/App";
+import { t } from "./text";
+import { Boundary } from "./ui/layout";
+
+document.documentElement.lang = t.locale;
+
+createRoot(document.getElementById("root") as HTMLElement).render(
+  <StrictMode>
+    <QueryClientProvider client={cache}>
+      <Boundary>
+        <App />
+      </Boundary>
+    </QueryClientProvider>
+  </StrictMode>,
+);

@@ -1,0 +1,44 @@
+import { t } from ".";
+
+const threeDigits = new Intl.NumberFormat(t.locale, {
+  maximumSignificantDigits: 3,
+  maximumFractionDigits: 3,
+  roundingPriority: "lessPrecision",
+  signDisplay: "negative",
+});
+const clocks = new Map<string, Intl.DateTimeFormat>();
+
+export const amount = (value: number | null) => (value === null ? t.none : threeDigits.format(value));
+
+export const height = (heightM: number | null) => (heightM === null ? t.none : t.metres(heightM.toFixed(1)));
+
+export const length = (metres: number) => (metres < 1000 ? t.metres(metres) : t.kilometres(metres / 1000));
+
+export const position = ({ lat, lon }: { lat: number | null; lon: number | null }) =>
+  lat === null || lon === null ? t.none : `${lat.toFixed(5)}, ${lon.toFixed(5)}`;
+
+export function span(seconds: number) {
+  if (seconds < 60) return t.seconds(Math.max(0, Math.floor(seconds)));
+  if (seconds < 3600) return t.minutes(Math.floor(seconds / 60));
+  if (seconds < 2 * 86_400) return t.hours(Math.floor(seconds / 3600));
+  return t.days(Math.floor(seconds / 86_400));
+}
+
+export const unixS = (time: string) => Date.parse(time) / 1000;
+
+/** The date (2027-01-05) and the time of day (16:30:00) in a time zone. */
+export function local(timeS: number, timeZone: string) {
+  // Swedish writes dates as ISO 8601 does, which no reader mistakes.
+  const clock =
+    clocks.get(timeZone) ??
+    new Intl.DateTimeFormat("sv", { timeZone, dateStyle: "short", timeStyle: "medium" });
+  clocks.set(timeZone, clock);
+  const [date = "", time = ""] = clock.format(timeS * 1000).split(" ");
+  return { date, time };
+}
+
+/** The time of day, with its date unless that is today. */
+export function moment(timeS: number, nowS: number, timeZone: string) {
+  const { date, time } = local(timeS, timeZone);
+  return date === local(nowS, timeZone).date ? time : `${date} ${time}`;
+}

@@ -1,0 +1,38 @@
+const PATHS = {
+  plus: "M8 3v10M3 8h10",
+  minus: "M3 8h10",
+  cross: "M4 4l8 8M12 4l-8 8",
+  check: "M3 8.5l3.5 3.5 6.5-8",
+  fit: "M2 6V2h4M10 2h4v4M14 10v4h-4M6 14H2v-4",
+  copy: "M5.5 5.5h8v8h-8zM3 10.5h-.5v-8h8V3",
+  download: "M8 2v8M4.5 7L8 10.5 11.5 7M3 13.5h10",
+  sound: "M2 6h2.5L8 3v10l-3.5-3H2zM10.5 6a3 3 0 010 4M12.5 4a6 6 0 010 8",
+  muted: "M2 6h2.5L8 3v10l-3.5-3H2zM11 6l4 4M15 6l-4 4",
+  warning: "M8 2l6.5 11.5h-13zM8 6.5v3M8 11.5v.01",
+  leave: "M6.5 2.5h-4v11h4M6.5 8H14M11 5l3 3-3 3",
+  north: "M8 1.5l4.5 13L8 11.5l-4.5 3zM8 1.5v10",
+};
+
+export function Icon({ name }: { name: keyof typeof PATHS }) {
+  return (
+    <svg className="icon" viewBox="0 0 16 16" aria-hidden>
+      <path d={PATHS[name]} />
+    </svg>
+  );
+}
+
+export function IconButton({
+  name,
+  label,
+  onClick,
+}: {
+  name: keyof typeof PATHS;
+  label: string;
+  onClick: () => void;
+}) {
+  return (
+    <button type="button" className="square" aria-label={label} title={label} onClick={onClick}>
+      <Icon name={name} />
+    </button>
+  );
+}

@@ -1,0 +1,102 @@
+import type { UseQueryResult } from "@tanstack/react-query";
+import { Component, type ReactNode } from "react";
+import { t } from "../text";
+import { Icon } from "./Icon";
+
+interface Children {
+  children: ReactNode;
+}
+
+export function Panel({
+  title,
+  tools,
+  className = "",
+  children,
+}: Children & { title: string; tools?: ReactNode; className?: string }) {
+  return (
+    <section className={`panel ${className}`} aria-label={title}>
+      <header>
+        <h2>{title}</h2>
+        {tools}
+      </header>
+      {children}
+    </section>
+  );
+}
+
+export function Fact({ label, children }: Children & { label: string }) {
+  return (
+    <div>
+      <dt>{label}</dt>
+      <dd>{children}</dd>
+    </div>
+  );
+}
+
+export function Notice({ tone, children }: Children & { tone: "error" | "warning" | "info" }) {
+  return (
+    <p className={`notice ${tone}`} role={tone === "error" ? "alert" : "status"}>
+      <Icon name={tone === "info" ? "check" : "warning"} />
+      <span>{children}</span>
+    </p>
+  );
+}
+
+export const Failure = ({ error }: { error: Error | null }) =>
+  error && <Notice tone="error">{error.message}</Notice>;
+
+export const Empty = ({ children }: Children) => <p className="empty">{children}</p>;
+
+/** The last answer to a query. A failure stands above it, so that old data does not pass for new. */
+export function Loaded<Data>({
+  query,
+  children,
+}: {
+  query: UseQueryResult<Data>;
+  children: (data: Data) => ReactNode;
+}) {
+  return (
+    <>
+      <Failure error={query.error} />
+      {query.isPending && <Empty>{t.loading}</Empty>}
+      {query.data !== undefined && children(query.data)}
+    </>
+  );
+}
+
+/** A table whose columns are [heading, class] pairs or plain headings. */
+export function Table({ columns, children }: Children & { columns: (string | [string, string])[] }) {
+  return (
+    <div className="scroll" tabIndex={0}>
+      <table>
+        <thead>
+          <tr>
+            {columns.map((column) => {
+              const [heading, className] = typeof column === "string" ? [column] : column;
+              return (
+                <th key={heading} className={className}>
+                  {heading}
+                </th>
+              );
+            })}
+          </tr>
+        </thead>
+        <tbody>{children}</tbody>
+      </table>
+    </div>
+  );
+}
+
+/** Keeps alarms and tables working where a part fails, such as the map in a browser without WebGL. */
+export class Boundary extends Component<Children, { error: Error | null }> {
+  override state = { error: null as Error | null };
+
+  static getDerivedStateFromError(error: Error) {
+    return { error };
+  }
+
+  override render() {
+    const { error } = this.state;
+    return error ? <Notice tone="error">{t.errors.crashed(error.message)}</Notice> : this.props.children;
+  }
+}

@@ -1,0 +1,156 @@
+import { useEffect, useRef, useState } from "react";
+import uPlot from "uplot";
+import { type Gas, type GasLimits, HAZARDS } from "../api/types";
+import { useSite } from "../live/context";
+import { t } from "../text";
+import { amount, local } from "../text/format";
+import { Swatch } from "../ui/Grade";
+import { cssVariable } from "../ui/theme";
+import type { Line } from "./peaks";
+
+const DASHES = { light: [2, 3], moderate: [6, 3], severe: [] };
+
+function limitLines(limits: GasLimits) {
+  const colours = HAZARDS.map((grade) => cssVariable(`${grade}-line`));
+  return (plot: uPlot) => {
+    const { ctx, bbox } = plot;
+    ctx.save();
+    ctx.lineWidth = 1.25 * devicePixelRatio;
+    HAZARDS.forEach((grade, i) => {
+      const y = plot.valToPos(limits[`${grade}_ppm`], "y", true);
+      if (y < bbox.top) return;
+      ctx.strokeStyle = colours[i] as string;
+      ctx.setLineDash(DASHES[grade].map((pixels) => pixels * devicePixelRatio));
+      ctx.stroke(new Path2D(`M${bbox.left} ${y}h${bbox.width}`));
+    });
+    ctx.restore();
+  };
+}
+
+/** A value with no neighbour has no line, and would be invisible without a dot. */
+function loneValues(plot: uPlot) {
+  const ppm = plot.data[1] as Line[1];
+  return ppm.flatMap((value, i) =>
+    value !== null && (ppm[i - 1] ?? ppm[i + 1] ?? null) === null ? [i] : [],
+  );
+}
+
+function options(
+  limits: GasLimits,
+  timeZone: string,
+  onCursor: (index: number | null) => void,
+): uPlot.Options {
+  const accent = cssVariable("accent");
+  const axis = {
+    stroke: cssVariable("quiet"),
+    font: `11px ${cssVariable("font")}`,
+    ticks: { show: false },
+    gap: 3,
+  };
+  return {
+    width: 0,
+    height: 0,
+    padding: [6, 14, 0, 0],
+    legend: { show: false },
+    cursor: { y: false, drag: { x: false } },
+    tzDate: (timeS) => uPlot.tzDate(new Date(timeS * 1000), timeZone),
+    scales: {
+      // The first limit is always in view, so that noise does not look like a peak.
+      y: {
+        range: (_, least: number | null, most: number | null) => [
+          Math.min(0, least ?? 0),
+          1.15 * Math.max(most ?? 0, limits.light_ppm),
+        ],
+      },
+    },
+    axes: [
+      {
+        ...axis,
+        size: 18,
+        space: 56,
+        grid: { show: false },
+        incrs: [60, 120, 300, 600, 900, 1800, 3600, 10_800, 21_600, 43_200],
+        values: (_, ticks) => ticks.map((timeS) => local(timeS, timeZone).time.slice(0, 5)),
+      },
+      {
+        ...axis,
+        size: 40,
+        space: 20,
+        grid: { stroke: cssVariable("line"), width: 1 },
+        values: (_, ticks) => ticks.map(amount),
+      },
+    ],
+    series: [
+      {},
+      {
+        stroke: accent,
+        fill: cssVariable("chart-fill"),
+        width: 1.5,
+        points: { show: false, filter: loneValues, size: 4, fill: accent },
+      },
+    ],
+    hooks: { draw: [limitLines(limits)], setCursor: [(plot) => onCursor(plot.cursor.idx ?? null)] },
+  };
+}
+
+export function GasChart({ gas, line, fromS, toS }: { gas: Gas; line: Line; fromS: number; toS: number }) {
+  const { site, limits: limitSet } = useSite();
+  const limits = limitSet.gases[gas];
+  const box = useRef<HTMLDivElement>(null);
+  const plot = useRef<uPlot>(null);
+  const [cursor, setCursor] = useState<number | null>(null);
+
+  useEffect(() => {
+    const element = box.current as HTMLDivElement;
+    const size = () => ({ width: element.clientWidth, height: element.clientHeight });
+    const made = (plot.current = new uPlot(
+      { ...options(limits, site.timezone, setCursor), ...size() },
+      [[], []],
+      element,
+    ));
+    const observer = new ResizeObserver(() => made.setSize(size()));
+    observer.observe(element);
+    return () => {
+      observer.disconnect();
+      made.destroy();
+    };
+  }, [limits, site.timezone]);
+
+  useEffect(() => {
+    plot.current?.batch((chart: uPlot) => {
+      chart.setData(line, false);
+      chart.setScale("x", { min: fromS, max: toS });
+    });
+  }, [line, fromS, toS]);
+
+  const values = line[1].filter((ppm) => ppm !== null);
+  const cursorS = line[0][cursor ?? -1];
+  const [caption, ppm] =
+    cursorS === undefined
+      ? [t.charts.peak, Math.max(...values)]
+      : [local(cursorS, site.timezone).time, line[1][cursor ?? -1] ?? null];
+  return (
+    <figure className="chart" aria-label={t.charts.label(t.gases[gas])}>
+      <figcaption>
+        <h3>{t.gases[gas]}</h3>
+        {values.length > 0 && (
+          <span className="peak">
+            <span className="quiet">{caption}</span> {amount(ppm)}
+          </span>
+        )}
+        <span className="limits" title={`${limits.source} ${limits.checked}`}>
+          {HAZARDS.map((grade) => (
+            <span key={grade} className="grade">
+              <Swatch grade={grade} />
+              <span className="unseen">{t.grades[grade]}</span>
+              {amount(limits[`${grade}_ppm`])}
+            </span>
+          ))}
+        </span>
+      </figcaption>
+      <div ref={box} className="plot">
+        {values.length === 0 && <p className="quiet">{t.charts.empty}</p>}
+      </div>
+    </figure>
+  );
+}
