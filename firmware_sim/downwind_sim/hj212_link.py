@@ -10,10 +10,12 @@ from downwind_sim.sampler import Reading
 
 # QnRtn of a request answer (9011).
 _REFUSALS = {"3": "wrong password", "4": "unknown device"}
+_LAST_TIME_MS = 1e14  # in the year 5138; a stamp has four digits for it
 _SHORTEST_WAIT_S = 0.001  # a time-out of zero would make the socket raise other errors
 
 
 class Hj212Link:
+    refuses_silently = True
     _socket: socket.socket
 
     def __init__(self, endpoint: Endpoint, credentials: Credentials, zone: tzinfo) -> None:
@@ -27,6 +29,8 @@ class Hj212Link:
     def encode(self, reading: Reading) -> Message:
         if "time" not in reading:
             raise SimulatorError(f"Reading {reading['seq']} has no time, which HJ 212 needs. Use MQTT.")
+        if not 0 <= reading["time"] < _LAST_TIME_MS:
+            raise SimulatorError(f"Reading {reading['seq']} has a time that is not in Unix milliseconds.")
         # Readings may share a time and local clocks repeat an hour, but each frame needs a QN of its own.
         self._qn_ms = max(self._qn_ms + 1, round(reading["time"]))
         qn = hj212.stamp(self._qn_ms, UTC)

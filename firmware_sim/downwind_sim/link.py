@@ -52,6 +52,7 @@ class Link(Protocol):
     """Raises OSError for what a new connection may mend, and SimulatorError for what it will not."""
 
     address: str
+    refuses_silently: bool  # whether a server may meet wrong credentials with no answer at all
 
     def encode(self, reading: Reading) -> Message: ...
 

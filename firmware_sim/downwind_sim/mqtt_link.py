@@ -23,6 +23,7 @@ class _Receipt(BaseModel):
 class MqttLink:
     """The server's PUBACK follows its commit. A broker's proves nothing, so there only a receipt counts."""
 
+    refuses_silently = False
     _client: Client
 
     def __init__(self, endpoint: Endpoint, credentials: Credentials) -> None:

@@ -33,8 +33,10 @@ def drone_settings(scenario: Scenario, drone: Drone) -> Json:
 
 def replay_settings(transport: Transport) -> Json:
     """A recording says nothing of its sensors, so this is only how `replay` sends."""
-    channels = {gas.id: {"unit": "mg_m3"} for gas in GASES} if transport == "hj212" else {}
-    return {"timezone": "UTC", "channels": channels}
+    if transport == "mqtt":
+        return {"timezone": "UTC"}
+    channels = {gas.id: {"unit": "mg_m3"} for gas in GASES}
+    return {"timezone": "UTC", "channels": channels, "keys": {"altitude": "altitude_m"}}
 
 
 class Admin:

@@ -13,6 +13,7 @@ from downwind_sim.link import Link, Message
 WINDOW = 64
 # HJ 212's time-out for GPRS; it serves for MQTT too.
 ANSWER_TIMEOUT_S = 10.0
+_SILENCES_FOR_A_REFUSAL = 2
 _FIRST_RETRY_S, _LAST_RETRY_S = 0.1, 3.0
 
 
@@ -46,6 +47,7 @@ class Uplink:
         self._unanswered: dict[int, Message] = {}
         self._sent_at: dict[int, float] = {}  # on this connection, oldest first
         self._connected = False
+        self._silences = 0
         self._retry_at = clock()
         self._retry_s = _FIRST_RETRY_S
 
@@ -124,6 +126,13 @@ class Uplink:
             self._retry_s = _FIRST_RETRY_S
         oldest = next(iter(self._sent_at.values()), None)
         if oldest is not None and self._clock() - oldest > ANSWER_TIMEOUT_S:
+            self._silences += 1
+            ignored = self._silences >= _SILENCES_FOR_A_REFUSAL and not self.report.acknowledged
+            if ignored and self._link.refuses_silently:
+                raise SimulatorError(
+                    f"{self._link.address} takes the frames of {self.report.device} and has answered none: "
+                    "it refuses the credentials, or cannot store readings. See the device's page."
+                )
             raise TimeoutError(f"no acknowledgement within {ANSWER_TIMEOUT_S:g} s")
 
     def _forget(self, key: int) -> None:
