@@ -1,0 +1,35 @@
+"""What the server says to an HJ 212 terminal."""
+
+import re
+from datetime import datetime
+
+from downwind.ingest.hj212.frames import Frame, framed
+
+TIME_REQUEST = "1013"
+REPLIES = ("9011", "9012", "9013", "9014")
+_SENSOR = re.compile(rb"PolId=\w{1,16}")
+
+
+def data_answer(frame: Frame) -> bytes:
+    """Empty unless the terminal asked for an answer."""
+    return _reply(frame, "9014") if frame.header.flag & 1 else b""
+
+
+def time_answer(frame: Frame, now: datetime) -> bytes:
+    """Take notice of the request, then set the clock of the terminal or of the sensor that it names."""
+    sensor = _SENSOR.search(frame.data)
+    stamp = f"{now:%Y%m%d%H%M%S}"
+    return _reply(frame, "9013") + framed(
+        f"QN={stamp}{now.microsecond // 1000:03};ST={frame.header.system:.4};CN=1012;"
+        f"{_credentials(frame)};Flag={frame.header.flag & ~3 | 1};"
+        f"CP=&&{sensor[0].decode() + ';' if sensor else ''}SystemTime={stamp}&&"
+    )
+
+
+def _reply(frame: Frame, command: str) -> bytes:
+    exchange = f"QN={frame.exchange};" if frame.exchange else ""
+    return framed(f"{exchange}ST=91;CN={command};{_credentials(frame)};Flag={frame.header.flag & ~3};CP=&&&&")
+
+
+def _credentials(frame: Frame) -> str:
+    return f"PW={frame.header.password};MN={frame.header.device_id}"

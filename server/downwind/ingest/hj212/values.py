@@ -1,0 +1,128 @@
+"""From the codes, flags and times of an HJ 212 frame to a reading."""
+
+import re
+from datetime import datetime
+from functools import lru_cache
+from math import inf, isfinite, nan
+from zoneinfo import ZoneInfo
+
+from downwind.devices.terminal import Terminal
+from downwind.ingest.decode import read_fields
+from downwind.ingest.hj212.answers import REPLIES, TIME_REQUEST
+from downwind.ingest.hj212.codes import Gas, layout
+from downwind.ingest.hj212.frames import Frame, without_passwords
+from downwind.ingest.reading import Decoded, Problem
+from downwind_models.gas.gases import GASES, UNITS
+from downwind_models.gas.limits import LIMIT_SETS
+
+_LIVE_DATA = ("2011", "2051")
+_AVERAGES = ("2061", "2031")
+_NO_DATA = (*REPLIES, TIME_REQUEST, "2081", "2021", "2041", "9015")  # also boot, running state, heartbeat
+
+# An unvouched value is no sensor's measurement of the moment: it was entered by hand, or is a long average.
+_STATUSES = {"n": "ok", "t": "over_range", "m": "warming", "c": "calibrating", "s": "unvouched"}
+_WORSE = ("ok", "unvouched", "calibrating", "warming", "fault", "over_range").index
+# From here up no limit set grades a value safe.
+_NEVER_SAFE = {
+    f"{gas.id}_{unit}": max(limits.gases[gas.id].ppm[0] for limits in LIMIT_SETS.values()) / gas.ppm_per(unit)
+    for gas in GASES
+    for unit in UNITS
+}
+_PLAIN = re.compile(rb"[\w.]+-\w+=")
+_STAMP = re.compile(r"(\d{12})([0-5]\d|60)(\d{3})?")
+
+
+def read_frame(frame: Frame, terminal: Terminal, now_s: float, into: Decoded) -> None:
+    """Append the reading that a frame holds, or why it holds none. Never raises."""
+    command = frame.header.command
+    if command not in _LIVE_DATA and command not in _AVERAGES:
+        if command not in _NO_DATA:
+            reason = f"CN={command:.8} is not read; readings come as 2011, 2051, 2061 or 2031"
+            into.problems.append(Problem(reason, without_passwords(frame.data)))
+        return
+    items = frame.data.decode("latin-1").lower().replace(";", ",").split(",")
+    keys, _, texts = zip(*[item.partition("=") for item in items], strict=True)
+    # A cache of long layouts could be made to fill the memory.
+    find = layout if len(frame.data) < 2048 else layout.__wrapped__
+    time_at, gases, sides = find(terminal, ",".join(keys))
+    if time_at is None and frame.header.flag >= 8 and frame.data and not _PLAIN.match(frame.data):
+        reason = "the data is encrypted (HJ 212-2025, SM4), which is not read: turn encryption off"
+        into.problems.append(Problem(reason, frame.data))
+        return
+
+    fields: dict[str, object] = {}
+    damaged: list[int] = []
+    for gas in gases:
+        _read_gas(gas, texts, command in _AVERAGES, fields, damaged)
+    for field, at, flag_at, scale in sides:
+        if flag_at is None or texts[flag_at].strip() in ("n", "s"):
+            if isfinite(number := _number(texts[at])):
+                fields[field] = number if scale == 1 else round(number * scale, 6)
+            else:
+                damaged.append(at)
+    if not gases and not fields.get("landed"):
+        if not frame.header.split:
+            sent = ", ".join(list(dict.fromkeys(key.partition("-")[0] for key in keys if "-" in key))[:12])
+            reason = f"no gas among the codes {sent or '(none)':.200}; map the terminal's own in its keys"
+            into.problems.append(Problem(reason, frame.data))
+        return
+
+    faults = [f"{keys[at]:.70}: {texts[at]!r:.40} is not a number" for at in damaged[:6]] if damaged else []
+    if time_at is not None or frame.exchange:
+        stamp = frame.exchange if time_at is None else texts[time_at]
+        try:
+            fields["time"] = _unix_s(stamp.strip(), terminal.timezone, now_s)
+        except (ValueError, OverflowError):
+            fields["time"] = 0.0  # as from a clock that was never set
+            faults.append(f"the time {stamp!r:.40} is not YYYYMMDDhhmmss")
+    read_fields(fields, terminal, into, frame.data)
+    if faults:
+        into.problems.append(Problem("; ".join(faults), frame.data, stored=True))
+
+
+def _read_gas(
+    gas: Gas, texts: tuple[str, ...], averaged: bool, fields: dict[str, object], damaged: list[int]
+) -> None:
+    """A gas has the highest of its values and the worst of its statuses."""
+    field, status_field, values, flags, only_minimum = gas
+    status = "unvouched" if averaged or only_minimum else "ok"
+    for at in flags:
+        if texts[at] != "n":
+            status = max(status, _STATUSES.get(texts[at].strip(), "fault"), key=_WORSE)
+    highest = -inf
+    for at in values:
+        if not -inf < (number := _number(texts[at])) < inf:
+            damaged.append(at)
+            status = max(status, "over_range" if number == inf else "fault", key=_WORSE)
+        elif number > highest:
+            fields[field] = highest = number
+    if status == "unvouched" and values:
+        # It must earn no green, yet count where it is dangerous. `calibrating` raises no sensor alarm.
+        status = "ok" if highest > _NEVER_SAFE[field] else "calibrating"
+    elif status == "unvouched":  # a flag that finds no fault, and no value
+        status = "fault"
+    if status != "ok":
+        fields[status_field] = status
+
+
+def _number(text: str) -> float:
+    try:
+        return nan if "_" in text else float(text)
+    except ValueError:
+        return nan
+
+
+def _unix_s(stamp: str, zone: ZoneInfo, now_s: float) -> float:
+    parts = _STAMP.fullmatch(stamp)
+    if parts is None:
+        raise ValueError(stamp)
+    first_s, second_s = _minute_s(parts[1], zone)
+    # When summer time ends an hour comes twice. Only a live frame is taken to be of the second.
+    minute_s = second_s if abs(second_s - now_s) < 600 else first_s
+    return minute_s + int(parts[2]) + int(parts[3] or 0) / 1000
+
+
+@lru_cache(maxsize=4096)
+def _minute_s(minute: str, zone: ZoneInfo) -> tuple[float, float]:
+    local = datetime.fromisoformat(f"{minute[:8]}T{minute[8:]}").replace(tzinfo=zone)
+    return local.timestamp(), local.replace(fold=1).timestamp()
