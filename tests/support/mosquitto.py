@@ -3,6 +3,7 @@
 import getpass
 import os
 import shutil
+import socket
 import subprocess
 import time
 from pathlib import Path
@@ -38,11 +39,15 @@ class Mosquitto:
         with self._log.open("w") as log:
             self._process = subprocess.Popen([program, "-c", self._file], stdout=log, stderr=log)
         deadline = time.monotonic() + 30
-        while " running" not in self.log:
+        while not self._listens():
             if self._process.poll() is not None or time.monotonic() > deadline:
                 self.stop()
                 raise RuntimeError(f"Mosquitto did not start:\n{self.log}")
             time.sleep(0.02)
+
+    def _listens(self):
+        with socket.socket() as probe:
+            return probe.connect_ex(("127.0.0.1", self.port)) == 0
 
     def stop(self):
         if self._process:
