@@ -117,8 +117,8 @@ def _quoted(lines: list[str], at: int, separator: str) -> tuple[list[str], int]:
     reader = csv.reader(ahead, delimiter=separator, skipinitialspace=True, strict=True)
     try:
         row = next(reader)
-        inside = sum(cell.count(separator) for cell in row if "\n" in cell)
-        if inside < max(len(row) - 1, 1):
+        inside = "".join(cell for cell in row if "\n" in cell)
+        if inside.count(separator) < max(len(row) - 1, 1) or not _NUMBER.search(inside[:1000]):
             return row, reader.line_num
     except csv.Error:
         pass

@@ -147,6 +147,11 @@ def _read_status(table: Table, column: int, notes: list[str]) -> NDArray[np.int8
     if not codes:
         return np.zeros(0, np.int8)
     status = text.replace_strict({k: int(v) for k, v in codes.items()}, return_dtype=pl.Int8).to_numpy()
+    if 2 * (status < 0).sum() > max(len(status), 2):
+        raise InputError(
+            f"{table.names[column]!r} holds codes such as {text[int(status.argmin())][:40]!r}, which differ "
+            f"by maker. Replace them with {', '.join(STATUS_NAMES[: Status.FROZEN])}, or remove the column."
+        )
     note(notes, table, column, status < 0, "with an unknown status, taken as a fault")
     return np.where(status < 0, np.int8(Status.FAULT), status)
 

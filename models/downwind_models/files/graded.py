@@ -10,7 +10,7 @@ from downwind_models.gas.gases import GAS_IDS
 from downwind_models.gas.grader import Grader
 from downwind_models.gas.grades import GRADE_NAMES, STATUS_NAMES, Grade, Status
 from downwind_models.gas.limits import LimitSet
-from downwind_models.gas.plateau import possibly_clipped
+from downwind_models.gas.plateau import PLATEAU_READINGS, possibly_clipped
 from downwind_models.gas.reasons import explain
 
 _POSITION = ("lat", "lon", "height_m", "altitude_m")
@@ -70,10 +70,11 @@ def _position(table: ReadingTable, notes: list[str]) -> list[pl.Series]:
 
 
 def _clipped(table: ReadingTable, limits: LimitSet) -> NDArray[np.bool_]:
-    if table.device is None:
-        return np.asarray(possibly_clipped(limits, table.ppm).any(axis=1))
-    series = table.device.fill_null("").rank("dense").to_numpy()
-    order = np.argsort(series, kind="stable")
-    clipped = np.empty(len(order), np.bool_)
-    clipped[order] = possibly_clipped(limits, table.ppm[order], series[order]).any(axis=1)
+    """Every row of a plateau. A live stream can flag only its end, but a file shows the start too."""
+    series = None if table.device is None else table.device.fill_null("").rank("dense").to_numpy()
+    order = slice(None) if series is None else np.argsort(series, kind="stable")
+    flat = possibly_clipped(limits, table.ppm[order], None if series is None else series[order])
+    ends = np.flatnonzero(flat.any(axis=1))
+    clipped = np.zeros(len(flat), np.bool_)
+    clipped[np.arange(len(flat))[order][ends[:, None] - np.arange(PLATEAU_READINGS)]] = True
     return clipped

@@ -23,6 +23,7 @@ DATUM = r"^[-+<>.,(−\s]*\d"
 Knows = Callable[[str], bool]
 
 _datum = re.compile(DATUM).match
+_only_digits = re.compile(r"\s*\d[-+\d.:/ TZ]*").fullmatch
 _LIKE_THOUSANDS = re.compile(r"-?\d{1,3}\.\d{3}")
 
 
@@ -60,7 +61,9 @@ def find_header(rows: Sequence[Sequence[str]], knows: Knows) -> Header:
     best = Header(0, 0, 0)
     for at, row in enumerate(rows):
         names = {cell.strip() for cell in row[:MAX_COLUMNS] if cell.strip() and not is_datum(cell)}
-        here = Header(sum(map(knows, names)), len(names), at)
+        # "Date, 2027-01-15, Device, 7" has known names too, but it is a label beside each value.
+        labels = any(map(_only_digits, row[:MAX_COLUMNS]))
+        here = Header(0 if labels else sum(map(knows, names)), len(names), at)
         if here[:2] > best[:2]:
             best = here
     return best

@@ -24,6 +24,7 @@ _NOT_A_CONCENTRATION = re.compile(
     r"|span|flux|ratio|rate|m?v|volts?|voltage|adc|counts?|[nm]a|ohms?|temp|temperature|i?aqi|index|grade"
     r"|units?|id|serial|time|date|t90|nox|co2|we|ae)\b|限值|报警|阈值|量程|电压|指数|单位|等级"
 )
+_FILLER = re.compile(r"mixing.?ratio|real.?time|v/v|\bby.vol\w*|temp\w*.(compensated|corrected)")
 _PLAIN = re.compile(r"gt|conc|concentration|value|reading|level|gas|avg|average|mean|of|in|浓度值?|含量|均值")
 _OTHER_UNIT = re.compile(r"%|\b(vol|lel|pct|percent|ppt|pphm|mol)\b|g\s*/\s*(l|k?g)\b|\b[nk]?g[\s/_]*m3")
 
@@ -101,7 +102,7 @@ def _gas(text: str) -> Meaning | None:
         return None
     gas = named[0]
     leads = _GASES[gas].match(rest.lstrip("([ ")) is not None
-    rest = _GASES[gas].sub(" ", rest)
+    rest = _FILLER.sub(" ", _GASES[gas].sub(" ", rest))
     others = words(rest)
     if not units and len(others) == 1 and _STATUS.fullmatch(others[0]):
         return Meaning("status", gas)

@@ -9,7 +9,7 @@ import numpy as np
 from downwind_models.errors import InputError
 from downwind_models.files.grid import Grid, Skipped, check_size, frame_of, typed_text
 
-LOOKS_LIKE_JSON = re.compile(r'\s*(\[\s*)?\{\s*["}]')
+LOOKS_LIKE_JSON = re.compile(r'(\s*+(#|//|```).*+){0,20}+\s*+(\[\s*)?\{\s*["}]')
 
 _ONE_DOCUMENT = re.compile(r"\s*(\[\s*\n|\{\s*\n|\[[^\n]*[,{]\s*\n)")
 
@@ -22,7 +22,7 @@ def read_json_lines(text: str) -> Grid:
     skipped: list[Skipped] = []
     for line, item in _items(text):
         if not isinstance(item, dict):
-            skipped.append(Skipped(line, "it is not a JSON object"))
+            skipped.append(Skipped(line, "it is not a valid JSON object"))
             continue
         cells = {columns.setdefault(key, len(columns)): value for key, value in _flatten(item)}
         check_size(len(rows) + 1, len(columns))

@@ -119,12 +119,21 @@ def _untimed(table: Table, times: Times, text: pl.Series | None) -> list[Skipped
         raise InputError(times.open_question)
     rows = np.flatnonzero(np.isnan(times.unix_ms))
     untimed = [
-        Skipped(int(line), "it has no time" if cell is None else f"{cell[:40]!r} is not a valid time")
-        for line, cell in zip(table.line[rows], text.gather(rows), strict=True)
+        Skipped(int(table.line[row]), _why_untimed(cell, times.local_ms[row]))
+        for row, cell in zip(rows, text.gather(rows), strict=True)
     ]
     if untimed and len(untimed) == len(text):
         raise InputError(
             f"No row has a time that can be read. Line {untimed[0].line}: {untimed[0].reason}. "
-            "Write times as in 2027-01-15T08:30:00+08:00, or as Unix seconds or milliseconds."
+            "Write times as in 2027-01-15T08:30:00+08:00, or as Unix seconds or milliseconds. "
+            "In a spreadsheet, give the column a date and time format."
         )
     return untimed
+
+
+def _why_untimed(cell: str | None, local_ms: float) -> str:
+    if cell is None:
+        return "it has no time"
+    if np.isnan(local_ms):
+        return f"{cell[:40]!r} is not a valid time"
+    return f"the zone's clocks skipped {cell[:40]!r}; if the logger's did not, give --timezone as an offset"

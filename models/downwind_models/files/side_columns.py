@@ -63,7 +63,9 @@ def _read_column(
             size = np.abs(found) + float(angle[2] or 0) / 60 + float(angle[3] or 0) / 3600
             south_or_west = angle[1] + angle[4] in ("s", "w") or scale == (-1, 0)
             values[rows] = -size if south_or_west else np.copysign(size, found)
-        elif form.startswith("#") and (own := side_unit(name, form[1:])):
+        elif form in ("(#)", "#-") and scale is not None:  # negatives, as accounting formats write them
+            values[rows] = _scaled(-found, scale)
+        elif re.match(r"#\s*[\w%°]", form) and (own := side_unit(name, form[1:])):
             values[rows] = _scaled(found, own)
         else:
             unread[rows] = True

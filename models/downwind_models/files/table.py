@@ -18,7 +18,9 @@ from downwind_models.files.options import FileOptions
 from downwind_models.files.workbook import XLS_MAGIC, XLSX_MAGIC, read_workbook
 
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030", "cp1252")
-_UNIT = re.compile(r"[(\[].*[)\]]|.*[/%°℃㎥].*|pp[mb]v?|[mck]?m|ft|s|[hk]?pa|mbar|deg\w*|[cfk]|utc", re.I)
+_UNIT = re.compile(
+    r"[(\[].*[)\]]|\S*[/㎥]\S*|.{0,3}[%°℃].{0,4}|pp[mb]v?|[mck]?m|ft|s|[hk]?pa|mbar|deg\w*|[cfk]|utc", re.I
+)
 _SUMMARY = re.compile(
     r"((grand |sub)?totals?|sum|average|avg|mean|median|(max|min)(imum)?|count|summe|gesamt)\b.{0,12}"
     r"|(合计|总计|小计|平均|均值|最大|最小).{0,3}",
@@ -50,7 +52,7 @@ class Table:
 def read_table(path: Path, options: FileOptions, knows: Knows = lambda name: False) -> Table:
     """`knows` tells the column names that the caller expects, which helps to find the header."""
     grid = _read_grid(path, options, knows)
-    if not any(name.strip() for name in grid.header):
+    if all(is_datum(name) for name in grid.header if name.strip()):
         raise InputError("The file has no header: no row names the columns.")
     stripped = grid.cells.select(pl.all().str.strip_chars())
     cells = stripped.select(pl.when(pl.col(name) != "").then(pl.col(name)) for name in stripped.columns)
@@ -86,7 +88,9 @@ def _read_grid(path: Path, options: FileOptions, knows: Knows) -> Grid:
 
 
 def _decode(data: bytes, encoding: str | None) -> str:
-    encoding = encoding or chardet.detect(data, include_encodings=_ENCODINGS)["encoding"] or "utf-8"
+    if encoding is None:
+        found = chardet.detect(data, include_encodings=_ENCODINGS, max_bytes=len(data) + 1)
+        encoding = found["encoding"] or "utf-8"
     try:
         return data.decode(encoding)
     except LookupError as error:
@@ -121,7 +125,7 @@ def _sort_rows(grid: Grid, knows: Knows) -> tuple[list[str], NDArray[np.bool_], 
         row = _filled(cells)
         if row[: len(names)] == grid.header or row == units:
             reasons[at] = "it repeats the header"
-        elif sum(knows(cell) for cell in row if cell) >= min(2, len(names)) or _is_units(row):
+        elif sum(knows(cell) for cell in row if cell) >= min(2, len(names)) or (units and _is_units(row)):
             raise InputError(
                 f"Line {grid.line[at]} starts another table, with other columns or units. "
                 "Save each table as a file of its own."

@@ -1,6 +1,7 @@
 """Which columns of a table tell the time."""
 
 from collections.abc import Iterator
+from itertools import islice
 
 import numpy as np
 import polars as pl
@@ -11,6 +12,7 @@ from downwind_models.files.table import Table
 from downwind_models.files.times import Times, join_date_and_clock, read_times
 
 _PARTS = ("time", "date", "year", "month", "day", "hour", "minute", "second")
+_MOST_CANDIDATES = 8
 _MIDNIGHT = r"[ T]0?0:00(:00)?$"
 
 
@@ -19,7 +21,7 @@ def read_time_columns(
 ) -> tuple[Times, pl.Series | None, set[int]]:
     """The times, their text as written, and the columns concerned. Of several, the one that reads best."""
     best: tuple[tuple[int, int, bool], Times, pl.Series] | None = None
-    for text, zone in _candidates(table, meanings):
+    for text, zone in islice(_candidates(table, meanings), _MOST_CANDIDATES):
         times = read_times(text, options, zone)
         score = (
             int(np.isfinite(times.unix_ms).sum()),
@@ -32,7 +34,7 @@ def read_time_columns(
             break
     if best is None:
         return (
-            read_times(pl.Series([], dtype=pl.String).extend_constant(None, len(table.line)), options),
+            read_times(pl.repeat(None, len(table.line), dtype=pl.String, eager=True), options),
             None,
             set(),
         )

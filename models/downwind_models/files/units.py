@@ -8,8 +8,8 @@ from downwind_models.gas.gases import GAS_IDS, Unit
 
 _PER_M3 = r"[\s_.·*-]*(?:/|per)?[\s_]*(?:n?m\s*\^?\s*[-−]?3|立方米|cubic[\s_]met(?:er|re))"
 _GAS_UNITS: dict[Unit, re.Pattern[str]] = {
-    "ppm": re.compile(r"ppmv?(?![a-z]|[·*.-]m\b)|[uμ]mol[/_ ]mol|parts[\s_]per[\s_]million"),
-    "ppb": re.compile(r"ppbv?(?![a-z])|nmol[/_ ]mol|parts[\s_]per[\s_]billion"),
+    "ppm": re.compile(r"ppm(?:v|\(v\))?(?![a-z]|[·*.-]m\b)|[uμ]mol[/_ ]mol|parts[\s_]per[\s_]million"),
+    "ppb": re.compile(r"ppb(?:v|\(v\))?(?![a-z])|nmol[/_ ]mol|parts[\s_]per[\s_]billion"),
     "mg_m3": re.compile(rf"(?:mg|毫克每?|milligrams?){_PER_M3}"),
     "ug_m3": re.compile(rf"(?:[uμ]g|mcg|微克每?|micrograms?){_PER_M3}"),
 }

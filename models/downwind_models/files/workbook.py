@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from io import BytesIO
 
 import numpy as np
-from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, CellError, SheetVisibleEnum
+from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetVisibleEnum
 
 from downwind_models.errors import InputError
 from downwind_models.files.grid import (
@@ -35,7 +35,17 @@ def read_workbook(data: bytes, sheet: str | None, knows: Knows) -> Grid:
         if data.startswith(XLSX_MAGIC):
             _check_unpacked_size(data)
         rows = _choose_sheet(CalamineWorkbook.from_filelike(BytesIO(data)), sheet, knows)
-    except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
+    except InputError:
+        raise
+    except (
+        CalamineError,
+        zipfile.BadZipFile,
+        zlib.error,
+        EOFError,
+        OSError,
+        RuntimeError,
+        ValueError,
+    ) as error:
         raise InputError(f"The file is not a workbook that can be read: {error}") from error
     at = find_header(rows[:HEADER_WITHIN_ROWS], knows).row
     width = len(rows[at])
@@ -69,7 +79,7 @@ def _choose_sheet(book: CalamineWorkbook, wanted: str | None, knows: Knows) -> l
     visible = [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
     known = {}
     for name in visible if wanted is None else [wanted]:
-        if head := _rows(book.get_sheet_by_name(name), HEADER_WITHIN_ROWS):
+        if head := _rows(book, name, HEADER_WITHIN_ROWS):
             known[name] = find_header(head, knows).known
     if not known:
         raise InputError("The workbook is empty.")
@@ -77,10 +87,11 @@ def _choose_sheet(book: CalamineWorkbook, wanted: str | None, knows: Knows) -> l
     tables = [name for name, count in known.items() if count >= min(2, max(known.values()))]
     if len(tables) > 1:
         raise InputError(f"Several sheets hold tables: {', '.join(tables)}. Choose one with --sheet.")
-    return _rows(book.get_sheet_by_name(tables[0]), None)
+    return _rows(book, tables[0], None)
 
 
-def _rows(sheet: CalamineSheet, count: int | None) -> list[list[str]]:
+def _rows(book: CalamineWorkbook, name: str, count: int | None) -> list[list[str]]:
+    sheet = book.get_sheet_by_name(name, load_merged_cells=False)
     rows: Sequence[Sequence[object]] = sheet.to_python(
         skip_empty_area=False, nrows=count, preserve_errors=True
     )
