@@ -10,12 +10,15 @@ REPLIES = ("9011", "9012", "9013", "9014")
 _SENSOR = re.compile(rb"PolId=\w{1,16}")
 
 
-def data_answer(frame: Frame) -> bytes:
-    """Empty unless the terminal asked for an answer."""
-    return _reply(frame, "9014") if frame.header.flag & 1 else b""
+def answer(frame: Frame, now: datetime) -> bytes:
+    """Empty where none is due. `now` is in the terminal's time zone."""
+    header = frame.header
+    if header.command == TIME_REQUEST:
+        return _time_answer(frame, now)
+    return _reply(frame, "9014") if header.flag & 1 and header.command not in REPLIES else b""
 
 
-def time_answer(frame: Frame, now: datetime) -> bytes:
+def _time_answer(frame: Frame, now: datetime) -> bytes:
     """Take notice of the request, then set the clock of the terminal or of the sensor that it names."""
     sensor = _SENSOR.search(frame.data)
     stamp = f"{now:%Y%m%d%H%M%S}"

@@ -1,6 +1,8 @@
 """What the codes in an HJ 212 frame mean. A terminal repeats its layout, so each is worked out once."""
 
+from collections.abc import Callable, Sequence
 from functools import lru_cache
+from operator import itemgetter
 from typing import NamedTuple
 
 from downwind.devices.terminal import Terminal
@@ -44,10 +46,20 @@ class Side(NamedTuple):
     scale: float
 
 
+class Simple(NamedTuple):
+    """Picks all values and all flags at once, where each field has one value."""
+
+    fields: list[str]
+    values: Callable[[Sequence[str]], tuple[str, ...]]
+    flags: Callable[[Sequence[str]], tuple[str, ...]]
+
+
 class Layout(NamedTuple):
     time: int | None
     gases: list[Gas]
     sides: list[Side]
+    scaled: list[Side]
+    simple: Simple | None
 
 
 @lru_cache(maxsize=2048)
@@ -79,4 +91,24 @@ def layout(terminal: Terminal, keys: str) -> Layout:
         )
         for gas, items in of_gases.items()
     ]
-    return Layout(positions.get("datatime"), gases, list(sides.values()))
+    others = list(sides.values())
+    scaled = [side for side in others if side.scale != 1]
+    return Layout(positions.get("datatime"), gases, others, scaled, _simple(gases, others))
+
+
+def _simple(gases: list[Gas], sides: list[Side]) -> Simple | None:
+    if any(len(gas.values) != 1 or gas.only_minimum for gas in gases):
+        return None
+    return Simple(
+        [gas.field for gas in gases] + [side.field for side in sides],
+        _picker([gas.values[0] for gas in gases] + [side.value for side in sides]),
+        _picker(
+            [at for gas in gases for at in gas.flags] + [one.flag for one in sides if one.flag is not None]
+        ),
+    )
+
+
+def _picker(positions: list[int]) -> Callable[[Sequence[str]], tuple[str, ...]]:
+    if len(positions) < 2:  # itemgetter would give no tuple
+        return lambda texts: tuple(texts[at] for at in positions)
+    return itemgetter(*positions)

@@ -8,7 +8,7 @@ from functools import partial
 
 from downwind.accounts.throttle import Throttle
 from downwind.devices.terminal import Terminal
-from downwind.ingest.hj212.answers import REPLIES, TIME_REQUEST, data_answer, time_answer
+from downwind.ingest.hj212.answers import answer
 from downwind.ingest.hj212.frames import Damaged, Frame, Parser, without_passwords
 from downwind.ingest.hj212.turns import Turns
 from downwind.ingest.hj212.values import read_frame
@@ -35,9 +35,7 @@ class _Run:
 
     terminal: Terminal
     credentials: tuple[str, str]
-    decoded: Decoded = field(default_factory=Decoded)
-    answers: list[bytes | Frame] = field(default_factory=list)  # a frame stands for the time that it asks
-    size_bytes: int = 0
+    frames: list[Frame] = field(default_factory=list)
 
 
 class Hj212Connection(Connection):
@@ -64,7 +62,6 @@ class Hj212Connection(Connection):
 
     def _take(self, frame: Frame | Damaged | None) -> None:
         run = None
-        now_s = self._endpoint.clock()
         while frame and self._bad_frames < MAX_BAD_FRAMES_IN_A_ROW:
             self._bad_frames += 1
             if isinstance(frame, Damaged):
@@ -80,29 +77,24 @@ class Hj212Connection(Connection):
                     return
                 if run:
                     self._bad_frames = 0
-                    self._add(frame, run, now_s)
+                    run.frames.append(frame)
             frame = self._parser.next_frame()
         self._submit(run)
         if frame:
             self.finish()
 
-    def _add(self, frame: Frame, run: _Run, now_s: float) -> None:
-        read_frame(frame, run.terminal, now_s, run.decoded)
-        run.size_bytes += len(frame.data) + 100  # and a usual header
-        command = frame.header.command
-        if command == TIME_REQUEST:
-            run.answers.append(frame)
-        elif command not in REPLIES:
-            run.answers.append(data_answer(frame))
-
     def _submit(self, run: _Run | None) -> None:
-        if run and run.answers:
-            self.submit(run.terminal, run.decoded, run.size_bytes, partial(self._answer, run))
+        if run:
+            decoded, now_s = Decoded(), self._endpoint.clock()
+            for frame in run.frames:
+                read_frame(frame, run.terminal, now_s, decoded)
+            size_bytes = sum(len(frame.data) + 100 for frame in run.frames)  # with a usual header
+            self.submit(run.terminal, decoded, size_bytes, partial(self._answer, run))
 
     def _answer(self, run: _Run) -> None:
         # The time is read now, because the commit may have been long in coming.
         now = datetime.fromtimestamp(self._endpoint.clock(), run.terminal.timezone)
-        self.send(b"".join([time_answer(one, now) if isinstance(one, Frame) else one for one in run.answers]))
+        self.send(b"".join([answer(frame, now) for frame in run.frames]))
 
     def _sender(self, frame: Frame) -> Terminal | None:
         device_id, _ = credentials = _credentials(frame)

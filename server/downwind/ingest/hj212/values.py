@@ -4,12 +4,13 @@ import re
 from datetime import datetime
 from functools import lru_cache
 from math import inf, isfinite, nan
+from typing import Any
 from zoneinfo import ZoneInfo
 
 from downwind.devices.terminal import Terminal
 from downwind.ingest.decode import read_fields
 from downwind.ingest.hj212.answers import REPLIES, TIME_REQUEST
-from downwind.ingest.hj212.codes import Gas, layout
+from downwind.ingest.hj212.codes import Gas, Layout, Simple, layout
 from downwind.ingest.hj212.frames import Frame, without_passwords
 from downwind.ingest.reading import Decoded, Problem
 from downwind_models.gas.gases import GASES, UNITS
@@ -29,6 +30,7 @@ _NEVER_SAFE = {
     for unit in UNITS
 }
 _PLAIN = re.compile(rb"[\w.]+-\w+=")
+_NOT_SEPARATORS = bytes(set(range(256)) - set(b",="))
 _STAMP = re.compile(r"(\d{12})([0-5]\d|60)(\d{3})?")
 
 
@@ -40,27 +42,25 @@ def read_frame(frame: Frame, terminal: Terminal, now_s: float, into: Decoded) ->
             reason = f"CN={command:.8} is not read; readings come as 2011, 2051, 2061 or 2031"
             into.problems.append(Problem(reason, without_passwords(frame.data)))
         return
-    items = frame.data.decode("latin-1").lower().replace(";", ",").split(",")
-    keys, _, texts = zip(*[item.partition("=") for item in items], strict=True)
+    keys, texts = _items(frame.data)
     # A cache of long layouts could be made to fill the memory.
     find = layout if len(frame.data) < 2048 else layout.__wrapped__
-    time_at, gases, sides = find(terminal, ",".join(keys))
+    plan = find(terminal, ",".join(keys))
+    time_at = plan.time
     if time_at is None and frame.header.flag >= 8 and frame.data and not _PLAIN.match(frame.data):
         reason = "the data is encrypted (HJ 212-2025, SM4), which is not read: turn encryption off"
         into.problems.append(Problem(reason, frame.data))
         return
 
-    fields: dict[str, object] = {}
+    averaged = command in _AVERAGES
     damaged: list[int] = []
-    for gas in gases:
-        _read_gas(gas, texts, command in _AVERAGES, fields, damaged)
-    for field, at, flag_at, scale in sides:
-        if flag_at is None or texts[flag_at].strip() in ("n", "s"):
-            if isfinite(number := _number(texts[at])):
-                fields[field] = number if scale == 1 else round(number * scale, 6)
-            else:
-                damaged.append(at)
-    if not gases and not fields.get("landed"):
+    fields = _all_normal(plan.simple, texts) if plan.simple and not averaged else None
+    if fields is None:
+        fields = _one_by_one(plan, texts, averaged, damaged)
+    for side in plan.scaled:
+        if side.field in fields:
+            fields[side.field] = round(fields[side.field] * side.scale, 6)
+    if not plan.gases and not fields.get("landed"):
         if not frame.header.split:
             sent = ", ".join(list(dict.fromkeys(key.partition("-")[0] for key in keys if "-" in key))[:12])
             reason = f"no gas among the codes {sent or '(none)':.200}; map the terminal's own in its keys"
@@ -80,8 +80,45 @@ def read_frame(frame: Frame, terminal: Terminal, now_s: float, into: Decoded) ->
         into.problems.append(Problem("; ".join(faults), frame.data, stored=True))
 
 
+def _items(data: bytes) -> tuple[list[str], list[str]]:
+    """The keys and their texts, in lower case."""
+    flat = data.lower().replace(b";", b",").rstrip(b",")
+    separators = flat.translate(None, _NOT_SEPARATORS) + b","
+    text = flat.decode("latin-1")
+    if 2 * separators.count(b"=,") == len(separators):  # each item is one key and one text
+        parts = text.replace("=", ",").split(",")
+        return parts[::2], parts[1::2]
+    items = [item.partition("=") for item in text.split(",")]
+    return [item[0] for item in items], [item[2] for item in items]
+
+
+def _all_normal(simple: Simple, texts: list[str]) -> dict[str, Any] | None:
+    """The usual frame in a few calls. None if anything in it is flagged or damaged."""
+    values, flags = simple.values(texts), simple.flags(texts)
+    if flags.count("n") < len(flags) or "_" in "".join(values):
+        return None
+    try:
+        numbers = list(map(float, values))
+    except ValueError:
+        return None
+    return dict(zip(simple.fields, numbers, strict=True)) if isfinite(sum(numbers)) else None
+
+
+def _one_by_one(plan: Layout, texts: list[str], averaged: bool, damaged: list[int]) -> dict[str, Any]:
+    fields: dict[str, object] = {}
+    for gas in plan.gases:
+        _read_gas(gas, texts, averaged, fields, damaged)
+    for side in plan.sides:
+        if side.flag is None or texts[side.flag].strip() in ("n", "s"):
+            if isfinite(number := _number(texts[side.value])):
+                fields[side.field] = number
+            else:
+                damaged.append(side.value)
+    return fields
+
+
 def _read_gas(
-    gas: Gas, texts: tuple[str, ...], averaged: bool, fields: dict[str, object], damaged: list[int]
+    gas: Gas, texts: list[str], averaged: bool, fields: dict[str, object], damaged: list[int]
 ) -> None:
     """A gas has the highest of its values and the worst of its statuses."""
     field, status_field, values, flags, only_minimum = gas

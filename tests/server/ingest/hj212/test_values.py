@@ -83,6 +83,10 @@ def test_a_devices_own_codes_and_units():
     }
 
 
+def test_an_item_that_is_no_pair_does_not_shift_the_others():
+    assert values("note;;a21026-Rtd=2;text=a=b;a21005-Rtd=3") == {"so2_mg_m3": 2, "co_mg_m3": 3}
+
+
 def test_the_maximum_is_graded():
     assert values("a21026-Min=1,a21026-Max=9,a21026-Avg=2,a21026-Cou=77", cn=2051) == {"so2_mg_m3": 9}
 
