@@ -15,6 +15,7 @@ from downwind.cli.file_options import (
     TimezoneOption,
     UnitsOption,
 )
+from downwind.cli.options import tell
 
 
 def grade(
@@ -39,10 +40,6 @@ def grade(
     table = read_readings(file, options, need_time=False)
     frame, notes = grade_table(table, Grader.shipped(limits, preset))
     # Before the rows, so that they are told even when a pager or `head` closes the pipe.
-    if table.skipped:
-        notes.append(f"Skipped {len(table.skipped):,} of {len(table.skipped) + frame.height:,} rows:")
-        notes += [f"  line {line}: {reason}" for line, reason in table.skipped]
-    if notes:
-        typer.echo("\n".join(notes), err=True)
+    tell(table, notes)
     sys.stdout.buffer.writelines(csv_chunks([frame], bom=False))
     sys.stdout.buffer.flush()

@@ -4,7 +4,15 @@ import sys
 
 import typer
 
+from downwind.cli import accounts, storage
+from downwind.cli.demo import demo
+from downwind.cli.grade import grade
+from downwind.cli.import_file import import_file
+from downwind.cli.serve import serve
+from downwind.cli.simulate import simulate
+from downwind.cli.train import train
 from downwind_models.errors import InputError
+from downwind_sim.errors import SimulatorError
 
 app = typer.Typer(
     help="Downwind turns drone gas readings into a live hazard map.",
@@ -13,11 +21,17 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+for command in (demo, serve, simulate, grade, train, storage.backup, storage.restore):
+    app.command()(command)
+app.command("import")(import_file)
+app.add_typer(accounts.token, name="token")
+app.add_typer(accounts.user, name="user")
+app.add_typer(storage.db, name="db")
 
 
 def main() -> None:
     try:
         app()
-    except InputError as error:
+    except (InputError, SimulatorError) as error:
         print(f"downwind: {error}", file=sys.stderr)
         sys.exit(2)

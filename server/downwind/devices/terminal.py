@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from typing import Annotated, Literal, Self
 from zoneinfo import ZoneInfo
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import Field, model_validator
 
-from downwind.fields import TimeZone
+from downwind.fields import Strict, TimeZone
 from downwind_models.gas.gases import GasId, Unit
 
 DEFAULT_T90_S = 30.0
@@ -27,24 +27,20 @@ SideKey = Literal[
 OwnKey = Annotated[str, Field(min_length=1, max_length=64)]
 
 
-class _Strict(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
-
-
-class Channel(_Strict):
+class Channel(Strict):
     unit: Unit | None = Field(None, description="Of values that arrive without one, as in HJ 212")
     range_ppm: float | None = Field(None, gt=0, description="From 98 % of it a value is over range")
     noise_ppm: float | None = Field(None, gt=0, description="One standard deviation in clean air")
     t90_s: float = Field(DEFAULT_T90_S, ge=0, le=MAX_T90_S, description="The sensor's response time")
 
 
-class Position(_Strict):
+class Position(Strict):
     lat: float = Field(ge=-90, le=90)
     lon: float = Field(ge=-180, le=180)
     height_m: float | None = Field(None, ge=0, le=10_000)
 
 
-class DeviceSettings(_Strict):
+class DeviceSettings(Strict):
     timezone: TimeZone | None = Field(None, description="Of times sent without an offset; else the site's")
     channels: dict[GasId, Channel] = Field(default_factory=dict)
     keys: dict[OwnKey, GasId | SideKey] = Field(
@@ -53,6 +49,7 @@ class DeviceSettings(_Strict):
         description="The terminal's own JSON keys or HJ 212 codes, each with what it holds",
     )
     position: Position | None = Field(None, description="Of a fixed station")
+    simulated: bool = Field(False, description="Its readings are simulated, and the page says so")
 
     @model_validator(mode="after")
     def _one_key_each(self) -> Self:

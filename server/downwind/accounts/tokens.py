@@ -1,0 +1,93 @@
+"""API tokens, sign-in links and browsers' cookies. Only their fingerprints are stored."""
+
+from datetime import datetime
+from typing import Literal, NamedTuple
+
+from pydantic import BaseModel
+from sqlalchemy import Connection, delete, insert, or_, select, update
+
+from downwind.accounts.roles import Role
+from downwind.accounts.secrets import fingerprint, new_token
+from downwind.clock import DAY_MS, to_datetime
+from downwind.errors import NotFoundError
+from downwind.storage.ledger import Transaction
+from downwind.storage.schema import tokens
+from downwind_models.errors import InputError
+
+TokenKind = Literal["api", "link", "cookie"]
+COOKIE_MS = 30 * DAY_MS
+
+
+class Person(NamedTuple):
+    name: str
+    role: Role
+    token_id: int | None = None
+
+
+class TokenView(BaseModel):
+    id: int
+    name: str
+    role: Role
+    made_at: datetime
+
+
+def issue(
+    transaction: Transaction,
+    kind: TokenKind,
+    name: str | None,
+    role: Role,
+    now_ms: int,
+    parent: int | None = None,
+) -> str:
+    if name is not None and not (0 < len(name) <= 64 and name.isprintable()):
+        raise InputError("a token's name is 1 to 64 printable characters")
+    secret = new_token()
+    row = {
+        "hash": fingerprint(secret),
+        "kind": kind,
+        "name": name or "",
+        "role": role.value,
+        "made_ms": now_ms,
+        "expires_ms": now_ms + COOKIE_MS if kind == "cookie" else None,
+        "parent": parent,
+    }
+    connection = transaction.connection
+    token_id = connection.execute(insert(tokens), row).lastrowid
+    if name is None:
+        connection.execute(
+            update(tokens).where(tokens.c.id == token_id), {"name": f"{role.value} token {token_id}"}
+        )
+    connection.execute(delete(tokens).where(tokens.c.expires_ms < now_ms))
+    return secret
+
+
+def holder(connection: Connection, kind: TokenKind, secret: str, now_ms: int) -> Person | None:
+    row = connection.execute(select(tokens).where(tokens.c.hash == fingerprint(secret))).first()
+    if row is None or row.kind != kind or (row.expires_ms or now_ms) < now_ms:
+        return None
+    return Person(row.name, Role(row.role), row.id)
+
+
+def listing(connection: Connection) -> list[TokenView]:
+    rows = connection.execute(select(tokens).where(tokens.c.kind == "api").order_by(tokens.c.id))
+    return [
+        TokenView(id=row.id, name=row.name, role=row.role, made_at=to_datetime(row.made_ms)) for row in rows
+    ]
+
+
+def revoke(transaction: Transaction, token_id: int) -> None:
+    """Also signs out the browsers that signed in with it."""
+    this = (tokens.c.id == token_id) & (tokens.c.kind == "api")
+    if not transaction.connection.execute(
+        delete(tokens).where(or_(this, tokens.c.parent == token_id))
+    ).rowcount:
+        raise NotFoundError(f"there is no token {token_id}")
+
+
+def give_back(transaction: Transaction, secret: str) -> None:
+    transaction.connection.execute(delete(tokens).where(tokens.c.hash == fingerprint(secret)))
+
+
+def sign_out_user(transaction: Transaction, name: str) -> None:
+    own = (tokens.c.kind == "cookie", tokens.c.name == name, tokens.c.parent.is_(None))
+    transaction.connection.execute(delete(tokens).where(*own))

@@ -1,0 +1,57 @@
+"""The HTTP application: each feature's routes, and the page."""
+
+import asyncio
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from fastapi import FastAPI, Response
+from fastapi.responses import FileResponse
+from fastapi.staticfiles import StaticFiles
+
+from downwind.accounts import routes as accounts
+from downwind.accounts.throttle import Throttle
+from downwind.alarms import routes as alarms
+from downwind.api import status
+from downwind.api.common import Reader
+from downwind.api.guard import Guard
+from downwind.api.problems import answer_errors
+from downwind.devices import routes as devices
+from downwind.ingest import routes as ingest
+from downwind.ingest.pipeline import Pipeline
+from downwind.live import routes as live
+from downwind.live.hub import Hub
+from downwind.readings import routes as readings
+from downwind.sites import routes as sites
+from downwind.storage.database import Database
+from downwind.zones import routes as zones
+
+_PAGE = Path(__file__).with_name("page")
+
+
+def create_app(
+    database: Database, pipeline: Pipeline, hub: Hub, throttle: Throttle, listening: status.Listening
+) -> FastAPI:
+    # The interactive docs would load scripts from the internet.
+    app = FastAPI(title="Downwind", version=version("downwind"), docs_url=None, redoc_url=None)
+    app.state.database, app.state.pipeline, app.state.reader = database, pipeline, Reader(database, pipeline)
+    app.state.hub, app.state.throttle, app.state.listening = hub, throttle, listening
+    app.state.sign_in_lock = asyncio.Lock()
+    app.add_middleware(Guard, database=database)
+    answer_errors(app)
+    for feature in (ingest, status, accounts, sites, devices, readings, zones, alarms, live):
+        app.include_router(feature.router)
+    app.mount("/assets", StaticFiles(directory=_PAGE / "assets", check_dir=False))
+
+    @app.get("/", include_in_schema=False)
+    async def page() -> Response:
+        return FileResponse(_PAGE / "index.html")
+
+    _describe_tokens(app.openapi())
+    return app
+
+
+def _describe_tokens(description: dict[str, Any]) -> None:
+    """The guard checks them before any route is reached, so FastAPI does not know of them."""
+    description["components"]["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
+    description["security"] = [{"token": []}]

@@ -1,0 +1,105 @@
+"""What every request passes first: who sent it, how large it may be, and protective headers."""
+
+import asyncio
+
+from fastapi import HTTPException, Request
+from starlette.datastructures import MutableHeaders
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from downwind.accounts import tokens
+from downwind.accounts.tokens import Person
+from downwind.api.problems import answer_error
+from downwind.clock import now_ms
+from downwind.ingest.reading import MAX_MESSAGE_BYTES
+from downwind.storage.database import OUTAGES, Database
+
+COOKIE = "downwind_session"
+READINGS_PATH = "/api/v1/readings"
+MAX_BODY_BYTES = 256 * 1024
+BODY_IDLE_S = 60
+
+# Everything else needs a person. Terminals' tokens are checked by the route for readings.
+_OPEN = {"/", "/healthz", "/signin", "/api/v1/session", READINGS_PATH}
+_HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'self'; img-src 'self' data: blob:; worker-src 'self' blob:; "
+        "style-src 'self' 'unsafe-inline'; frame-ancestors 'none'"
+    ),
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "no-referrer",
+}
+
+
+class Guard:
+    def __init__(self, app: ASGIApp, database: Database) -> None:
+        self._app, self._database = app, database
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        request, path = Request(scope), scope["path"]
+        is_asset = path.startswith("/assets/")
+        most_bytes = MAX_MESSAGE_BYTES if path == READINGS_PATH else MAX_BODY_BYTES
+        too_large = HTTPException(413, f"the request's body is over the limit of {most_bytes:,} bytes")
+        received, more = 0, True
+
+        async def bounded() -> Message:
+            nonlocal received, more
+            try:
+                async with asyncio.timeout(BODY_IDLE_S if more else None):
+                    message = await receive()
+            except TimeoutError:
+                raise HTTPException(408, f"the request's body stalled for {BODY_IDLE_S} s") from None
+            more = message.get("more_body", False)
+            received += len(message.get("body", b""))
+            if received > most_bytes:
+                raise too_large
+            return message
+
+        async def protected(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                headers = MutableHeaders(scope=message)
+                headers.update(_HEADERS)
+                headers["Cache-Control"] = "max-age=31536000, immutable" if is_asset else "no-store"
+            await send(message)
+
+        try:
+            if path not in _OPEN and not is_asset:
+                request.state.person = await self._person(request)
+            if int(request.headers.get("content-length", 0)) > most_bytes:
+                raise too_large
+        except (HTTPException, *OUTAGES) as error:
+            await answer_error(request, error)(scope, receive, protected)
+        else:
+            await self._app(scope, bounded, protected)
+
+    async def _person(self, request: Request) -> Person:
+        person = await asyncio.to_thread(identify, self._database, request)
+        if person is None:
+            raise unauthorised("sign in, or send an API token as Authorization: Bearer")
+        if request.method not in ("GET", "HEAD") and bearer(request) is None:
+            refuse_other_origins(request)
+        return person
+
+
+def identify(database: Database, request: Request) -> Person | None:
+    token, cookie = bearer(request), request.cookies.get(COOKIE)
+    if token is None and cookie is None:
+        return None
+    with database.read() as connection:
+        if token is not None:
+            return tokens.holder(connection, "api", token, now_ms())
+        return tokens.holder(connection, "cookie", cookie or "", now_ms())
+
+
+def bearer(request: Request) -> str | None:
+    scheme, _, token = request.headers.get("authorization", "").partition(" ")
+    return token.strip() if scheme.lower() == "bearer" else None
+
+
+def unauthorised(detail: str) -> HTTPException:
+    return HTTPException(401, detail, {"WWW-Authenticate": "Bearer"})
+
+
+def refuse_other_origins(request: Request) -> None:
+    """Another site's page can make a browser send our cookie, but cannot make it add a header."""
+    if "x-requested-with" not in request.headers:
+        raise HTTPException(403, "a request signed by a cookie needs the header X-Requested-With")

@@ -1,0 +1,50 @@
+"""The server's background work, each in short steps off the event loop."""
+
+import asyncio
+import logging
+from collections.abc import Callable, Coroutine
+from functools import partial
+from typing import Any
+
+from downwind.alarms import channels, dispatch
+from downwind.alarms.outbox import CHANNELS
+from downwind.clock import DAY_MS, Clock
+from downwind.rollups.sealer import Sealer
+from downwind.settings import Settings
+from downwind.storage import retention
+from downwind.storage.database import OUTAGES, Database
+from downwind.storage.ledger import forget_changes
+
+log = logging.getLogger(__name__)
+
+# Given the time; answers whether there is more to do at once.
+Step = Callable[[int], bool]
+
+
+def all_chores(database: Database, settings: Settings, clock: Clock) -> list[Coroutine[Any, Any, None]]:
+    def tidy(now_ms: int) -> bool:
+        with database.write() as transaction:
+            forget_changes(transaction, now_ms)
+        days = settings.retention_days
+        return days is not None and retention.prune_next(database, now_ms - round(days * DAY_MS), now_ms)
+
+    senders = channels.configured(settings, clock)
+    steps: list[tuple[Step, float]] = [(Sealer(database).step, 1.0), (tidy, 60.0)]
+    steps += [
+        (partial(dispatch.deliver_next, database, name, senders.get(name)), 0.25 if name in senders else 5.0)
+        for name in CHANNELS
+    ]
+    return [_repeat(step, pause_s, clock) for step, pause_s in steps]
+
+
+async def _repeat(step: Step, pause_s: float, clock: Clock) -> None:
+    while True:
+        more = False
+        try:
+            more = await asyncio.to_thread(step, clock())
+        except OUTAGES:
+            pass  # the pipeline has logged it, once
+        except Exception:
+            log.exception("Background work failed, and will be tried again")
+            await asyncio.sleep(10)
+        await asyncio.sleep(0.01 if more else pause_s)

@@ -1,0 +1,71 @@
+"""Options and plumbing that several commands share."""
+
+import logging
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from downwind_models.errors import InputError
+
+if TYPE_CHECKING:
+    from downwind.storage.database import Database
+    from downwind_models.files.readings import ReadingTable
+
+DataDir = Annotated[
+    Path | None, typer.Option(metavar="DIR", help="Holds the SQLite database. [DOWNWIND_DATA_DIR]")
+]
+DatabaseUrl = Annotated[
+    str | None, typer.Option(metavar="URL", help="mysql+pymysql://... [DOWNWIND_DATABASE_URL]")
+]
+Host = Annotated[str | None, typer.Option(help="The address to listen on; 127.0.0.1 by default.")]
+Port = Annotated[int | None, typer.Option(metavar="PORT")]
+
+
+@contextmanager
+def database_of(
+    data_dir: Path | None, database_url: str | None, *, must_exist: bool = False
+) -> Iterator["Database"]:
+    from downwind.settings import load_settings
+    from downwind.storage.database import OUTAGES, Database, cause
+
+    with closing(Database(load_settings(data_dir=data_dir, database_url=database_url).database)) as database:
+        if must_exist and database.is_sqlite and not Path(str(database.url.database)).exists():
+            raise InputError(
+                f"there is no database at {database.url.database}; set DOWNWIND_DATA_DIR or --data-dir"
+            )
+        database.migrate()
+        try:
+            yield database
+        except OUTAGES as error:
+            raise InputError(f"the database {database.url} failed: {cause(error)}") from None
+
+
+@contextmanager
+def progress_bar(title: str) -> Iterator[Callable[[int, int], None]]:
+    """Shown on a terminal only."""
+    from rich.console import Console
+    from rich.progress import Progress
+
+    console = Console(stderr=True)
+    with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
+        task = bar.add_task(title, total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total)
+
+
+def tell(table: "ReadingTable", notes: list[str]) -> None:
+    """Say on standard error what was noticed in a file, and which of its rows could not be used."""
+    if table.skipped:
+        notes = [*notes, f"Skipped {len(table.skipped):,} of {len(table.skipped) + len(table.line):,} rows:"]
+        notes += [f"  line {line}: {reason}" for line, reason in table.skipped]
+    if notes:
+        typer.echo("\n".join(notes), err=True)
+
+
+def start_logging(level: int) -> None:
+    logging.basicConfig(
+        level=logging.WARNING, format="%(asctime)s %(levelname)s %(message)s", datefmt="%Y-%m-%dT%H:%M:%S%z"
+    )
+    logging.getLogger("downwind").setLevel(level)

@@ -1,0 +1,87 @@
+"""Messages that could not be used, kept so that whoever wires up a terminal sees why nothing arrives."""
+
+import re
+import zlib
+from collections import Counter
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from pydantic import BaseModel
+from sqlalchemy import Connection, delete, insert, select
+
+from downwind.clock import to_datetime
+from downwind.ingest.reading import Problem, Way
+from downwind.storage.schema import device_problems
+
+KEPT_A_DEVICE = 50
+MESSAGE_BYTES = 2000
+
+_PASSWORD = re.compile(rb"(PW=)[^;]*", re.IGNORECASE)
+_columns = device_problems.c
+
+
+class Noted(NamedTuple):
+    device: int
+    way: Way
+    problem: Problem
+
+
+class ProblemView(BaseModel):
+    time: datetime
+    way: str
+    reason: str
+    message: str
+    stored: bool
+    count: int
+
+
+def record(connection: Connection, noted: list[Noted], now_ms: int) -> None:
+    """Problems with one reason share a row, which holds their count and the latest message."""
+    by_device: dict[int, list[Noted]] = {}
+    for one in noted:
+        by_device.setdefault(one.device, []).append(one)
+    for device, own in by_device.items():
+        counts = Counter(one.problem.reason for one in own)
+        latest = list({one.problem.reason: one for one in own}.values())[-KEPT_A_DEVICE:]
+        rows = {_digest(one): _row(one, counts[one.problem.reason], now_ms) for one in latest}
+        here = _columns.device == device
+        older = connection.execute(
+            select(_columns.digest, _columns["count"]).where(here).order_by(_columns.time_ms.desc())
+        ).all()
+        for digest, count in older:
+            if digest in rows:
+                rows[digest]["count"] += count
+        others = [digest for digest, _ in older if digest not in rows]
+        connection.execute(
+            delete(device_problems).where(here, _columns.digest.not_in(others[: KEPT_A_DEVICE - len(rows)]))
+        )
+        connection.execute(insert(device_problems), list(rows.values()))
+
+
+def of_device(connection: Connection, device: int) -> list[ProblemView]:
+    """Newest first."""
+    rows = connection.execute(
+        select(device_problems).where(_columns.device == device).order_by(_columns.time_ms.desc())
+    )
+    return [
+        ProblemView(**{**row, "way": Way(row["way"]).name.lower()}, time=to_datetime(row["time_ms"]))
+        for row in rows.mappings()
+    ]
+
+
+def _digest(one: Noted) -> int:
+    return zlib.crc32(one.problem.reason.encode(errors="replace"))
+
+
+def _row(one: Noted, count: int, now_ms: int) -> dict[str, Any]:
+    message = _PASSWORD.sub(rb"\1***", one.problem.message[:MESSAGE_BYTES])
+    return {
+        "device": one.device,
+        "digest": _digest(one),
+        "time_ms": now_ms,
+        "way": int(one.way),
+        "reason": one.problem.reason[:1000].encode(errors="replace").decode(),
+        "message": message.decode(errors="backslashreplace"),
+        "stored": one.problem.stored,
+        "count": count,
+    }

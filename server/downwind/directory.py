@@ -1,0 +1,95 @@
+"""All sites and devices as of one change, held in memory because every reading needs them."""
+
+from dataclasses import dataclass, field
+from typing import Any
+from zoneinfo import ZoneInfo
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+from sqlalchemy import Connection, or_, select
+
+from downwind.devices.terminal import Channel, DeviceSettings, Terminal
+from downwind.errors import NotFoundError
+from downwind.sites.site import Site, SiteSettings
+from downwind.storage import schema
+from downwind_models.gas.gases import GAS_IDS
+
+_PER_GAS = (len(GAS_IDS),)
+# A row a device number, so that a batch looks its settings up in one step. NaN is "not stated".
+SPEC = np.dtype(
+    [
+        ("site", "i4"),
+        ("range_ppm", "f8", _PER_GAS),
+        ("noise_ppm", "f8", _PER_GAS),
+        ("t90_s", "f8", _PER_GAS),
+        ("position", "f8", (3,)),
+    ]
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Directory:
+    version: int = 0
+    sites: dict[int, Site] = field(default_factory=dict)
+    terminals: dict[str, Terminal] = field(default_factory=dict)
+    specs: NDArray[Any] = field(default_factory=lambda: np.zeros(1, SPEC))
+    device_ids: pl.Series = field(default_factory=lambda: pl.Series([None], dtype=pl.String))
+
+    def site(self, site_id: str) -> Site:
+        for site in self.sites.values():
+            if site.id == site_id:
+                return site
+        raise NotFoundError(f"there is no site {site_id!r}")
+
+    def terminal(self, device_id: str) -> Terminal:
+        if device_id not in self.terminals:
+            raise NotFoundError(f"there is no device {device_id!r}")
+        return self.terminals[device_id]
+
+    def at(self, connection: Connection, version: int) -> "Directory":
+        """The directory as of the ledger's `setup`, reading only the records that changed."""
+        if version <= self.version:
+            return self
+        changed = connection.execute(select(schema.sites).where(schema.sites.c.changed > self.version)).all()
+        sites = self.sites | {r.number: Site(r.number, r.id, SiteSettings(**r.settings)) for r in changed}
+
+        # A device takes its site's time zone unless it has its own.
+        devices = schema.devices.c
+        touched = or_(devices.changed > self.version, devices.site.in_([row.number for row in changed]))
+        fresh = [
+            _terminal(row, sites[row.site])
+            for row in connection.execute(select(schema.devices).where(touched))
+        ]
+        terminals = self.terminals | {terminal.id: terminal for terminal in fresh}
+
+        specs = np.zeros(max([len(self.specs), *(terminal.number + 1 for terminal in fresh)]), SPEC)
+        specs[: len(self.specs)] = self.specs
+        for terminal in fresh:
+            specs[terminal.number] = _spec(terminal)
+        ids = {terminal.number: terminal.id for terminal in terminals.values()}
+        device_ids = pl.Series([ids.get(number) for number in range(len(specs))], dtype=pl.String)
+        return Directory(version, sites, terminals, specs, device_ids)
+
+
+def _terminal(row: Any, site: Site) -> Terminal:
+    settings = DeviceSettings(**row.settings)
+    timezone = ZoneInfo(settings.timezone or site.settings.timezone)
+    return Terminal(
+        row.number, row.id, site.number, timezone, settings, row.token_hash, row.hj212_password_hash
+    )
+
+
+def _spec(terminal: Terminal) -> tuple[Any, ...]:
+    channels = [terminal.settings.channels.get(gas, _PLAIN) for gas in GAS_IDS]
+    at = terminal.settings.position
+    return (
+        terminal.site_number,
+        np.array([channel.range_ppm for channel in channels], float),
+        np.array([channel.noise_ppm for channel in channels], float),
+        [channel.t90_s for channel in channels],
+        np.array([at.lat, at.lon, at.height_m] if at else [None] * 3, float),
+    )
+
+
+_PLAIN = Channel.model_validate({})

@@ -1,0 +1,68 @@
+"""Decoded readings, or a file's table, to rows that hold what was sent and nothing more."""
+
+from datetime import datetime
+from itertools import chain
+from operator import attrgetter
+
+import numpy as np
+from numpy.typing import NDArray
+
+from downwind.arrays import Records
+from downwind.ingest.decode import GAS_KEYS, STATUS_KEYS
+from downwind.ingest.reading import Reading
+from downwind.readings.rows import PPM_PER, ROW, Flag, raise_flag
+from downwind.storage.schema import SIDE_COLUMNS
+from downwind_models.files.readings import ReadingTable
+from downwind_models.gas.gases import GAS_IDS, UNITS
+from downwind_models.gas.grades import STATUS_NAMES
+
+_NUMBERS = ("landed", *SIDE_COLUMNS, *GAS_KEYS)
+_numbers = attrgetter(*_NUMBERS)
+_statuses = attrgetter(*STATUS_KEYS)
+
+# As seconds this is the year 5138, and as milliseconds 1973.
+_SECONDS_END = 1e11
+
+
+def from_readings(readings: list[Reading]) -> Records:
+    count = len(readings)
+    rows = np.zeros(count, ROW)
+    numbers = np.fromiter(chain.from_iterable(map(_numbers, readings)), float, count * len(_NUMBERS))
+    numbers = numbers.reshape(count, len(_NUMBERS))
+    raise_flag(rows, Flag.LANDED, numbers[:, 0] != 0)
+    for column, name in enumerate(SIDE_COLUMNS, 1):
+        rows[name] = numbers[:, column]
+    _take_gases(rows, numbers[:, -len(GAS_KEYS) :].reshape(count, len(UNITS), len(GAS_IDS)))
+
+    sent = np.array([r.time.timestamp() if isinstance(r.time, datetime) else r.time for r in readings], float)
+    sent = np.clip(sent, -(2**52), 2**52)
+    rows["sent_ms"] = np.rint(np.where(sent < _SECONDS_END, sent * 1000, sent))
+
+    statuses = list(map(_statuses, readings))
+    codes = {named: [STATUS_NAMES.index(name) for name in named] for named in set(statuses)}
+    if any(map(any, codes.values())):
+        order = {named: number for number, named in enumerate(codes)}
+        rows["sent_status"] = np.array(list(codes.values()))[list(map(order.__getitem__, statuses))]
+    return rows
+
+
+def from_table(table: ReadingTable, which: NDArray[np.int64]) -> Records:
+    rows = np.zeros(len(which), ROW)
+    rows["sent_ms"] = np.rint(table.time_ms[which])
+    rows["value"], rows["sent_status"] = table.values[which], table.status[which]
+    rows["unit"] = np.where(np.isnan(rows["value"]), 0, table.units[which])
+    for name in SIDE_COLUMNS:
+        rows[name] = table.side[name][which] if name in table.side else np.nan
+    if "landed" in table.side:
+        raise_flag(rows, Flag.LANDED, table.side["landed"][which] > 0)
+    return rows
+
+
+def _take_gases(rows: Records, by_unit: NDArray[np.float64]) -> None:
+    """A gas that was sent in two units counts by the higher."""
+    if np.isnan(by_unit[:, 1:]).all():
+        rows["value"] = by_unit[:, 0]
+        return
+    unit = np.where(np.isnan(by_unit), -np.inf, by_unit * PPM_PER).argmax(axis=1)
+    rows["unit"] = unit
+    rows["value"] = np.take_along_axis(by_unit, unit[:, None], axis=1)[:, 0]

@@ -1,0 +1,216 @@
+"""The one transaction that stores a batch: readings, track, device states, alarms and problems."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+import numpy as np
+from sqlalchemy import Connection, insert, select
+
+from downwind.alarms.board import Board
+from downwind.alarms.watch import Watch
+from downwind.arrays import Mask, Records, ends_of, split_by, starts_of
+from downwind.clock import AHEAD_MS, MINUTE_MS, Clock
+from downwind.devices import problems
+from downwind.devices import states as device_states
+from downwind.devices.memory import FROZEN_MS, Memory
+from downwind.devices.states import ALIASED, NEVER_MS, UNKNOWN_INTERVAL
+from downwind.directory import Directory
+from downwind.ingest import assess
+from downwind.ingest.reading import Way
+from downwind.readings import identity, track
+from downwind.readings.rows import Flag, has, raise_flag, to_columns
+from downwind.rollups.tree import mark_stale
+from downwind.sites.site import Site
+from downwind.storage import bulk, schema
+from downwind.storage.database import Database
+from downwind.storage.ledger import Kind, Transaction
+from downwind.zones.doubts import reach_back_ms
+from downwind_models.gas.grades import Grade, Status
+
+
+@dataclass
+class Batch:
+    """Assessed rows, with the directory that they were assessed by."""
+
+    rows: Records
+    directory: Directory
+    noted: list[problems.Noted] = field(default_factory=list)
+    attempts: int = 0
+
+
+class Writer:
+    """Keeps what it needs from one batch to the next, and reads it again after any other writer's change.
+
+    One thread at a time.
+    """
+
+    def __init__(self, database: Database, clock: Clock) -> None:
+        self._database, self._clock = database, clock
+        self._directory = Directory()
+        self._memory = Memory()
+        self._known: tuple[int, Records, Board] | None = None
+        self._models: set[int] = set()
+
+    def write(self, batch: Batch) -> Mask:
+        """Commit, and answer which rows were new. After an error the same batch may be written again."""
+        batch.attempts += 1
+        with self._watch() as watch:
+            new = self._store(watch, batch) if len(batch.rows) else np.zeros(0, bool)
+            problems.record(watch.transaction.connection, batch.noted, watch.now_ms)
+            for site in {int(self._directory.specs["site"][one.device]) for one in batch.noted}:
+                watch.transaction.announce(site, Kind.DEVICES, watch.now_ms)
+        return new
+
+    def sweep(self, awake_ms: int) -> None:
+        """Raise the alarms that only the passing of time shows."""
+        with self._watch() as watch:
+            for site in self._directory.sites.values():
+                changed = watch.quiet(site, awake_ms)
+                if len(changed):
+                    device_states.save(watch.transaction.connection, watch.states, changed)
+                    watch.transaction.announce(site.number, Kind.DEVICES, watch.now_ms)
+
+    @contextmanager
+    def _watch(self) -> Iterator[Watch]:
+        known, self._known = self._known, None  # stays forgotten unless this transaction commits
+        if known is None:
+            self._memory, self._models = Memory(), set()
+        with self._database.write() as transaction:
+            connection = transaction.connection
+            self._directory = self._directory.at(connection, transaction.setup)
+            if known is None or known[0] != transaction.head:
+                known = (0, device_states.load(connection, len(self._directory.specs)), Board(connection))
+            _, states, board = known
+            self._memory.grow(len(states))
+            yield Watch(transaction, board, self._directory, states, self._clock())
+        self._known = (transaction.final_head, states, board)
+
+    def _store(self, watch: Watch, batch: Batch) -> Mask:
+        rows, states, connection = batch.rows, watch.states, watch.transaction.connection
+        if batch.directory.version != self._directory.version:
+            assess.grade(rows, self._directory)
+        new, aliased = identity.find_new(
+            connection, rows, states.take(rows["device"]), retry=batch.attempts > 1
+        )
+
+        live = rows["way"] != Way.FILE
+        heard = rows["device"][live]
+        news = (states["heard_ms"][heard] == NEVER_MS) | (states["missed"][heard] != 0)
+        for site in np.unique(rows["site"][live][news]).tolist():
+            watch.transaction.announce(site, Kind.DEVICES, watch.now_ms)
+        states["heard_ms"][heard], states["missed"][heard] = watch.now_ms, 0
+        np.bitwise_or.at(
+            states["ways"], rows["device"], (1 << rows["way"].astype(np.int64)) | aliased * ALIASED
+        )
+
+        # A copy, since the stages below change it and the batch may be tried again.
+        for site, own in split_by(rows["site"][new], rows.compress(new)):
+            self._store_site(watch, self._directory.sites[site], own)
+        if not new.all():
+            # The copy that is dropped may be the only one to say that the flight is over.
+            landing = rows.compress(~new & has(rows, Flag.LANDED))
+            states["landed"][
+                landing["device"][landing["time_ms"] + 1000 > states["latest_ms"][landing["device"]]]
+            ] = 1
+            watch.transaction.announce(
+                0, Kind.READINGS, watch.now_ms
+            )  # other writers must read the states again
+        device_states.save(connection, states, rows["device"][starts_of(rows["device"])])
+        return new
+
+    def _store_site(self, watch: Watch, site: Site, rows: Records) -> None:
+        transaction, states = watch.transaction, watch.states
+        devices = rows["device"][starts_of(rows["device"])]
+        lone = devices[
+            (states["interval_ms"][devices] == UNKNOWN_INTERVAL) & (states["latest_ms"][devices] > NEVER_MS)
+        ]
+        lone_ms = states["latest_ms"][lone]
+        faulty = self._follow(watch, site, rows)
+        np.maximum.at(states["newest_ms"], rows["device"], rows["time_ms"])
+
+        self._name_model(transaction.connection, site)
+        bulk.run(transaction.connection, bulk.render(schema.readings, to_columns(rows)))
+        copy = track.from_rows(rows)
+        track.append(transaction, site.number, copy)
+        self._mark_stale(transaction, site, rows, watch.now_ms)
+
+        watch.first_readings(site, lone, lone_ms)
+        watch.new_readings(site, copy, faulty)
+
+    def _follow(self, watch: Watch, site: Site, rows: Records) -> Mask:
+        """Carry memory and state forward, by all but late readings. Answers the faults to alarm."""
+        states = watch.states
+        faulty: Mask = rows["sent_status"] == Status.FAULT
+        in_order = (rows["time_ms"] >= states["latest_ms"][rows["device"]]) & (
+            rows["time_ms"] <= watch.now_ms + AHEAD_MS
+        )
+        if not in_order.any():
+            return faulty
+        at = slice(None) if in_order.all() else in_order
+        ahead = rows[at]
+        starts = starts_of(ahead["device"])
+        devices, last = ahead["device"][starts], ahead.take(ends_of(starts, len(ahead)) - 1)
+        self._recall(watch.transaction.connection, site, states, devices)
+        found = self._memory.advance(ahead, site.limits)
+
+        clipped = found.clipped & np.isnan(self._directory.specs["range_ppm"])[ahead["device"]]
+        raise_flag(ahead, Flag.POSSIBLY_CLIPPED, np.asarray(clipped.any(axis=1)))
+        if found.frozen.any():
+            frozen = np.asarray(found.frozen.any(axis=1))
+            raise_flag(ahead, Flag.FROZEN, frozen)
+            ahead["status"][found.frozen] = Status.FROZEN
+            ahead["grade"] = np.maximum(ahead["grade"], frozen * int(Grade.UNKNOWN))
+        if at is in_order:
+            rows[at] = ahead
+        faulty[at] |= found.failing
+
+        landed = has(last, Flag.LANDED)
+        if (states["landed"][devices] != landed).any():
+            watch.transaction.announce(site.number, Kind.DEVICES, watch.now_ms)
+        states["latest_ms"][devices], states["landed"][devices] = last["time_ms"], landed
+        states["interval_ms"][devices] = found.interval_ms
+        return faulty
+
+    def _recall(self, connection: Connection, site: Site, states: Records, devices: np.ndarray) -> None:
+        """After a restart, or another writer's work, a device's memory is made again from its track."""
+        lost = devices[self._memory.time_ms[devices, -1] != states["latest_ms"][devices]]
+        if not len(lost):
+            return
+        self._memory.forget(lost)
+        # Devices that were last heard together are read together.
+        for _, group in split_by(states["latest_ms"][lost] // FROZEN_MS, lost):
+            latest_ms = states["latest_ms"][group]
+            reach_ms = max(FROZEN_MS + MINUTE_MS, 3 * int(states["interval_ms"][group].max()))
+            rows = track.of_devices(
+                connection, site.number, group, int(latest_ms.min()) - reach_ms, int(latest_ms.max()) + 1
+            )
+            rows = rows.compress(rows["time_ms"] <= states["latest_ms"][rows["device"]])
+            if len(rows):
+                rows["status"][rows["status"] == Status.FROZEN] = Status.OK
+                self._memory.advance(rows, site.limits)
+
+    def _mark_stale(self, transaction: Transaction, site: Site, rows: Records, now_ms: int) -> None:
+        minutes = rows["time_ms"] // MINUTE_MS
+        back = minutes - (rows["time_ms"] - reach_back_ms(rows, self._directory)) // MINUTE_MS
+        touched = np.unique(
+            np.concatenate([minutes[back >= step] - step for step in range(int(back.max()) + 1)])
+        )
+        mark_stale(transaction, site.number, touched, now_ms)
+        transaction.announce(
+            site.number, Kind.READINGS, now_ms, int(minutes.min()), int(minutes.max()), len(rows)
+        )
+
+    def _name_model(self, connection: Connection, site: Site) -> None:
+        grader = assess.grader_of(site)
+        number = assess.model_number(grader)
+        if number not in self._models:
+            if (
+                connection.scalar(select(schema.models.c.number).where(schema.models.c.number == number))
+                is None
+            ):
+                connection.execute(
+                    insert(schema.models),
+                    {"number": number, "limits": grader.limits.id, "version": grader.version},
+                )
+            self._models.add(number)

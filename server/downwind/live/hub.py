@@ -1,0 +1,156 @@
+"""Tails the table of changes, so that any writer's work reaches the browsers and the registry."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numpy as np
+from sqlalchemy import Connection
+
+from downwind.arrays import Records, best_of, joined, starts_of
+from downwind.clock import Clock, to_datetime
+from downwind.devices.registry import Registry
+from downwind.directory import Directory
+from downwind.live.channel import Channel
+from downwind.live.events import Listener, encode
+from downwind.readings import present, track
+from downwind.rollups.sealer import QUIET_MS
+from downwind.storage.database import OUTAGES, Database
+from downwind.storage.ledger import Change, Kind, changes_after, read_ledger
+from downwind.storage.schema import track_parts
+
+log = logging.getLogger(__name__)
+
+# Past this many in one event, only each device's latest reading and its peaks are sent.
+READINGS_AN_EVENT = 2000
+_POLL_S, _IDLE_POLL_S, _PING_S = 0.05, 0.25, 2.0
+_EVENT_OF = {Kind.ALARMS: "alarms", Kind.DEVICES: "devices", Kind.SITE: "site"}
+
+
+class Hub:
+    def __init__(self, database: Database, registry: Registry, clock: Clock) -> None:
+        self._database, self._registry, self._clock = database, registry, clock
+        self._channels: dict[int, Channel] = {}
+        with database.read() as connection:
+            self._head, _ = read_ledger(connection)
+
+    @property
+    def listeners(self) -> int:
+        return sum(len(channel.listeners) for channel in self._channels.values())
+
+    @contextmanager
+    def listen(self, site: int, height_m: float, last_event_id: int | None) -> Iterator[Listener]:
+        if site not in self._channels:
+            self._channels[site] = Channel(self._database, self._registry, site, self._head, self._clock)
+        channel, listener = self._channels[site], Listener(height_m)
+        channel.join(listener, last_event_id, self._head)
+        listener.send(self._ping())
+        try:
+            yield listener
+        finally:
+            channel.leave(listener)
+
+    def close(self) -> None:
+        for channel in self._channels.values():
+            channel.close()
+
+    async def run(self) -> None:
+        pinged_s = time.monotonic()
+        while True:
+            await asyncio.sleep(_POLL_S if self._channels else _IDLE_POLL_S)
+            try:
+                await self._catch_up()
+            except OUTAGES:
+                await asyncio.sleep(_IDLE_POLL_S)
+                continue
+            except Exception:
+                log.exception("Reading the changes failed")
+                await asyncio.sleep(_PING_S)
+                continue
+            # A ping vouches for the map: with none, the page stops showing green.
+            if time.monotonic() - pinged_s >= _PING_S:
+                pinged_s = time.monotonic()
+                for site, channel in list(self._channels.items()):
+                    if channel.abandoned:
+                        self._channels.pop(site).close()
+                    elif channel.healthy:
+                        channel.send(self._ping())
+
+    async def _catch_up(self) -> None:
+        watched = set(self._channels)
+        head, setup, events = await asyncio.to_thread(self._read, watched)
+        if setup > self._registry.directory.version:
+            await self._registry.refresh()
+        if set(self._channels) - watched:
+            return  # somebody came meanwhile: read these changes again, for them too
+        self._head = head
+        for site, encoded in events.items():
+            self._channels[site].publish(head, encoded)
+
+    def _read(self, watched: set[int]) -> tuple[int, int, dict[int, bytes]]:
+        with self._database.read() as connection:
+            head, setup = read_ledger(connection)
+            if head == self._head or not watched:
+                return head, setup, {}
+            directory = self._registry.directory.at(connection, setup)
+            changes = changes_after(connection, self._head)
+            by_site = {site: [change for change in changes if change.site == site] for site in watched}
+            return (
+                head,
+                setup,
+                {
+                    site: self._events(connection, directory, own, head)
+                    for site, own in by_site.items()
+                    if own
+                },
+            )
+
+    def _events(
+        self, connection: Connection, directory: Directory, changes: list[Change], head: int
+    ) -> bytes:
+        if self._clock() - changes[0].time_ms >= QUIET_MS:
+            return encode("reset", event_id=head)  # their parts of the track may have been merged by now
+        events = [
+            (name, "{}") for kind, name in _EVENT_OF.items() if any(change.kind == kind for change in changes)
+        ]
+        if stored := [change for change in changes if change.readings]:
+            site = directory.sites[stored[0].site]
+            minutes = [
+                minute
+                for change in stored
+                for minute in (change.first_minute, change.last_minute)
+                if minute is not None
+            ]
+            new = (
+                track_parts.c.minute.between(min(minutes), max(minutes)),
+                track_parts.c.change_id > self._head,
+            )
+            rows = _at_most(
+                joined(
+                    [_at_most(chunk) for chunk in track.chunks(connection, site.number, *new)], track.TRACK
+                )
+            )
+            skipped = sum(change.readings for change in stored) - len(rows)
+            events.append(
+                (
+                    "readings",
+                    f'{{"items":{present.brief(rows, site, directory).write_json()},"skipped":{skipped}}}',
+                )
+            )
+        # Only the last has the id, so that a browser cut off among them gets them all again.
+        return b"".join(encode(*event, head if event is events[-1] else None) for event in events)
+
+    def _ping(self) -> bytes:
+        now = to_datetime(self._clock()).isoformat(timespec="milliseconds")
+        return encode("ping", f'{{"time":"{now}"}}', self._head)
+
+
+def _at_most(rows: Records) -> Records:
+    if len(rows) <= READINGS_AN_EVENT:
+        return rows
+    rows = rows.take(np.argsort(rows["device"]))
+    starts = starts_of(rows["device"])
+    criteria = (rows["time_ms"], rows["grade"], *np.nan_to_num(rows["ppm"], nan=-1e30).T)
+    return rows.take(np.unique([best_of(starts, criterion, rows["time_ms"]) for criterion in criteria]))

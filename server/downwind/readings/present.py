@@ -1,0 +1,116 @@
+"""Readings as users see them, in the API, the live stream and exports alike."""
+
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from downwind.arrays import Records
+from downwind.directory import Directory
+from downwind.ingest.reading import Way
+from downwind.readings import track
+from downwind.readings.rows import Flag, has
+from downwind.sites.site import Site
+from downwind.storage.schema import SIDE_COLUMNS
+from downwind_models.gas.gases import GAS_IDS
+from downwind_models.gas.grades import GRADE_NAMES, STATUS_NAMES, Grade
+from downwind_models.gas.reasons import explain
+
+GRADES = pl.Series(GRADE_NAMES)
+
+_STATUSES = pl.Series(STATUS_NAMES)
+_WAYS = pl.Series([way.name.lower() for way in Way])
+_FLAGS = pl.Series(
+    [" ".join(str(flag.name).lower() for flag in Flag(bits)) for bits in range(2 ** len(Flag))]
+)
+_MEMBERSHIPS = [name for name in GRADE_NAMES if name != "unknown"]
+_CLIPPED = pl.Series(["", "; possibly clipped, so the true value may be higher"])
+_FLOAT32_DIGITS = 6
+
+
+def numbers(values: NDArray[Any]) -> pl.Series:
+    """Null for NaN. The track's float32 is cut to the digits that it holds, so that 0.31 shows as 0.31."""
+    series = pl.Series(values.astype(float), nan_to_null=True)
+    return series.round_sig_figs(_FLOAT32_DIGITS) if values.dtype == np.float32 else series
+
+
+def times(time_ms: NDArray[Any], zone: str | None = None) -> pl.Series:
+    """RFC 3339, in UTC or with the zone's offset."""
+    moments = (
+        pl.Series(np.ascontiguousarray(time_ms), nan_to_null=True)
+        .cast(pl.Int64)
+        .cast(pl.Datetime("ms", "UTC"))
+    )
+    if zone is None:
+        return moments.dt.to_string("%Y-%m-%dT%H:%M:%S%.3fZ")
+    return moments.dt.convert_time_zone(zone).dt.to_string("%Y-%m-%dT%H:%M:%S%.3f%:z")
+
+
+def gas_columns(rows: Records) -> dict[str, pl.Series]:
+    return {f"{gas}_ppm": numbers(rows["ppm"][:, column]) for column, gas in enumerate(GAS_IDS)}
+
+
+def grade_columns(rows: Records, site: Site) -> dict[str, pl.Series]:
+    """The grade, its reason and its four memberships."""
+    why = explain(site.limits, rows["ppm"], rows["status"], rows["grade"]).to_dict()
+    clipped = has(rows, Flag.POSSIBLY_CLIPPED) & (rows["grade"] >= Grade.LIGHT)
+    why["reason"] += _CLIPPED.gather(clipped.view(np.uint8))
+    why["value_ppm"] = why["value_ppm"].round_sig_figs(_FLOAT32_DIGITS)
+    shares = {
+        f"membership_{name}": numbers(rows["membership_pct"][:, at] / 100)
+        for at, name in enumerate(_MEMBERSHIPS)
+    }
+    return {"grade": _named(GRADES, rows["grade"]), **why, **shares}
+
+
+def brief(rows: Records, site: Site, directory: Directory) -> pl.DataFrame:
+    """What the track holds of each reading."""
+    lat, lon = track.position(rows)
+    return pl.DataFrame(
+        {
+            "device": _named(directory.device_ids, rows["device"]),
+            "time": times(rows["time_ms"]),
+            "seq": numbers(rows["seq"]).cast(pl.Int64),
+            "lat": numbers(lat),
+            "lon": numbers(lon),
+            "height_m": numbers(rows["height_m"]),
+            **gas_columns(rows),
+            **grade_columns(rows, site),
+            "flags": _named(_FLAGS, rows["flags"]),
+        }
+    )
+
+
+def full(
+    rows: Records, site: Site, directory: Directory, models: dict[int, str], zone: str | None = None
+) -> pl.DataFrame:
+    """All that is stored of each reading."""
+    side = {name: numbers(rows[name]) for name in SIDE_COLUMNS}
+    side["seq"] = side["seq"].cast(pl.Int64)
+    # A wrong clock can be any number at all; beyond year 9999 it has no date.
+    sent_ms = np.where(np.abs(rows["sent_ms"]) < 6e13, rows["sent_ms"], np.nan)
+    return pl.DataFrame(
+        {
+            "device": _named(directory.device_ids, rows["device"]),
+            "time": times(rows["time_ms"], zone),
+            **{name: side.pop(name) for name in ("seq", "lat", "lon", "height_m", "altitude_m")},
+            **gas_columns(rows),
+            **{f"{gas}_status": _named(_STATUSES, rows["status"][:, at]) for at, gas in enumerate(GAS_IDS)},
+            **side,
+            "landed": has(rows, Flag.LANDED),
+            **grade_columns(rows, site),
+            "flags": _named(_FLAGS, rows["flags"]),
+            "received": times(rows["received_ms"], zone),
+            "sent_time": times(sent_ms, zone),
+            "way": _named(_WAYS, rows["way"]),
+            "limits": pl.repeat(site.settings.limits, len(rows), eager=True),
+            "model": pl.Series(rows["model"].copy()).replace_strict(
+                models, default=None, return_dtype=pl.String
+            ),
+        }
+    )
+
+
+def _named(names: pl.Series, codes: NDArray[Any]) -> pl.Series:
+    return names.gather(codes.astype(np.uint32))

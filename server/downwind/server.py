@@ -1,0 +1,174 @@
+"""The serving process: starts each part, and on a signal drains them in order."""
+
+import asyncio
+import gc
+import logging
+import signal
+import socket
+import ssl
+import sys
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager, suppress
+
+from downwind import metrics
+from downwind.accounts.throttle import Throttle
+from downwind.api.app import create_app
+from downwind.api.http_server import HttpServer
+from downwind.api.status import Listening, reach_warning
+from downwind.chores import all_chores
+from downwind.clock import now_ms
+from downwind.ingest.bridge import Bridge
+from downwind.ingest.hj212.endpoint import Hj212Endpoint
+from downwind.ingest.mqtt.endpoint import MqttEndpoint
+from downwind.ingest.pipeline import Pipeline
+from downwind.live.hub import Hub
+from downwind.settings import Settings
+from downwind.storage.database import Database
+from downwind.storage.ledger import installation
+from downwind_models.errors import InputError
+from downwind_models.gas.grader import Grader
+from downwind_models.gas.limits import DEFAULT_LIMITS
+
+log = logging.getLogger(__name__)
+
+DRAIN_S = 15
+
+
+def serve(
+    settings: Settings,
+    database: Database,
+    on_ready: Callable[[Listening], None] = lambda _: None,
+    on_stopping: Callable[[], None] = lambda: None,
+) -> None:
+    """Blocks until SIGINT or SIGTERM. The callbacks run off the event loop."""
+    import torch
+
+    tls = _tls(settings)
+    # Batches are small, and the other cores are the database's.
+    torch.set_num_threads(1)
+    Grader.shipped(DEFAULT_LIMITS)
+    new_loop = None
+    if sys.platform != "win32":
+        import resource
+
+        import uvloop
+
+        new_loop = uvloop.new_event_loop
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        with suppress(ValueError, OSError):  # a socket for every terminal
+            resource.setrlimit(
+                resource.RLIMIT_NOFILE, (max(soft, min(hard if hard > 0 else 32_768, 32_768)), hard)
+            )
+    with asyncio.Runner(loop_factory=new_loop) as runner:
+        runner.run(_run(settings, database, tls, on_ready, on_stopping))
+
+
+async def _run(
+    settings: Settings,
+    database: Database,
+    tls: ssl.SSLContext | None,
+    on_ready: Callable[[Listening], None],
+    on_stopping: Callable[[], None],
+) -> None:
+    loop, stop = asyncio.get_running_loop(), asyncio.Event()
+    # Room for every sign-in check and chore even while the database makes them wait.
+    loop.set_default_executor(ThreadPoolExecutor(32))
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: loop.call_soon_threadsafe(stop.set))
+
+    pipeline, throttle = Pipeline(database, now_ms), Throttle()
+    await pipeline.refresh()
+    hub = Hub(database, pipeline, now_ms)
+    mqtt, hj212 = MqttEndpoint(pipeline, throttle), Hj212Endpoint(pipeline, throttle)
+    bridge = None
+    if settings.broker_url:
+        with database.read() as connection:
+            client_id = f"downwind{installation(connection)}"
+        bridge = Bridge(settings.broker_url, pipeline, client_id, settings.broker_ca_file)
+    with _port("HTTP", settings.host, settings.http_port):
+        family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
+        listener = socket.create_server((settings.host, settings.http_port), family=family, backlog=2048)
+    with _port("MQTT", settings.field_host, settings.mqtt_port):
+        await mqtt.start(settings.field_host, settings.mqtt_port, tls)
+    with _port("HJ212", settings.field_host, settings.hj212_port):
+        await hj212.start(settings.field_host, settings.hj212_port, tls)
+    listening = Listening(settings, listener.getsockname()[1], mqtt.port, hj212.port, bridge)
+    http = HttpServer(create_app(database, pipeline, hub, throttle, listening), listener, tls)
+
+    metrics.WAITING.set_function(lambda: pipeline.waiting)
+    metrics.DATABASE_UP.set_function(lambda: pipeline.writing)
+    metrics.CONNECTIONS.labels("mqtt").set_function(lambda: mqtt.connections)
+    metrics.CONNECTIONS.labels("hj212").set_function(lambda: hj212.connections)
+    metrics.CONNECTIONS.labels("browser").set_function(lambda: hub.listeners)
+    if bridge:
+        metrics.CONNECTIONS.labels("bridge").set_function(lambda: bridge.connected)
+    gc.freeze()  # what start-up loaded lives for good, so the collector need not walk it
+
+    with closing(listener):
+        async with asyncio.TaskGroup() as tasks:
+            workers = [
+                tasks.create_task(work)
+                for work in (pipeline.run(), hub.run(), *all_chores(database, settings, now_ms))
+            ]
+            serving = tasks.create_task(http.until_stopped())
+            if bridge:
+                await bridge.start()
+            _log_start(listening)
+            await asyncio.to_thread(on_ready, listening)
+
+            await stop.wait()
+            log.info("Stopping: storing and answering what has arrived")
+            await asyncio.to_thread(on_stopping)
+            http.should_exit = True
+            hub.close()
+            try:
+                async with asyncio.timeout(DRAIN_S):
+                    await asyncio.gather(
+                        mqtt.drain(), hj212.drain(), *([bridge.drain()] if bridge else []), serving
+                    )
+                    await pipeline.drain()
+            except TimeoutError:
+                log.warning(
+                    "Stopped with %d readings not stored. They were not acknowledged", pipeline.waiting
+                )
+            for worker in workers:
+                worker.cancel()
+
+
+def _log_start(listening: Listening) -> None:
+    settings = listening.settings
+    log.info("The page is at %s", settings.page_url(listening.http_port))
+    log.info(
+        "Terminals connect to %s: MQTT on %d, HJ 212 on %d",
+        settings.field_host,
+        listening.mqtt_port,
+        listening.hj212_port,
+    )
+    if warning := reach_warning(settings.field_host, ""):
+        log.warning("%s", warning)
+
+
+@contextmanager
+def _port(name: str, host: str, port: int) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        reason = (error.strerror or str(error)).rpartition(": ")[2].partition(" (while")[0].lower()
+        raise InputError(
+            f"cannot listen on {host}:{port}: {reason}. Set DOWNWIND_{name}_PORT or --{name.lower()}-port"
+        ) from None
+
+
+def _tls(settings: Settings) -> ssl.SSLContext | None:
+    if settings.tls_certificate is None:
+        return None
+    context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    try:
+        context.load_cert_chain(settings.tls_certificate, settings.tls_key, password="")
+    except OSError as error:
+        raise InputError(
+            f"cannot use {settings.tls_certificate} as a PEM certificate with its key "
+            f"(in that file, or in DOWNWIND_TLS_KEY): {error.strerror}"
+        ) from None
+    return context

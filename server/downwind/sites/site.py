@@ -1,0 +1,66 @@
+"""A site and its settings."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Literal
+
+from pydantic import Field, field_validator
+
+from downwind.fields import Strict, TimeZone
+from downwind_models.gas.gases import GAS_IDS, GasId
+from downwind_models.gas.limits import DEFAULT_LIMITS, LimitSet, limit_set
+
+BREATHING_TOP_M = 3.0
+
+
+class AlarmSettings(Strict):
+    severe_readings: int = Field(1, ge=1, le=10, description="Readings in a row that raise a severe alarm")
+    moderate_readings: int = Field(
+        3, ge=1, le=30, description="Readings in a row that raise a moderate alarm"
+    )
+    light_mean_s: float = Field(30, ge=1, le=600, description="The span whose mean raises a light alarm")
+    silent_s: float = Field(60, ge=1, le=86_400, description="Quiet for this long, a terminal is silent")
+
+
+class SiteSettings(Strict):
+    name: str = Field(min_length=1, max_length=200)
+    limits: str = DEFAULT_LIMITS
+    preset: Literal["default", "paper"] = Field("default", description="The grading network")
+    timezone: TimeZone = "UTC"
+    gases: tuple[GasId, ...] = Field(
+        GAS_IDS, min_length=1, max_length=12, description="Those that safe must cover"
+    )
+    cell_m: float = Field(10, ge=2, le=1000)
+    band_edges_m: tuple[float, ...] = Field(
+        (0, BREATHING_TOP_M, 10, 30, 60, 120), min_length=2, max_length=15
+    )
+    fresh_s: float = Field(900, ge=1, le=86_400, description="How long clean air stays safe")
+    alarms: AlarmSettings = AlarmSettings()
+
+    @field_validator("limits")
+    @classmethod
+    def _known_limits(cls, limits: str) -> str:
+        return limit_set(limits).id
+
+    @field_validator("gases", mode="before")
+    @classmethod
+    def _any_case(cls, gases: object) -> object:
+        return [str(gas).lower() for gas in gases] if isinstance(gases, list) else gases
+
+    @field_validator("band_edges_m")
+    @classmethod
+    def _rising(cls, edges: tuple[float, ...]) -> tuple[float, ...]:
+        if edges[:2] != (0, BREATHING_TOP_M) or any(low >= high for low, high in pairwise(edges)):
+            raise ValueError("band edges must rise and start with 0 and 3, the air that people breathe")
+        return edges
+
+
+@dataclass(frozen=True, eq=False)
+class Site:
+    number: int
+    id: str
+    settings: SiteSettings
+
+    @property
+    def limits(self) -> LimitSet:
+        return limit_set(self.settings.limits)

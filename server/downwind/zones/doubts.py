@@ -1,0 +1,73 @@
+"""Clean readings that a later reading of the same device casts doubt on.
+
+Sensors lag, so the gas behind an exceedance may have been met up to one T90 earlier. A sensor found frozen
+had been frozen for a while. Doubt is worked out from what is stored, so the order of arrival cannot matter.
+"""
+
+from collections.abc import Iterable
+
+import numpy as np
+from sqlalchemy import Connection
+
+from downwind.arrays import Ints, Mask, Records, device_time
+from downwind.devices.memory import FROZEN_MS
+from downwind.directory import Directory
+from downwind.readings import track
+from downwind.readings.levels import gas_levels
+from downwind.readings.rows import Flag, has
+from downwind.readings.track import Warns
+from downwind.sites.site import Site
+from downwind.storage.schema import track_parts
+from downwind_models.gas.grades import Grade
+
+
+class Shadows:
+    """Stretches of devices' time, each ending at a reading and reaching some way back."""
+
+    def __init__(self, stretches: Iterable[tuple[Ints, Ints]]) -> None:
+        ends, starts = np.concatenate([np.zeros((2, 0), np.int64), *map(np.stack, stretches)], axis=1)
+        order = np.argsort(ends)
+        self._ends = ends[order]
+        earliest_start = np.minimum.accumulate(starts[order][::-1])[::-1]
+        self._starts = np.append(earliest_start, np.iinfo(np.int64).max)
+
+    def cover(self, rows: Records) -> Mask:
+        at = device_time(rows["device"], rows["time_ms"])
+        return np.asarray(self._starts[np.searchsorted(self._ends, at)] <= at)
+
+
+def lag_shadows(
+    connection: Connection, site: Site, directory: Directory, from_ms: int, to_ms: int
+) -> Shadows:
+    t90_ms = (directory.specs["t90_s"] * 1000).astype(np.int64)
+
+    def stretch(rows: Records) -> tuple[Ints, Ints]:
+        rows = rows.compress(rows["grade"] >= Grade.LIGHT)
+        lag_ms = t90_ms[rows["device"]]
+        if np.ptp(lag_ms, axis=1).any():
+            lag_ms = lag_ms * (gas_levels(site.limits, rows) >= Grade.LIGHT)
+        ends = device_time(rows["device"], rows["time_ms"])
+        return ends, ends - lag_ms.max(axis=1)
+
+    ahead_ms = int(t90_ms[directory.specs["site"] == site.number].max(initial=0))
+    return Shadows(map(stretch, _warning(connection, site, from_ms, to_ms + ahead_ms, Warns.HAZARD)))
+
+
+def frozen_shadows(connection: Connection, site: Site, from_ms: int, to_ms: int) -> Shadows:
+    def stretch(rows: Records) -> tuple[Ints, Ints]:
+        ends = device_time(rows["device"], rows["time_ms"])[has(rows, Flag.FROZEN)]
+        return ends, ends - FROZEN_MS
+
+    return Shadows(map(stretch, _warning(connection, site, from_ms, to_ms + FROZEN_MS, Warns.FROZEN)))
+
+
+def reach_back_ms(rows: Records, directory: Directory) -> Ints:
+    """How far back each new reading may change the map."""
+    lag_ms = (directory.specs["t90_s"].max(axis=1) * 1000).astype(np.int64)[rows["device"]]
+    return np.asarray(np.maximum(lag_ms * (rows["grade"] >= Grade.LIGHT), FROZEN_MS * has(rows, Flag.FROZEN)))
+
+
+def _warning(connection: Connection, site: Site, from_ms: int, to_ms: int, warns: Warns) -> Iterable[Records]:
+    return track.between(
+        connection, site.number, from_ms, to_ms, track_parts.c.warning.bitwise_and(int(warns)) > 0
+    )

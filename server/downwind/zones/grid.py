@@ -1,0 +1,40 @@
+"""Metric cells that depend on nothing but their size, so that no site needs an origin.
+
+Rows run along parallels. Columns are scaled for each belt of about a quarter of a degree of latitude, which
+keeps a cell within 1 % of its nominal size up to 65° north or south.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from downwind.arrays import Ints
+
+_Floats = NDArray[np.float64]
+
+_M_PER_DEGREE_LAT = 111_132.0
+_M_PER_DEGREE_LON = 111_500.0  # at the equator, with a mid-latitude share of the Earth's flattening
+_BELT_M = 28_000.0
+_ROW_BITS, _COLUMN_BITS = 24, 25
+
+
+def cell_of(lat: _Floats, lon: _Floats, cell_m: float) -> Ints:
+    """A number of 49 bits, for cells of 2 m or more."""
+    row = np.floor(lat * (_M_PER_DEGREE_LAT / cell_m)).astype(np.int64)
+    column = np.floor(lon / _width_deg(row, cell_m)).astype(np.int64)
+    return (row + (1 << _ROW_BITS - 1) << _COLUMN_BITS) + column + (1 << _COLUMN_BITS - 1)
+
+
+def bounds_of(cell: Ints, cell_m: float) -> tuple[_Floats, _Floats, _Floats, _Floats]:
+    """West, south, east and north."""
+    row = (cell >> _COLUMN_BITS) - (1 << _ROW_BITS - 1)
+    column = (cell & (1 << _COLUMN_BITS) - 1) - (1 << _COLUMN_BITS - 1)
+    width, height = _width_deg(row, cell_m), cell_m / _M_PER_DEGREE_LAT
+    west, east = np.clip([column * width, (column + 1) * width], -180, 180)
+    south, north = np.clip([row * height, (row + 1) * height], -90, 90)
+    return west, south, east, north
+
+
+def _width_deg(row: Ints, cell_m: float) -> _Floats:
+    rows_a_belt = round(_BELT_M / cell_m)
+    belt_lat = (row // rows_a_belt + 0.5) * (rows_a_belt * cell_m / _M_PER_DEGREE_LAT)
+    return np.asarray(cell_m / (_M_PER_DEGREE_LON * np.maximum(np.cos(np.radians(belt_lat)), 1e-3)))

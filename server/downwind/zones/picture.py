@@ -1,0 +1,109 @@
+"""A site's hazard map, as GeoJSON features."""
+
+import numpy as np
+import polars as pl
+from sqlalchemy import Connection
+
+from downwind.arrays import Records
+from downwind.clock import AHEAD_MS, DAWN_MS, DUSK_MS, MINUTE_MS
+from downwind.directory import Directory
+from downwind.readings import present
+from downwind.rollups import reader
+from downwind.sites.site import Site
+from downwind.zones import grid, summary, verdicts
+from downwind.zones.verdicts import Why
+from downwind_models.gas.gases import GASES
+from downwind_models.gas.grades import Grade
+
+_REASONS = {
+    Why.UNDATED: "Clean, but the terminal's clock was wrong, so the reading may be old",
+    Why.LAGGING: "Crossed just before gas was found; sensors lag, so the gas may have been here",
+    Why.FROZEN: "Crossed while a sensor was frozen at one value",
+    Why.GASES_MISSING: "Not measured here: {gases}",
+    Why.TOO_OLD: "Not found clean here within the last {window}: {gases}",
+    Why.HEIGHT_UNKNOWN: "Measured at an unknown height, which says nothing of the air that people breathe",
+    Why.ONLY_HIGHER_UP: "Measured only higher up, which says nothing of the air that people breathe",
+}
+
+
+def now(
+    connection: Connection, site: Site, directory: Directory, now_ms: int, memo: reader.Memo | None = None
+) -> Records:
+    """Verdicts for the picture of now."""
+    horizon_ms = -(-(now_ms + AHEAD_MS) // MINUTE_MS) * MINUTE_MS
+    past = reader.read(connection, reader.ZONES, site, directory, DAWN_MS, horizon_ms, memo)
+    # A file may date its readings in the future. Their hazards show, but their clean air earns nothing.
+    future = reader.read(connection, reader.ZONES, site, directory, horizon_ms, DUSK_MS)
+    if len(future):
+        clean = summary.evidence_of(future) == summary.Evidence.CLEAN
+        future["key"] |= clean * (summary.Evidence.UNDATED << summary.EVIDENCE_SHIFT)
+        past = summary.merge([past, future])
+    return verdicts.judge(past, site.settings, now_ms)
+
+
+def period(connection: Connection, site: Site, directory: Directory, from_ms: int, to_ms: int) -> Records:
+    return verdicts.judge(
+        reader.read(connection, reader.ZONES, site, directory, from_ms, to_ms), site.settings, None
+    )
+
+
+def at_height(judged: Records, site: Site, height_m: float | None) -> Records:
+    if height_m is None:
+        return verdicts.in_all_bands(judged)
+    band = summary.band_of(np.array([height_m], np.float32), site.settings.band_edges_m)
+    return verdicts.in_band(judged, int(band[0]))
+
+
+def zone_ids(cells: Records) -> np.ndarray:
+    return np.asarray(cells["cell"] << 4 | cells["band"])
+
+
+def features(cells: Records, site: Site, directory: Directory, now_ms: int) -> str:
+    """A JSON array."""
+    reading = cells["reading"]
+    edges = np.full(summary.NO_HEIGHT + 2, np.nan)
+    edges[: len(site.settings.band_edges_m)] = site.settings.band_edges_m
+    graded = present.grade_columns(reading, site)
+    graded["grade"] = present.GRADES.gather(cells["grade"].astype(np.uint32))
+    graded["reason"] = _own_reasons(cells, site).fill_null(graded["reason"])
+    properties = {
+        "id": pl.Series(zone_ids(cells)).cast(pl.String),
+        **graded,
+        "count": cells["count"].copy(),
+        "time": present.times(reading["time_ms"]),
+        "last_time": present.times(cells["last_ms"]),
+        "age_s": np.maximum(now_ms - reading["time_ms"], 0) // 1000,
+        "stale": cells["stale"] & (cells["grade"] >= Grade.LIGHT),
+        "height_from_m": present.numbers(edges[cells["band"]]),
+        "height_to_m": present.numbers(edges[cells["band"] + 1]),
+        "height_m": present.numbers(reading["height_m"]),
+        "shows_through": cells["shows_through"].copy(),
+        "device": directory.device_ids.gather(reading["device"].astype(np.uint32)),
+        **present.gas_columns(reading),
+    }
+    west, south, east, north = (
+        pl.Series(side).round(8).cast(pl.String)
+        for side in grid.bounds_of(cells["cell"], site.settings.cell_m)
+    )
+    feature = pl.format(
+        '{{"type":"Feature","id":"{id}","properties":{properties},"geometry":{{"type":"Polygon","coordinates":'
+        "[[[{w},{s}],[{e},{s}],[{e},{n}],[{w},{n}],[{w},{s}]]]}}}}"
+    )
+    encoded = pl.DataFrame(properties).to_struct().struct.json_encode()
+    frame = pl.DataFrame(
+        {"id": properties["id"], "properties": encoded, "w": west, "s": south, "e": east, "n": north}
+    )
+    return f"[{frame.select(feature.str.join(',')).item()}]"
+
+
+def _own_reasons(cells: Records, site: Site) -> pl.Series:
+    """Why a cell is unknown, where its reading alone does not say; else null."""
+    cases, of_cell = np.unique(cells["why"].astype(np.int64) << 6 | cells["missing"], return_inverse=True)
+    fresh_s = site.settings.fresh_s
+    window = f"{fresh_s / 60:g} min" if fresh_s >= 60 else f"{fresh_s:g} s"
+
+    def reason(case: int) -> str | None:
+        gases = ", ".join(gas.label for bit, gas in enumerate(GASES) if case >> bit & 1)
+        return _REASONS.get(Why(case >> 6), "").format(gases=gases, window=window) or None
+
+    return pl.Series([reason(case) for case in cases.tolist()], dtype=pl.String).gather(of_cell)

@@ -1,0 +1,122 @@
+"""The few readings that stand for all of a cell's: of each kind the latest, and of each hazard the peak.
+
+Summaries merge, in any order, into the summary of all their readings.
+"""
+
+from collections.abc import Iterable
+from enum import IntEnum
+
+import numpy as np
+from sqlalchemy import ColumnElement, Connection
+
+from downwind.arrays import Records, best_of, joined, starts_of
+from downwind.directory import Directory
+from downwind.readings import track
+from downwind.readings.levels import counted_ppm, levels_of
+from downwind.readings.rows import Flag, has
+from downwind.sites.site import Site
+from downwind.zones import doubts
+from downwind.zones.grid import cell_of
+from downwind_models.gas.grades import Grade, Status
+
+
+class Evidence(IntEnum):
+    CLEAN = 0
+    UNDATED = 1  # clean, but the clock was wrong, so it may be old
+    LAGGING = 2
+    FROZEN = 3
+    UNKNOWN = 4
+    LIGHT = 5
+    MODERATE = 6
+    SEVERE = 7
+
+
+NO_HEIGHT = 15
+
+# From the highest bits down, `key` holds the cell, the band (4), the evidence (3) and gases (6): for a hazard
+# those at its grade, else those measured. `count` is on the latest reading of a key, and zero on its peak.
+SUMMARY = np.dtype([("key", "<i8"), ("count", "<i8"), ("severity", "<f4"), ("reading", track.TRACK)])
+GAS_BITS = 1 << np.arange(6)
+EVIDENCE_SHIFT, BAND_SHIFT, CELL_SHIFT = 6, 9, 13
+
+_EVIDENCE_OF_GRADE = np.array([Evidence.CLEAN, *range(Evidence.UNKNOWN, Evidence.SEVERE + 1)])
+
+
+def of_track(
+    connection: Connection,
+    site: Site,
+    directory: Directory,
+    from_ms: int,
+    to_ms: int,
+    *where: ColumnElement[bool],
+) -> Records:
+    """The summary of a period, from the readings themselves."""
+    lagging = doubts.lag_shadows(connection, site, directory, from_ms, to_ms)
+    frozen = doubts.frozen_shadows(connection, site, from_ms, to_ms)
+    chunks = track.between(connection, site.number, from_ms, to_ms, *where)
+    return merge(_each(rows, site, lagging, frozen) for rows in chunks)
+
+
+def merge(summaries: Iterable[Records]) -> Records:
+    held: list[Records] = []
+    for summary in summaries:
+        held.append(summary)
+        if sum(map(len, held[1:])) > max(len(held[0]), 4 * track.CHUNK_READINGS):
+            held = [_reduce(joined(held, SUMMARY))]
+    return _reduce(joined(held, SUMMARY))
+
+
+def band_of(height_m: np.ndarray, edges_m: tuple[float, ...]) -> np.ndarray:
+    """An edge belongs to the band below it, so that a flight at 3 m is in the lowest."""
+    return np.where(
+        np.isnan(height_m), NO_HEIGHT, np.searchsorted(np.array(edges_m[1:], np.float32), height_m)
+    )
+
+
+def evidence_of(summary: Records) -> np.ndarray:
+    return np.asarray(summary["key"] >> EVIDENCE_SHIFT & 7)
+
+
+def _each(rows: Records, site: Site, lagging: doubts.Shadows, frozen: doubts.Shadows) -> Records:
+    """A summary row for every reading that is on the map."""
+    only_lands = has(rows, Flag.LANDED) & np.isnan(rows["ppm"]).all(axis=1) & (rows["grade"] < Grade.LIGHT)
+    rows = rows.compress(~has(rows, Flag.NO_FIX) & ~only_lands)
+    summary = np.zeros(len(rows), SUMMARY)
+    summary["reading"], summary["count"] = rows, 1
+
+    ppm = counted_ppm(rows)
+    gases = ~np.isnan(ppm)
+    hazard = np.flatnonzero(rows["grade"] >= Grade.LIGHT)
+    if len(hazard):
+        grade, over_range = rows["grade"][hazard], rows["status"][hazard] == Status.OVER_RANGE
+        gases[hazard] = levels_of(site.limits, ppm[hazard], grade, over_range) >= grade[:, None]
+        summary["severity"][hazard] = site.limits.severity(ppm[hazard])
+
+    evidence = _EVIDENCE_OF_GRADE[rows["grade"]]
+    clean = evidence == Evidence.CLEAN
+    evidence[clean & has(rows, Flag.CLOCK_WRONG)] = Evidence.UNDATED
+    evidence[clean & frozen.cover(rows)] = Evidence.FROZEN
+    evidence[clean & lagging.cover(rows)] = Evidence.LAGGING
+
+    cell = cell_of(*track.position(rows), site.settings.cell_m)
+    band = band_of(rows["height_m"], site.settings.band_edges_m)
+    summary["key"] = cell << CELL_SHIFT | band << BAND_SHIFT | evidence << EVIDENCE_SHIFT | gases @ GAS_BITS
+    return summary
+
+
+def _reduce(summary: Records) -> Records:
+    if not len(summary):
+        return summary
+    order = np.argsort(summary["key"])
+    starts = starts_of(summary["key"][order])
+    time_ms, severity = summary["reading"]["time_ms"][order], summary["severity"][order]
+    device = summary["reading"]["device"][order]
+    latest = best_of(starts, time_ms, severity, device)
+    peak = best_of(starts, severity, time_ms, device)
+
+    chosen = np.column_stack([latest, peak])
+    counts = np.column_stack([np.add.reduceat(summary["count"][order], starts), np.zeros_like(starts)])
+    distinct = np.column_stack([np.ones(len(starts), bool), peak != latest])
+    reduced: Records = summary.take(order[chosen[distinct]])
+    reduced["count"] = counts[distinct]
+    return reduced

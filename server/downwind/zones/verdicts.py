@@ -1,0 +1,133 @@
+"""From a summary to each cell's grade. People will walk where the map is green, so green is earned."""
+
+from enum import IntEnum
+
+import numpy as np
+
+from downwind.arrays import Records, best_of, ends_of, joined, starts_of
+from downwind.readings.track import TRACK
+from downwind.sites.site import SiteSettings
+from downwind.zones.summary import BAND_SHIFT, CELL_SHIFT, GAS_BITS, NO_HEIGHT, Evidence, evidence_of
+from downwind_models.gas.gases import GAS_IDS
+from downwind_models.gas.grades import Grade
+
+
+class Why(IntEnum):
+    """`READING`: the cell has its reading's grade and reason. All others leave it unknown."""
+
+    READING = 0
+    UNDATED = Evidence.UNDATED
+    LAGGING = Evidence.LAGGING
+    FROZEN = Evidence.FROZEN
+    GASES_MISSING = 4
+    TOO_OLD = 5
+    HEIGHT_UNKNOWN = 6
+    ONLY_HIGHER_UP = 7
+
+
+VERDICT = np.dtype(
+    [
+        ("cell", "i8"),
+        ("count", "i8"),
+        ("last_ms", "i8"),
+        ("severity", "f4"),
+        ("band", "i1"),
+        ("grade", "i1"),
+        ("why", "i1"),
+        ("missing", "i1"),  # a bit for each of the site's gases that lacks a clean reading
+        ("stale", "?"),
+        ("shows_through", "?"),
+        ("reading", TRACK),
+    ]
+)
+_NEVER = np.iinfo(np.int64).min
+
+
+def judge(summary: Records, settings: SiteSettings, now_ms: int | None) -> Records:
+    """A verdict for each cell and band that has readings: for the picture of now, or else for a period."""
+    if not len(summary):
+        return np.zeros(0, VERDICT)
+    key, time_ms, evidence = summary["key"], summary["reading"]["time_ms"].copy(), evidence_of(summary)
+    starts = starts_of(key >> BAND_SHIFT)
+    place = np.repeat(np.arange(len(starts)), ends_of(starts, len(key)) - starts)
+    gases = key & GAS_BITS[:, None] != 0
+    needed = np.isin(GAS_IDS, settings.gases)[:, None]
+    clean_ms = np.maximum.reduceat(
+        np.where(gases & (evidence == Evidence.CLEAN), time_ms, _NEVER), starts, axis=1
+    )
+
+    hazard = evidence >= Evidence.LIGHT
+    counts = evidence > Evidence.UNDATED
+    fresh_from_ms = _NEVER + 1
+    if now_ms is not None:
+        window_ms = round(settings.fresh_s * 1000)
+        fresh_from_ms = now_ms - window_ms
+        # A hazard stays until the site's gases, and its own, are all found clean after its window has passed.
+        flown_clean = clean_ms[:, place[hazard]] > time_ms[hazard] + window_ms
+        counts &= time_ms >= fresh_from_ms
+        counts[hazard] = ~(flown_clean | ~(needed | gases[:, hazard])).all(axis=0)
+    fresh = time_ms >= fresh_from_ms
+    rank = np.where(counts, evidence, -1 * (evidence != Evidence.CLEAN))
+    winner = best_of(starts, rank, fresh, summary["severity"], time_ms, summary["reading"]["device"])
+
+    verdicts = np.zeros(len(starts), VERDICT)
+    verdicts["cell"], verdicts["band"] = key[starts] >> CELL_SHIFT, key[starts] >> BAND_SHIFT & 15
+    verdicts["count"] = np.add.reduceat(summary["count"], starts)
+    verdicts["last_ms"] = np.maximum.reduceat(time_ms, starts)
+    verdicts["reading"], verdicts["severity"] = summary["reading"].take(winner), summary["severity"][winner]
+    verdicts["stale"] = ~fresh[winner]
+    missing = needed & (clean_ms < fresh_from_ms)
+    verdicts["missing"] = GAS_BITS @ missing
+
+    evidence, counts = evidence[winner], counts[winner]
+    cases = {
+        Why.READING: counts & (evidence >= Evidence.UNKNOWN),
+        Why.LAGGING: counts & (evidence == Evidence.LAGGING),
+        Why.FROZEN: counts & (evidence == Evidence.FROZEN),
+        Why.UNDATED: evidence == Evidence.UNDATED,
+        Why.TOO_OLD: ~fresh[winner] | (missing & (clean_ms > _NEVER)).any(axis=0),
+        Why.GASES_MISSING: missing.any(axis=0),
+        Why.HEIGHT_UNKNOWN: verdicts["band"] == NO_HEIGHT,
+    }
+    verdicts["why"] = np.select(list(cases.values()), list(map(int, cases)), int(Why.READING))
+    verdicts["grade"] = np.where(verdicts["why"] == Why.READING, verdicts["reading"]["grade"], Grade.UNKNOWN)
+    return verdicts
+
+
+def in_band(verdicts: Records, band: int) -> Records:
+    """The map of one band.
+
+    A hazard at an unknown height shows through in every band, and in the lowest so does any hazard higher up.
+    Clean air elsewhere says nothing of the lowest band, so there its cell is unknown.
+    """
+    own, hazard = verdicts["band"] == band, verdicts["grade"] >= Grade.LIGHT
+    shown = own | (band == 0) | (hazard & (verdicts["band"] == NO_HEIGHT))
+    verdicts, own, hazard = verdicts.compress(shown), own[shown], hazard[shown]
+    if not len(verdicts):
+        return verdicts
+    starts = starts_of(verdicts["cell"])
+    worst = verdicts["grade"] * hazard
+    winner = best_of(
+        starts, worst, ~verdicts["stale"] & hazard, own, verdicts["severity"], verdicts["last_ms"]
+    )
+    cells = verdicts.take(winner)
+    own_count = np.add.reduceat(verdicts["count"] * own, starts)
+    cells["count"] = np.where(own_count, own_count, cells["count"])
+    cells["shows_through"] = ~own[winner] & hazard[winner]
+
+    unflown = ~own[winner] & ~hazard[winner]
+    cells["why"][unflown] = np.where(
+        cells["band"][unflown] == NO_HEIGHT, Why.HEIGHT_UNKNOWN, Why.ONLY_HIGHER_UP
+    )
+    cells["grade"][unflown] = Grade.UNKNOWN
+    cells["band"] = band
+    return cells
+
+
+def in_all_bands(verdicts: Records) -> Records:
+    """Each band's map, where that band was flown."""
+    maps = []
+    for band in np.unique(verdicts["band"]).tolist():
+        flown = verdicts["cell"][verdicts["band"] == band]
+        maps.append(in_band(verdicts.compress(np.isin(verdicts["cell"], flown)), band))
+    return joined(maps, VERDICT)

@@ -1,0 +1,140 @@
+"""A real `downwind serve` process on free loopback ports, and a client for it."""
+
+import csv
+import io
+import os
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import httpx
+
+from tests.support.ports import free_port
+
+DOWNWIND = str(Path(sys.executable).with_name("downwind"))
+
+
+def wait_for(check, timeout_s=60.0):
+    """The first true result of `check`."""
+    deadline = time.monotonic() + timeout_s
+    while not (result := check()):
+        assert time.monotonic() < deadline, "timed out"
+        time.sleep(0.05)
+    return result
+
+
+def clean_environment():
+    return {name: value for name, value in os.environ.items() if not name.startswith("DOWNWIND_")}
+
+
+class Server:
+    """`settings` are the variables' names in lower case, without the prefix."""
+
+    def __init__(self, folder, verify=True, **settings):
+        self.folder = Path(folder)
+        self.folder.mkdir(parents=True, exist_ok=True)
+        self.http_port, self.mqtt_port, self.hj212_port = free_port(), free_port(), free_port()
+        ports = {"http_port": self.http_port, "mqtt_port": self.mqtt_port, "hj212_port": self.hj212_port}
+        settings = {"data_dir": self.folder / "data", **ports, **settings}
+        self.env = clean_environment() | {
+            f"DOWNWIND_{name.upper()}": str(value) for name, value in settings.items() if value is not None
+        }
+        self.url = f"{'https' if settings.get('tls_certificate') else 'http'}://127.0.0.1:{self.http_port}"
+        self.process = None
+        self.token = self.run("token", "create", "--role", "admin", "--name", "Admin").stdout.strip()
+        headers = {"Authorization": f"Bearer {self.token}"}
+        self.api = httpx.Client(
+            base_url=f"{self.url}/api/v1", headers=headers, timeout=60, verify=verify, trust_env=False
+        )
+        self._made = 0
+
+    def __enter__(self):
+        return self.start()
+
+    def __exit__(self, *_):
+        self.api.close()
+        if self.process and self.process.poll() is None:
+            self.kill()
+
+    def start(self):
+        with (self.folder / "server.log").open("a") as log:
+            self.process = subprocess.Popen([DOWNWIND, "serve"], env=self.env, stdout=log, stderr=log)
+
+        def healthy():
+            assert self.process.poll() is None, self.log
+            try:
+                return self.health().status_code == 200
+            except httpx.TransportError:
+                return False
+
+        wait_for(healthy)
+        return self
+
+    def stop(self):
+        """The exit status after SIGTERM."""
+        self.process.send_signal(signal.SIGTERM)
+        return self.process.wait(60)
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
+
+    @property
+    def log(self):
+        return (self.folder / "server.log").read_text()
+
+    def health(self):
+        return self.api.get(f"{self.url}/healthz")
+
+    def run(self, *arguments, check=True, input=None):
+        """A `downwind` command with this server's settings."""
+        done = subprocess.run(
+            [DOWNWIND, *map(str, arguments)], env=self.env, capture_output=True, text=True, input=input
+        )
+        assert done.returncode == 0 or not check, done.stderr
+        return done
+
+    def get(self, path, **params):
+        return _json(self.api.get(path, params=params))
+
+    def post(self, path, **body):
+        return _json(self.api.post(path, json=body))
+
+    def add_site(self, id=None, **settings):
+        """Answers its id."""
+        id = id or self._new_id("site")
+        return self.post("sites", id=id, **{"name": id, **settings})["id"]
+
+    def add_device(self, site, id=None, **settings):
+        """Answers its record, with `token` and `hj212_password`."""
+        return self.post("devices", id=id or self._new_id("drone"), site=site, **settings)
+
+    def send(self, device, readings):
+        """Posts readings as that device, and answers the server's counts."""
+        headers = {"Authorization": f"Bearer {device['token']}"}
+        return _json(self.api.post("readings", json=readings, headers=headers))
+
+    def readings(self, site, **params):
+        """The rows of the CSV export."""
+        response = self.api.get(f"sites/{site}/readings.csv", params=params)
+        assert response.status_code == 200, response.text
+        return list(csv.DictReader(io.StringIO(response.text)))
+
+    def zones(self, site, **params):
+        """Each feature's properties, from south to north."""
+        return [feature["properties"] for feature in self.get(f"sites/{site}/zones", **params)["features"]]
+
+    def alarms(self, site, kind=None, **params):
+        items = self.get(f"sites/{site}/alarms", **params)["items"]
+        return [alarm for alarm in items if kind in (None, alarm["kind"])]
+
+    def _new_id(self, prefix):
+        self._made += 1
+        return f"{prefix}-{self._made}"
+
+
+def _json(response):
+    assert response.is_success, f"{response.status_code} {response.text}"
+    return response.json()
