@@ -80,6 +80,11 @@ class LimitSet:
         groups = [[GAS_IDS.index(gas) for gas in members] for members in self.groups.values()]
         return groups + [[gas] for gas in range(len(GASES)) if not any(gas in group for group in groups)]
 
+    @cached_property
+    def in_group(self) -> NDArray[np.bool_]:
+        """(6, groups): whether a gas is in a group. A gas in none has a last column to itself."""
+        return np.array([[gas in members for members in self._members] for gas in range(len(GASES))])
+
     def loads(self, gases_ppm: Floats) -> Floats:
         """(3, n): the largest group sum against each limit, from the (6, n) array of `by_gas`."""
         largest = np.zeros((3, gases_ppm.shape[1]))
@@ -117,8 +122,7 @@ class LimitSet:
         sums = np.stack([sum(shares[gas] for gas in members) for members in self._members])
         group = _first_largest(sums)
         alone = shares.max(axis=0) >= REACHED
-        in_group = np.array([[gas in members for members in self._members] for gas in range(len(GASES))])
-        candidate = in_group.take(group, axis=1) | alone
+        candidate = self.in_group.take(group, axis=1) | alone
         gas = _first_largest(shares * candidate - np.isnan(ppm).T)
         return Blame(gas, self.ppm[gas, column], alone, group, sums.max(axis=0))
 

@@ -81,6 +81,11 @@ class PaperNetwork(Network):
     first_weight_max = 1.0
     peak_factors = (1, 1, 1)
 
+    def __init__(self, limits: LimitSet, weights: Tensor) -> None:
+        super().__init__(limits, weights)
+        if not self.weights.any():
+            raise InputError("The paper network needs some weight above zero")
+
     def features(self, gases_ppm: Tensor) -> Tensor:
         return self.fuzzy.triangular(gases_ppm)
 
@@ -106,7 +111,7 @@ class PaperNetwork(Network):
 
 
 class MonotoneNetwork(Network):
-    """For each hazard, the largest of eight weighted sums of the cumulative memberships is its load.
+    """For each hazard, the largest of 16 weighted sums of the cumulative memberships is its load.
 
     A load of 1 reaches the hazard. No weight is negative and there is no bias, so air with no gas is safe and
     more of a gas never lowers a load. A hazard's weights are its own plus those of the worse hazards, so the
@@ -114,8 +119,8 @@ class MonotoneNetwork(Network):
     """
 
     preset = "default"
-    shape = (3, 8, 18)
-    first_weight_max = 0.5
+    shape = (3, 16, 18)
+    first_weight_max = 0.25
     # With its peak at the limit itself, `severe` could not tell a gas at the limit from one far above it.
     peak_factors = (1, 1, 2)
 
@@ -135,10 +140,14 @@ class MonotoneNetwork(Network):
     def loss(self, weights: Tensor, features: Tensor, levels: Tensor, elapsed: float) -> Tensor:
         # Soft outputs find the shape of a boundary, and sharp ones its exact place.
         sharpness = self._FIRST_SHARPNESS * (self._LAST_SHARPNESS / self._FIRST_SHARPNESS) ** elapsed
-        logits = sharpness * (self._loads(self._stacked(weights), features) - 1)
-        # Beyond ±30 the loss is flat or straight, and its exponential only slows the processor.
+        units = sharpness * (self._stacked(weights) @ features - 1)
+        # A soft maximum lets the runners-up learn too. The clamps keep exponentials out of the denormal
+        # range, where they add nothing and are slow.
+        largest = units.detach().amax(dim=1)
+        logits = largest + (units - largest[:, None]).clamp(min=-30).exp().sum(dim=1).log()
         wrong_by = (logits * (1 - 2 * self._reached(levels))).clamp(min=-30)
-        return functional.softplus(wrong_by).mean()
+        # The logarithm keeps a few wrong labels, far from any boundary, from dragging it along.
+        return functional.softplus(wrong_by).log1p().mean()
 
     def population_sse(self, features: Tensor, levels: Tensor) -> PopulationCost:
         reached = self._reached(levels)

@@ -35,7 +35,7 @@ _FIRST_GAS = np.array([(mask & -mask).bit_length() - 1 for mask in range(1 << le
 
 
 class _Phrases:
-    """Every head and tail for one limit set. Each other attribute is the row where a family starts."""
+    """The row where each family of sentences starts, and the `columns` that turn numbers into text."""
 
     def __init__(self, limits: LimitSet) -> None:
         rows: list[tuple[str, str]] = []
@@ -64,7 +64,9 @@ class _Phrases:
             *(
                 (f"{gas.label} ", f" ppm reaches the {name} limit of {limit_ppm} ppm")
                 for gas, limits_ppm in zip(GASES, limits.ppm, strict=True)
-                for name, limit_ppm in zip(_HAZARDS, _as_text(limits_ppm), strict=True)
+                for name, limit_ppm in zip(
+                    _HAZARDS, pl.select(_as_text(pl.lit(limits_ppm))).to_series(), strict=True
+                )
             )
         )
         self.mixture = add(
@@ -75,7 +77,13 @@ class _Phrases:
                 for name in _HAZARDS
             )
         )
-        self.heads, self.tails = (pl.Series(texts) for texts in zip(*rows, strict=True))
+        head, tail = (pl.lit(pl.Series(texts)).gather(pl.col("phrase")) for texts in zip(*rows, strict=True))
+        self.columns = [
+            pl.lit(_GAS_NAMES).gather(pl.col("gas")).alias("gas"),
+            pl.col("value_ppm", "limit_ppm"),
+            pl.concat_str(head, _as_text(pl.col("number")), tail, ignore_nulls=True).alias("reason"),
+            pl.lit(_GAS_LISTS).gather(pl.col("not_measured")).alias("not_measured"),
+        ]
 
 
 _phrases = lru_cache(maxsize=32)(_Phrases)
@@ -128,16 +136,17 @@ def _explain(
 
     value_ppm = ppm[np.arange(len(ppm)), np.minimum(gas, _NO_GAS - 1)]
     value_ppm[(gas == _NO_GAS) | np.isinf(value_ppm)] = np.nan
-    at = pl.Series(phrase)
     return pl.DataFrame(
         {
-            "gas": _GAS_NAMES.gather(gas),
-            "value_ppm": pl.Series(value_ppm, nan_to_null=True),
-            "limit_ppm": pl.Series(limit_ppm, nan_to_null=True),
-            "reason": phrases.heads.gather(at) + _as_text(number) + phrases.tails.gather(at),
-            "not_measured": _GAS_LISTS.gather(not_measured),
-        }
-    )
+            "gas": gas,
+            "value_ppm": value_ppm,
+            "limit_ppm": limit_ppm,
+            "phrase": phrase,
+            "number": number,
+            "not_measured": not_measured,
+        },
+        nan_to_null=True,
+    ).select_seq(phrases.columns)
 
 
 def _gas_mask(channels: NDArray[np.bool_]) -> NDArray[np.uint8]:
@@ -146,7 +155,5 @@ def _gas_mask(channels: NDArray[np.bool_]) -> NDArray[np.uint8]:
     return mask
 
 
-def _as_text(numbers: Floats) -> pl.Series:
-    """Four significant digits with no trailing zeros; empty for NaN."""
-    rounded = pl.Series(numbers, nan_to_null=True).round_sig_figs(_DIGITS)
-    return rounded.cast(pl.String).str.strip_suffix(".0").fill_null("")
+def _as_text(number: pl.Expr) -> pl.Expr:
+    return number.round_sig_figs(_DIGITS).cast(pl.String).str.strip_suffix(".0")

@@ -45,7 +45,7 @@ RECIPES = {
     "default": Recipe(
         preset="default",
         samples=120_000,
-        genetic=GeneticSettings(generations=100, loci=48),
+        genetic=GeneticSettings(generations=100, loci=96),
         genetic_rows=1000,
         iterations=5000,
         batch_rows=2000,
@@ -134,12 +134,15 @@ def train(
     with one_thread():
         taught, held_out = _split(labelled, data_rng) if labelled else _simulate(limits, recipe, data_rng)
         kind = network_of(recipe.preset)
-        blank = kind(limits, torch.zeros(kind.shape))
+        blank = kind(limits, torch.ones(kind.shape))
         features = blank.features(torch.from_numpy(by_gas(taught.ppm))).float()
+        if not features.any():
+            raise InputError("The readings hold no gas above zero, so there is nothing to learn")
         levels = torch.from_numpy(LEVEL_OF_GRADE[taught.grade]).long()
         first, ga_curve = _first_weights(blank, features, levels, recipe, start_rng, progress)
         weights, bp_curve = _backpropagate(blank, first, features, levels, recipe, batch_rng, progress)
-    network = kind(limits, weights)
+    # A weight whose input was always zero has learnt nothing: drop it, and leave that air to the guard.
+    network = kind(limits, weights * features.flatten(1).any(dim=1))
     return Trained(Grader(network), ga_curve, bp_curve, confusion(network, held_out))
 
 
