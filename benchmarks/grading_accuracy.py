@@ -6,6 +6,7 @@ python benchmarks/grading_accuracy.py
 import numpy as np
 
 from downwind_models.gas.grader import Grader
+from downwind_models.gas.grades import Grade
 from downwind_models.gas.limits import LIMIT_SETS
 from downwind_models.gas.mixtures import borderline_mixtures, even_mixtures, scaled_to
 from downwind_models.gas.training import RECIPES, Labelled, confusion, label
@@ -23,7 +24,7 @@ def first_raised(grader, ppm):
     for share in np.arange(0.5, 0.999, 0.005):
         for column in range(3):
             below = scaled_to(grader.limits, ppm, column, share)
-            if (grader.grade(below).grade > grader.limits.grade(below)).any():
+            if grader.grade(below).grade.max() >= Grade.LIGHT + column:
                 return f"{share:.1%}"
     return "never"
 
@@ -42,7 +43,7 @@ def report(limits, preset):
         f"{served.guarded.mean():.3%}",
         f"{(served.grade > rule).mean():.3%}",
         str((served.grade < rule).sum()),
-        first_raised(grader, np.concatenate([even[:10_000], borderline[:10_000]])),
+        first_raised(grader, np.concatenate([even[:10_000], borderline[:20_000]])),
     ]
     print("|", " | ".join(cells), "|", flush=True)
 

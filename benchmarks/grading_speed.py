@@ -93,8 +93,11 @@ def compare_genetic():
     features = network.features(torch.from_numpy(by_gas(ppm)))
     relation, wanted = features.flatten(1).float().numpy(), np.eye(4, dtype=np.float32)[levels].T.ravel()
 
+    scratch = np.empty((SETTINGS.population, len(wanted)), np.float32)
+
     def sample_by_sample(population):
-        errors = population.astype(np.float32) @ relation - wanted
+        errors = np.matmul(population.astype(np.float32), relation, out=scratch[: len(population)])
+        errors -= wanted
         return np.vecdot(errors, errors).astype(float)
 
     batch = {"fitness_batch_size": SETTINGS.population}

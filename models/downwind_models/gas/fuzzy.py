@@ -9,10 +9,13 @@ from torch import Tensor
 # Memberships and weights are multiples of 1 / GRID. Their products and sums are then exact in float64, so a
 # matrix product gives the same bits in any order: in any batch, and on any processor.
 GRID = 2.0**20
+_ROUNDER = torch.tensor(2.0**52 / GRID, dtype=torch.float64)
 
 
 def on_grid(values: Tensor) -> Tensor:
-    return values.mul(GRID).round_().div_(GRID)
+    """Round float64 values of zero or more to the grid."""
+    # Beside this number float64 has no finer bits left, so adding it rounds.
+    return values.add(_ROUNDER).sub_(_ROUNDER)
 
 
 class FuzzyLayer:
@@ -30,7 +33,7 @@ class FuzzyLayer:
 
     def cumulative(self, gases_ppm: Tensor) -> Tensor:
         """(6, 3, n): the membership in light or worse, moderate or worse, and severe. None ever falls."""
-        normalised = gases_ppm[:, None] / self._top_ppm
+        normalised = gases_ppm.unsqueeze(1) / self._top_ppm
         return on_grid((normalised - self._feet).mul_(self._slopes).clamp_(0, 1))
 
     def triangular(self, gases_ppm: Tensor) -> Tensor:

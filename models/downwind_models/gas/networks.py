@@ -165,7 +165,8 @@ class MonotoneNetwork(Network):
 
     @staticmethod
     def _loads(hidden: Tensor, features: Tensor) -> Tensor:
-        return (hidden @ features).amax(dim=-2)
+        # Flat, so that a whole population is one matrix product.
+        return (hidden.flatten(0, -2) @ features).view(*hidden.shape[:-1], -1).amax(dim=-2)
 
     @staticmethod
     def _reached(levels: Tensor) -> Tensor:

@@ -75,8 +75,9 @@ def test_the_network_is_monotone_without_the_guard(limits_id):
     rng = np.random.default_rng(3)
     ppm = np.ascontiguousarray(mixed(limit_set(limits_id), rng, 5000).T)
     more = ppm + (rng.random(ppm.shape) < 0.3) * 10 ** rng.uniform(-9, 2, ppm.shape)
-    for grader in (Grader.shipped(limits_id), untrained(MonotoneNetwork, limits_id, rng)):
-        rise = grader.network.predict(more)[0] - grader.network.predict(ppm)[0]
+    wild = MonotoneNetwork(limit_set(limits_id), torch.from_numpy(rng.random(MonotoneNetwork.shape) / 4))
+    for network in (Grader.shipped(limits_id).network, wild):
+        rise = network.predict(more)[0] - network.predict(ppm)[0]
         assert rise.min() == 0 < rise.max()
 
 
