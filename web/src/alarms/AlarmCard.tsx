@@ -18,7 +18,7 @@ export function AlarmCard({ alarm, detailed }: { alarm: Alarm; detailed: boolean
   const { site } = useSite();
   const { handlesAlarms } = useRole();
   const { measured_at, received_at } = alarm;
-  const delayS = measured_at && received_at ? unixS(received_at) - unixS(measured_at) : 0;
+  const delayS = unixS(received_at) - unixS(measured_at);
   return (
     <li className={`alarm ${alarm.state}`} style={{ borderLeftColor: `var(--${alarm.grade})` }}>
       <div className="what">
@@ -32,7 +32,9 @@ export function AlarmCard({ alarm, detailed }: { alarm: Alarm; detailed: boolean
             </span>
           )}
           {alarm.gas && t.gases[alarm.gas]}
+          <a href={href(site.id, "devices", alarm.device)}>{alarm.device}</a>
           <span className={`tag ${alarm.state}`}>{t.alarms.states[alarm.state]}</span>
+          {detailed && alarm.simulated && <span className="tag simulated">{t.simulated}</span>}
         </h3>
         <p>{alarm.reason}</p>
         <Handled alarm={alarm} step="acknowledged" />
@@ -46,9 +48,7 @@ export function AlarmCard({ alarm, detailed }: { alarm: Alarm; detailed: boolean
           <Time time={received_at} />{" "}
           {delayS >= LATE_S && <span className="tag caution">{t.alarms.late(span(delayS))}</span>}
         </Fact>
-        <Fact label={t.columns.terminal}>
-          {alarm.device ? <a href={href(site.id, "devices", alarm.device)}>{alarm.device}</a> : t.none}
-        </Fact>
+
         {detailed && (
           <>
             <Fact label={t.columns.height}>{height(alarm.height_m)}</Fact>

@@ -109,15 +109,16 @@ export interface Alarm extends Handling {
   grade: Grade;
   state: "open" | "acknowledged" | "closed";
   gas: Gas | null;
-  device: string | null;
+  device: string;
+  simulated: boolean;
   reason: string;
   lat: number | null;
   lon: number | null;
   height_m: number | null;
-  measured_at: string | null;
-  received_at: string | null;
+  measured_at: string;
+  received_at: string;
   opened_at: string;
-  last_seen_at: string | null;
+  last_seen_at: string;
 }
 
 export interface Channel {

@@ -8,7 +8,7 @@ import { t } from "../text";
 import { height, position } from "../text/format";
 import { Concentration } from "../ui/Concentration";
 import { Form } from "../ui/form";
-import { GradeLabel } from "../ui/Grade";
+import { ReadingGrade } from "../ui/ReadingGrade";
 import { Empty, Fact, Loaded, Notice, Panel } from "../ui/layout";
 import { TimeAndAge } from "../ui/time";
 import { ReadingNotes } from "../watch/LatestReadings";
@@ -36,12 +36,31 @@ export function DevicePage({ id, issued }: { id: string; issued?: Credentials })
   );
 }
 
+/** A patch merges objects, so an entry is dropped only by naming it as null. */
+const replacing = (before: object, after: object) => ({
+  ...Object.fromEntries(Object.keys(before).map((key) => [key, null])),
+  ...after,
+});
+
 function Details({ device, issued }: { device: Device; issued?: Credentials }) {
   const { isAdmin } = useRole();
   const [editing, setEditing] = useState(false);
 
   async function save(form: FormData) {
-    await request("PATCH", `/devices/${device.id}`, readSettings(form));
+    const settings = readSettings(form);
+    await request("PATCH", `/devices/${device.id}`, {
+      ...settings,
+      keys: replacing(device.keys, settings.keys),
+      channels: {
+        ...replacing(device.channels, {}),
+        ...Object.fromEntries(
+          Object.entries(settings.channels).map(([gas, channel]) => [
+            gas,
+            { ...channel, t90_s: channel.t90_s ?? null },
+          ]),
+        ),
+      },
+    });
     await refresh("devices");
     setEditing(false);
   }
@@ -72,11 +91,11 @@ function Details({ device, issued }: { device: Device; issued?: Credentials }) {
           <Latest device={device} />
           <ProblemsPanel id={device.id} />
           <ZeroCheckPanel id={device.id} />
-          <GapsPanel id={device.id} />
         </div>
         <div className={issued && "first"}>
           {isAdmin && <CredentialsPanel device={device} issued={issued} />}
           <ConnectionPanel id={device.id} />
+          <GapsPanel id={device.id} />
         </div>
       </div>
     </>
@@ -90,7 +109,7 @@ function Latest({ device: { latest, heard_at } }: { device: Device }) {
         <div className="body">
           <p className="row">
             <strong>
-              <GradeLabel grade={latest.grade} />
+              <ReadingGrade reading={latest} />
             </strong>
             <ReadingNotes reading={latest} />
           </p>

@@ -3,7 +3,7 @@ import { useSite } from "../live/context";
 import { href } from "../shell/route";
 import { t } from "../text";
 import { position } from "../text/format";
-import { GradeLabel } from "../ui/Grade";
+import { ReadingGrade } from "../ui/ReadingGrade";
 import { Empty, Loaded, Panel, Table } from "../ui/layout";
 import { Age } from "../ui/time";
 import { DeviceState } from "./DeviceState";
@@ -44,7 +44,7 @@ export function DevicesView() {
                     <td>
                       <Age time={device.heard_at} />
                     </td>
-                    <td>{device.latest ? <GradeLabel grade={device.latest.grade} /> : t.none}</td>
+                    <td>{device.latest ? <ReadingGrade reading={device.latest} /> : t.none}</td>
                     <td>{device.latest ? position(device.latest) : t.none}</td>
                   </tr>
                 ))}

@@ -8,6 +8,7 @@ import { Zones, type ZoneSummary } from "./zones";
 
 const TICK_MS = 500;
 const LATEST_READINGS = 30;
+const AHEAD_S = 120;
 
 export interface Snapshot extends ZoneSummary {
   link: "connecting" | "live" | "lost";
@@ -101,7 +102,10 @@ export class Feed {
     ]);
   }
 
-  private receive(readings: Reading[]) {
+  private receive(sent: Reading[]) {
+    // A file may date its readings in the future, where they would outrank every real one for good.
+    const horizonS = this.take().nowS + AHEAD_S;
+    const readings = sent.filter(({ time }) => unixS(time) <= horizonS);
     for (const reading of readings) this.tracks.addReading(reading);
     for (const reader of this.readers) reader(readings);
     const newest = [...readings, ...this.latest]

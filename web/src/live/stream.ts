@@ -1,6 +1,6 @@
 const SILENCE_MS = 6000;
-// The first event holds every zone, which can take long over a weak link.
-const FIRST_EVENT_MS = 60_000;
+// The first `zones` event holds every zone, which can take long over a weak link.
+const FIRST_ZONES_MS = 60_000;
 const RETRY_MS = 1500;
 
 /**
@@ -17,12 +17,16 @@ export function follow(url: string, handlers: Record<string, (data: never) => vo
 
   function open() {
     source = new EventSource(url);
-    deadlineMs = Date.now() + FIRST_EVENT_MS;
+    deadlineMs = Date.now() + FIRST_ZONES_MS;
+    let begun = false;
     source.onerror = fail;
     for (const [name, handle] of Object.entries(handlers)) {
       source.addEventListener(name, (event: MessageEvent<string>) => {
         handle(JSON.parse(event.data) as never);
-        if (name === "ping" || name === "zones") deadlineMs = Date.now() + SILENCE_MS;
+        // Only a ping vouches for the map; readings may flow while the server's zones are stuck.
+        if (name !== (begun ? "ping" : "zones")) return;
+        begun = true;
+        deadlineMs = Date.now() + SILENCE_MS;
       });
     }
   }

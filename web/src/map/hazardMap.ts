@@ -12,6 +12,9 @@ setWorkerUrl(workerUrl);
 
 const FIT = { padding: { top: 64, right: 64, bottom: 64, left: 40 }, maxZoom: 17.5, animate: false };
 
+// The width that the card of a selected zone covers.
+const CARD_PX = 310;
+
 type Point = [number, number];
 
 /** The worker gets only what it draws. */
@@ -93,9 +96,9 @@ export class HazardMap {
     const zone = this.feed.zones.all.get(id ?? "");
     void this.source("selected")?.setData(collection(zone ? [drawn(zone)] : []));
     const [corner] = zone ? corners(zone) : [];
-    if (corner && !this.map.getBounds().contains(corner)) {
+    if (corner && (this.map.project(corner).x < CARD_PX || !this.map.getBounds().contains(corner))) {
       this.following = false;
-      this.map.easeTo({ center: corner });
+      this.map.easeTo({ center: corner, offset: [CARD_PX / 2, 0], duration: 300 });
     }
   }
 

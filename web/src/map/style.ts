@@ -69,6 +69,13 @@ export function mapStyle(): StyleSpecification {
       },
       ...hazards,
       {
+        id: "edges",
+        type: "line",
+        source: "zones",
+        minzoom: 16,
+        paint: { "line-color": paper, "line-width": 0.5, "line-opacity": 0.3 },
+      },
+      {
         id: "stale",
         type: "line",
         source: "zones",
@@ -84,7 +91,7 @@ export function mapStyle(): StyleSpecification {
         type: "line",
         source: "tracks",
         layout: { "line-join": "round" },
-        paint: { "line-color": accent, "line-width": 1.2, "line-opacity": 0.6 },
+        paint: { "line-color": accent, "line-width": 1.2, "line-opacity": 0.5 },
       },
       {
         id: "selected-halo",

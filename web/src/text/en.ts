@@ -88,7 +88,7 @@ export const en = {
     blank: "Not flown",
     blankMeaning: "Unknown, not safe.",
     old: "Old hazard",
-    oldMeaning: (span: string) => `Over ${span} old. Stays until flown clean.`,
+    oldMeaning: (span: string) => `Over ${span}; stays until flown clean.`,
   },
   zone: {
     title: "Zone",
@@ -123,6 +123,7 @@ export const en = {
       glitch: "Glitch dropped",
       possibly_clipped: "Possibly clipped",
       landed: "Landed",
+      frozen: "Sensor frozen",
     } as Record<string, string>,
   },
   alarms: {

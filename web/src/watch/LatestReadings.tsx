@@ -7,7 +7,7 @@ import { href } from "../shell/route";
 import { t } from "../text";
 import { height } from "../text/format";
 import { Concentration } from "../ui/Concentration";
-import { GradeLabel } from "../ui/Grade";
+import { ReadingGrade } from "../ui/ReadingGrade";
 import { Icon } from "../ui/Icon";
 import { Empty, Panel, Table } from "../ui/layout";
 import { Time } from "../ui/time";
@@ -26,7 +26,7 @@ export function ReadingNotes({ reading }: { reading: Reading }) {
             {t.readings.flags[flag] ?? flag}
           </span>
         ))}
-      {reading.reason}
+      {reading.grade !== "safe" && reading.reason}
       {missing.length > 0 && <span className="tag">{t.readings.notMeasured(missing.join(", "))}</span>}
     </>
   );
@@ -43,7 +43,7 @@ const Row = memo(function Row({ reading }: { reading: Reading }) {
         <a href={href(site.id, "devices", reading.device)}>{reading.device}</a>
       </td>
       <td>
-        <GradeLabel grade={reading.grade} />
+        <ReadingGrade reading={reading} />
       </td>
       <td className="number">{height(reading.height_m)}</td>
       {GASES.map((gas) => (

@@ -1,0 +1,284 @@
+"""The dashboard in a real Chromium, against a real server. Run `npm run build` in web/ after changing it."""
+
+import base64
+import re
+import shutil
+import signal
+import time
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.support.server import Server, wait_for
+
+CLEAN = {"so2_ppm": 0.01, "co_ppm": 1, "no2_ppm": 0.01, "h2s_ppm": 0.01, "nh3_ppm": 1, "hcn_ppm": 0.01}
+
+COUNT_PIXELS = """async ([png, grade]) => {
+    const image = await createImageBitmap(new Blob([Uint8Array.from(atob(png), (c) => c.charCodeAt(0))]));
+    const pen = new OffscreenCanvas(image.width, image.height).getContext("2d");
+    const pixels = () => new Uint32Array(pen.getImageData(0, 0, image.width, image.height).data.buffer);
+    pen.fillStyle = getComputedStyle(document.documentElement).getPropertyValue(`--${grade}`);
+    pen.fillRect(0, 0, 1, 1);
+    const [colour] = pixels();
+    pen.drawImage(image, 0, 0);
+    return pixels().filter((pixel) => pixel === colour).length;
+}"""
+COUNT_BEEPS = """
+    window.beeps = 0;
+    const start = OscillatorNode.prototype.start;
+    OscillatorNode.prototype.start = function (when) { window.beeps++; start.call(this, when); };
+"""
+
+expect.set_options(timeout=60_000)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with sync_playwright() as playwright:
+        chromium = shutil.which("chromium")
+        assert chromium, "these tests need chromium on PATH"
+        # A machine with no graphics card draws WebGL in software.
+        yield playwright.chromium.launch(executable_path=chromium, args=["--enable-unsafe-swiftshader"])
+
+
+@pytest.fixture
+def errors():
+    """What the console reported. A test that provokes failed requests takes those out."""
+    return []
+
+
+@pytest.fixture
+def page(browser, errors):
+    page = browser.new_page(viewport={"width": 1320, "height": 800}, timezone_id="America/Lima")
+    page.set_default_timeout(60_000)
+    requested = set()
+    page.on("console", lambda message: message.type == "error" and errors.append(message.text))
+    page.on("pageerror", lambda error: errors.append(str(error)))
+    page.context.on("request", lambda request: requested.add(request.url.removeprefix("blob:").split("/")[2]))
+    yield page
+    page.close()
+    assert errors == []
+    assert len(requested) == 1, "the page asked something of another host"
+
+
+def allow_failed_requests(errors):
+    errors[:] = [error for error in errors if not error.startswith("Failed to load resource")]
+
+
+def visit(page, server, route, token=None):
+    headers = {"X-Requested-With": "downwind"}
+    assert page.request.post(
+        f"{server.url}/api/v1/session", data={"token": token or server.token}, headers=headers
+    ).ok
+    page.goto(f"{server.url}/#/sites/{route}")
+    expect(page.get_by_role("banner").get_by_role("status")).to_have_text("Live")
+
+
+def reading(north_m=0, east_m=0, ago_s=0, **values):
+    place = {"lat": 39.06 + north_m / 111_132, "lon": 117.14 + east_m / 86_500, "height_m": 1.5}
+    return {"time": time.time() - ago_s, **place, **CLEAN, **values}
+
+
+def panel(page, name):
+    return page.get_by_role("region", name=name)
+
+
+def button(within, name):
+    return within.get_by_role("button", name=name, exact=True)
+
+
+def painted(page, grade):
+    """How many of the map's pixels have that grade's colour."""
+    png = base64.b64encode(page.screenshot(clip=page.locator(".map-area").bounding_box())).decode()
+    return page.evaluate(COUNT_PIXELS, [png, grade])
+
+
+def test_zones_appear_live_and_only_at_their_height(page, server):
+    site = server.add_site()
+    clean, leak = server.add_device(site, simulated=True), server.add_device(site)
+    visit(page, server, site)
+    expect(page.get_by_text("No zones at this height yet")).to_be_visible()
+    expect(page.get_by_text("Showing 0–3 m above ground. Unflown ground is unknown")).to_be_visible()
+    expect(page.get_by_text("Simulated data")).to_be_visible()
+
+    server.send(clean, [reading(0, east_m, ago_s=5 - east_m / 10) for east_m in (0, 10, 20)])
+    server.send(leak, reading(40, h2s_ppm=75))
+    wait_for(lambda: painted(page, "safe") and painted(page, "severe"))
+    expect(page.locator("data[value=safe]")).to_have_text("3")
+    expect(panel(page, "Latest readings").get_by_role("row").nth(1)).to_contain_text("Severe")
+    expect(page.get_by_role("figure")).to_have_count(6)
+    expect(page.get_by_role("figure", name="H₂S")).to_contain_text("peak 75")
+    button(page, "Show on map").click()
+    expect(page.get_by_role("complementary", name="Zone")).to_contain_text(re.compile("Severe.*H2S.*75.*50"))
+
+    button(page, "10–30 m").click()
+    expect(page.get_by_text("Showing 10–30 m above ground")).to_be_visible()
+    expect(page.get_by_text("No zones at this height yet")).to_be_visible()
+    assert painted(page, "safe") == 0
+
+
+def test_a_zone_turns_from_green_and_a_late_reading_moves_no_drone(page, server):
+    site = server.add_site()
+    late, beside, last = (server.add_device(site) for _ in range(3))
+    server.send(late, reading())
+    server.send(beside, reading())
+    visit(page, server, site)
+    wait_for(lambda: painted(page, "safe"))
+
+    server.send(late, reading(0, 60, ago_s=100, so2_ppm=0.3))
+    server.send(last, reading(so2_ppm=2))
+    wait_for(lambda: painted(page, "light") and painted(page, "moderate") and not painted(page, "safe"))
+    labels = page.locator(".drone-label")
+    expect(labels).to_have_count(3)
+    assert len(set(labels.evaluate_all("all => all.map((label) => label.getBoundingClientRect().x)"))) == 1
+
+
+def test_nothing_is_green_without_the_server_and_the_page_recovers(page, errors, tmp_path):
+    with Server(tmp_path) as server:
+        site = server.add_site()
+        drone = server.add_device(site)
+        server.send(drone, reading())
+        server.send(server.add_device(site), reading(40, h2s_ppm=75))
+        visit(page, server, site)
+        wait_for(lambda: painted(page, "safe"))
+        banner = page.get_by_text("The link to the server is lost.")
+
+        # The socket stays open, so only the missing pings can tell.
+        server.process.send_signal(signal.SIGSTOP)
+        expect(banner).to_be_visible()
+        wait_for(lambda: not painted(page, "safe") and painted(page, "unknown") and painted(page, "severe"))
+        expect(page.locator("data[value=safe]")).to_have_text("0")
+
+        # After an HTTP error, as from a proxy, EventSource gives up for good.
+        with page.expect_response(lambda response: response.status == 502):
+            page.route("**/stream?*", lambda route: route.fulfill(status=502))
+            server.kill()
+        server.start()
+        server.send(drone, reading(0, 20, co_ppm=7.5))
+        page.unroute("**/stream?*")
+        expect(banner).to_be_hidden()
+        expect(page.locator("data[value=safe]")).to_have_text("2")
+        expect(panel(page, "Latest readings")).to_contain_text("7.5")
+        wait_for(lambda: painted(page, "safe"))
+        page.goto("about:blank")
+    allow_failed_requests(errors)
+
+
+def test_an_alarm_sounds_and_is_handled_in_place(page, server):
+    site = server.add_site(timezone="Asia/Shanghai")
+    drone = server.add_device(site)
+    page.add_init_script(COUNT_BEEPS)
+    visit(page, server, f"{site}/alarms")
+    page.get_by_text("No active alarms.").click()
+    button(page, "Sound on").click()
+
+    sent = reading(ago_s=130, h2s_ppm=75)
+    server.send(drone, sent)
+    alarm = panel(page, "Active alarms").get_by_role("listitem").filter(has_text="Severe")
+    expect(alarm).to_contain_text(time.strftime("%H:%M:%S", time.gmtime(round(sent["time"], 3) + 8 * 3600)))
+    expect(alarm).to_contain_text("min late")
+    expect(page).to_have_title(re.compile(r"^\(1\)"))
+    assert page.evaluate("beeps") == 0
+    button(page, "Muted").click()
+    wait_for(lambda: page.evaluate("beeps"))
+
+    for action, reason in [("Acknowledge", "<b>Valve</b> crew sent"), ("Close alarm", "Valve shut")]:
+        button(alarm, action).click()
+        alarm.get_by_role("textbox").fill(reason)
+        button(alarm, action).click()
+        expect(page.locator("q", has_text=reason)).to_be_visible()
+    expect(panel(page, "Closed alarms")).to_contain_text("Closed by Admin")
+    assert server.alarms(site, "gas", state="closed")[0]["closed_reason"] == "Valve shut"
+
+
+def test_a_viewer_signs_in_and_is_offered_no_changes(page, server, errors):
+    site = server.add_site()
+    drone = server.add_device(site)
+    server.send(drone, reading(h2s_ppm=75))
+    server.run("user", "create", "page-viewer", "--role", "viewer", input="a long pass phrase\n")
+    page.goto(f"{server.url}/#/sites/{site}/alarms")
+    expect(page.get_by_text("downwind user create NAME --role admin")).to_be_visible()
+    page.get_by_label("Name").fill("page-viewer")
+    page.get_by_label("Password").fill("not that phrase")
+    button(page, "Sign in").click()
+    expect(page.get_by_role("alert")).to_contain_text("wrong name or password")
+    page.get_by_label("Password").fill("a long pass phrase")
+    button(page, "Sign in").click()
+
+    expect(panel(page, "Active alarms")).to_contain_text("Severe")
+    expect(page.get_by_role("button", name=re.compile("Acknowledge|Close|Add"))).to_have_count(0)
+    page.get_by_role("link", name=drone["id"]).first.click()
+    expect(panel(page, "Connection")).to_contain_text(f"downwind/{drone['id']}/readings")
+    expect(page.get_by_role("button", name=re.compile("Rotate|Revoke|Settings"))).to_have_count(0)
+    button(page, "Sign out").click()
+    expect(button(page, "Sign in")).to_be_visible()
+    allow_failed_requests(errors)
+
+
+def test_an_admin_adds_a_site_and_a_terminal(page, server):
+    visit(page, server, f"{server.add_site()}/devices")
+    button(page, "Add site").click()
+    page.get_by_label("Name").fill("Tank farm")
+    page.get_by_label("ID", exact=True).fill("page-tanks")
+    page.get_by_label("Time zone").select_option("Europe/Rome")
+    page.get_by_label("HCN").uncheck()
+    button(panel(page, "Add site"), "Add site").click()
+    expect(page).to_have_title(re.compile("Tank farm"))
+    site = server.get("sites/page-tanks")
+    assert (site["timezone"], site["gases"]) == ("Europe/Rome", ["so2", "co", "no2", "h2s", "nh3"])
+
+    page.get_by_role("link", name="Add terminal").click()
+    button(page, "HJ 212").click()
+    page.get_by_label("ID (the terminal’s MN)").fill("PAGE0001")
+    expect(page.locator("select:invalid")).to_have_count(7)  # the time zone and six units
+    page.get_by_label("Time zone").select_option("Asia/Shanghai")
+    for gas in ("SO₂", "CO", "NO₂", "H₂S", "NH₃", "HCN"):
+        page.get_by_label(f"{gas} Unit").select_option(label="µg/m³" if gas == "SO₂" else "Not fitted")
+    button(page, "Add a key").click()
+    page.get_by_label("Key or code").fill("x01")
+    page.get_by_label("Holds").select_option("so2")
+    button(page, "Add terminal").click()
+    token = panel(page, "Credentials").locator("code").first.inner_text()
+    made = server.get("devices/PAGE0001")
+    assert (made["timezone"], made["keys"]) == ("Asia/Shanghai", {"x01": "so2"})
+    assert {gas: channel["unit"] for gas, channel in made["channels"].items()} == {"so2": "ug_m3"}
+    assert server.send({"token": token}, reading())["stored"] == 1
+    button(page, "I have copied them").click()
+    expect(page.get_by_text(token)).to_have_count(0)
+
+    button(page, "Settings").click()
+    button(page, "Remove this key").click()
+    page.get_by_label("SO₂ Range").fill("20")
+    button(page, "Save settings").click()
+    expect(panel(page, "Settings")).to_be_hidden()
+    changed = server.get("devices/PAGE0001")
+    assert changed["keys"] == {}
+    assert changed["channels"] == {"so2": made["channels"]["so2"] | {"range_ppm": 20}}
+
+
+def test_a_terminals_page_explains_it_and_changes_its_credentials(page, server):
+    site = server.add_site()
+    drone = server.add_device(site)
+    visit(page, server, f"{site}/devices/{drone['id']}")
+    expect(page.get_by_text("Never heard")).to_be_visible()
+    expect(panel(page, "Connection")).to_contain_text(server.get("connection")["warning"])
+
+    noisy = [reading(ago_s=60 - n, seq=n, so2_ppm=0.3 * (-1) ** n) for n in range(60) if not 20 <= n < 27]
+    server.send(drone, [*noisy, {"so2_ppm": "<i>broken</i>"}])
+    expect(panel(page, "Refused messages")).to_contain_text("<i>broken</i>")
+    expect(panel(page, "Sequence gaps")).to_contain_text("7 readings missing")
+    button(page, "Run check").click()
+    expect(panel(page, "zero check")).to_contain_text("Not passed.")
+
+    def status(token):
+        headers = {"Authorization": f"Bearer {token}"}
+        return server.api.post("readings", json=reading(), headers=headers).status_code
+
+    button(page, "Rotate").click()
+    button(page, "Rotate now").click()
+    token = panel(page, "Credentials").locator("code").first.inner_text()
+    assert (status(drone["token"]), status(token)) == (401, 200)
+    for step in ("I have copied them", "Revoke", "Revoke now"):
+        button(page, step).click()
+    expect(page.get_by_text("Revoked", exact=True)).to_be_visible()
+    assert status(token) == 401
