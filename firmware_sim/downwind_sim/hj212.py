@@ -14,7 +14,7 @@ from downwind_sim.sampler import Reading
 MAX_SEGMENT_BYTES = 1024
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-_FLAGS = {"ok": "N", "over_range": "T", "fault": "D", "calibrating": "C", "warming": "M"}
+_FLAGS = {"ok": "N", "over_range": "T", "fault": "D", "calibrating": "C", "warming": "M", "unvouched": "S"}
 # Each key's code, and the power of ten from its unit to the standard's.
 _SIDE_CODES = {
     "seq": ("seq", 0),

@@ -19,9 +19,9 @@ FAULT_BELOW_PPM = -50.0
 def usable(ppm: Floats, status: NDArray[np.int8]) -> NDArray[np.bool_]:
     """(n, 6): the channels whose value counts.
 
-    An over-range value counts as a lower bound. A frozen one counts too, so that a hazard stays a hazard.
+    An over-range value counts as a lower bound. Frozen and unvouched ones count too, so that a hazard stays.
     """
-    believed = (status <= Status.OVER_RANGE.value) | (status == Status.FROZEN.value)
+    believed = (status <= Status.OVER_RANGE.value) | (status >= Status.FROZEN.value)
     counts: NDArray[np.bool_] = believed & ~np.isnan(ppm)
     return counts
 

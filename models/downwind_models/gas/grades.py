@@ -14,7 +14,7 @@ class Grade(IntEnum):
 
 
 class Status(IntEnum):
-    """What is known of one gas channel. Terminals send the first five; the server finds `FROZEN`."""
+    """What is known of one gas channel. The server finds `FROZEN`; terminals send the others."""
 
     OK = 0
     OVER_RANGE = 1
@@ -22,6 +22,7 @@ class Status(IntEnum):
     WARMING = 3
     CALIBRATING = 4
     FROZEN = 5
+    UNVOUCHED = 6  # no sensor's measurement of the moment: entered by hand, or a long average
 
 
 GRADE_NAMES = tuple(grade.name.lower() for grade in Grade)

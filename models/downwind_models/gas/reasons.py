@@ -24,6 +24,7 @@ _TROUBLES = {
     Status.WARMING: "is warming up",
     Status.CALIBRATING: "is being calibrated",
     Status.FROZEN: "is frozen at one value",
+    Status.UNVOUCHED: "holds a long average or a value entered by hand",
 }
 
 _GAS_NAMES = pl.Series([*GAS_IDS, None], dtype=pl.String)

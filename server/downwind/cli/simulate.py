@@ -185,6 +185,8 @@ def _messages(table: "ReadingTable") -> list[dict[str, Any]]:
             if math.isfinite(value):
                 message[f"{gas}_{UNITS[unit]}"] = value
             if status:
-                message[f"{gas}_status"] = STATUS_NAMES[Status.FAULT if status == Status.FROZEN else status]
+                message[f"{gas}_status"] = STATUS_NAMES[
+                    Status.UNVOUCHED if status == Status.FROZEN else status
+                ]
         messages.append(message)
     return messages

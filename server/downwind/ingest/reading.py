@@ -11,7 +11,7 @@ import msgspec
 MAX_MESSAGE_BYTES = 4 * 1024 * 1024
 MAX_READINGS_A_MESSAGE = 10_000
 
-SentStatus = Literal["ok", "over_range", "fault", "warming", "calibrating"]
+SentStatus = Literal["ok", "over_range", "fault", "warming", "calibrating", "unvouched"]
 
 
 class Way(IntEnum):

@@ -156,10 +156,11 @@ def test_a_channel_out_of_service_is_not_believed_and_hides_no_hazard(grader, st
     assert usable(air(0, so2=value), flags).tolist() == [[False] + [True] * 5]
 
 
-def test_a_frozen_channel_keeps_its_hazard_but_is_never_safe(grader):
-    frozen = statuses(so2=Status.FROZEN)
-    assert grader.grade(air(so2=5), frozen).grade == Grade.MODERATE
-    assert grader.grade(air(so2=0.05), frozen).grade == Grade.UNKNOWN
+@pytest.mark.parametrize("status", [Status.FROZEN, Status.UNVOUCHED])
+def test_a_doubtful_value_counts_but_is_never_safe(grader, status):
+    flags = statuses(so2=status)
+    assert grader.grade(air(so2=5), flags).grade == Grade.MODERATE
+    assert grader.grade(air(so2=0.05), flags).grade == Grade.UNKNOWN
 
 
 @pytest.mark.parametrize("value", [np.nan, 0, -9999, 20])

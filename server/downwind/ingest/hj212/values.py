@@ -13,22 +13,13 @@ from downwind.ingest.hj212.answers import REPLIES, TIME_REQUEST
 from downwind.ingest.hj212.codes import Gas, Layout, Simple, layout
 from downwind.ingest.hj212.frames import Frame, without_passwords
 from downwind.ingest.reading import Decoded, Problem
-from downwind_models.gas.gases import GASES, UNITS
-from downwind_models.gas.limits import LIMIT_SETS
 
 _LIVE_DATA = ("2011", "2051")
 _AVERAGES = ("2061", "2031")
 _NO_DATA = (*REPLIES, TIME_REQUEST, "2081", "2021", "2041", "9015")  # also boot, running state, heartbeat
 
-# An unvouched value is no sensor's measurement of the moment: it was entered by hand, or is a long average.
 _STATUSES = {"n": "ok", "t": "over_range", "m": "warming", "c": "calibrating", "s": "unvouched"}
 _WORSE = ("ok", "unvouched", "calibrating", "warming", "fault", "over_range").index
-# From here up no limit set grades a value safe.
-_NEVER_SAFE = {
-    f"{gas.id}_{unit}": max(limits.gases[gas.id].ppm[0] for limits in LIMIT_SETS.values()) / gas.ppm_per(unit)
-    for gas in GASES
-    for unit in UNITS
-}
 _PLAIN = re.compile(rb"[\w.]+-\w+=")
 _NOT_SEPARATORS = bytes(set(range(256)) - set(b",="))
 _STAMP = re.compile(r"(\d{12})([0-5]\d|60)(\d{3})?")
@@ -133,10 +124,7 @@ def _read_gas(
             status = max(status, "over_range" if number == inf else "fault", key=_WORSE)
         elif number > highest:
             fields[field] = highest = number
-    if status == "unvouched" and values:
-        # It must earn no green, yet count where it is dangerous. `calibrating` raises no sensor alarm.
-        status = "ok" if highest > _NEVER_SAFE[field] else "calibrating"
-    elif status == "unvouched":  # a flag that finds no fault, and no value
+    if status == "unvouched" and not values:  # a flag that finds no fault, and no value
         status = "fault"
     if status != "ok":
         fields[status_field] = status

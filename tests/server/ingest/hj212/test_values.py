@@ -109,9 +109,8 @@ def test_flags_with_and_without_a_value(flag, status):
     ("items", "cn"),
     [("02-Rtd={},02-Flag=S", 2011), ("02-Avg={},02-Flag=N", 2061), ("02-Max={}", 2031), ("02-Min={}", 2051)],
 )
-def test_what_is_no_measurement_of_now_earns_no_green_but_counts_if_dangerous(items, cn):
-    assert values(items.format(0.01), cn=cn) == {"so2_mg_m3": 0.01, "so2_status": "calibrating"}
-    assert values(items.format(80), cn=cn) == {"so2_mg_m3": 80}
+def test_what_is_no_measurement_of_now_is_unvouched(items, cn):
+    assert values(items.format(0.01), cn=cn) == {"so2_mg_m3": 0.01, "so2_status": "unvouched"}
 
 
 def test_a_normal_flag_without_a_value_is_a_fault():
