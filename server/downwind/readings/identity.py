@@ -118,9 +118,7 @@ def _has_alias(connection: Connection, rows: Records) -> Mask:
     keys = _key(rows, "identity").tolist()
     for start in range(0, len(keys), _KEYS_A_QUERY):
         some = aliases.c.identity.in_(keys[start : start + _KEYS_A_QUERY])
-        seen.update(
-            connection.execute(select(aliases.c.identity, aliases.c.time_ms).where(some)).tuples().all()
-        )
+        seen.update(connection.execute(select(aliases.c.identity, aliases.c.time_ms).where(some)).all())
     seen_ms = np.array([seen.get(key, np.nan) for key in keys], float)
     window_ms = np.where(_clockless(rows), SEQ_WINDOW_MS, np.inf)
     return np.asarray(rows["time_ms"] - seen_ms <= window_ms)

@@ -1,0 +1,85 @@
+"""Sites and devices through REST."""
+
+import pytest
+
+from tests.support.air import ago, reading
+
+
+@pytest.mark.parametrize(
+    ("body", "words"),
+    [
+        ({"id": "a/b"}, "id"),
+        ({"limits": "osha"}, "aegl-60min"),
+        ({"timezone": "Beijing"}, "IANA"),
+        ({"gases": []}, "gases"),
+        ({"band_edges_m": [0, 50]}, "start with 0 and 3"),
+        ({"fresh": 60}, "fresh"),
+    ],
+)
+def test_a_bad_site_names_its_field(server, body, words):
+    response = server.api.post("sites", json={"id": "fine", "name": "Fine", **body})
+    assert response.status_code == 422
+    assert words in response.json()["detail"]
+
+
+def test_ids_are_unique_by_exact_case_and_names_keep_any_text(any_server):
+    name = "化工厂 <b>🚁'; --"
+    assert any_server.add_site("Case", name=name) != any_server.add_site("case")
+    assert any_server.get("sites/Case")["name"] == name
+    assert any_server.api.post("sites", json={"id": "case", "name": "x"}).status_code == 409
+    assert any_server.api.post("devices", json={"id": "x", "site": "nowhere"}).status_code == 404
+
+
+def test_credentials_are_shown_once(server):
+    device = server.add_device(server.add_site(), hj212_password="123456")
+    assert device["hj212_password"] == "123456"
+    assert {"token", "hj212_password"}.isdisjoint(server.get(f"devices/{device['id']}"))
+    stored = b"".join(file.read_bytes() for file in (server.folder / "data").glob("downwind.db*"))
+    assert device["token"].encode() not in stored
+    assert server.token.encode() not in stored
+
+
+def test_changed_settings_redraw_the_map(any_server):
+    site = any_server.add_site(alarms={"silent_s": 500})
+    device, start = any_server.add_device(site, channels={"so2": {"range_ppm": 100}}), ago(600)
+    any_server.send(device, [reading(start), reading(start + 50, 1, "light")])
+    assert [zone["grade"] for zone in any_server.zones(site)] == ["safe", "light"]
+
+    changed = any_server.api.patch(
+        f"devices/{device['id']}", json={"channels": {"so2": {"t90_s": 60}}}
+    ).json()
+    assert changed["channels"]["so2"]["range_ppm"] == 100
+    assert [zone["grade"] for zone in any_server.zones(site)] == ["unknown", "light"]
+
+    changed = any_server.api.patch(
+        f"sites/{site}", json={"cell_m": 100, "alarms": {"light_mean_s": 60}}
+    ).json()
+    assert (changed["alarms"]["silent_s"], changed["alarms"]["light_mean_s"]) == (500, 60)
+    assert [(zone["grade"], zone["count"]) for zone in any_server.zones(site)] == [("light", 2)]
+
+
+def test_each_site_grades_by_its_own_limits(server):
+    grades = []
+    for limits in ("aegl-60min", "gb3095", "gbz2"):
+        site = server.add_site(limits=limits)
+        server.send(server.add_device(site), reading(ago(5), so2_ppm=1))
+        grades += [(row["limits"], row["grade"]) for row in server.readings(site)]
+    assert grades == [("aegl-60min", "moderate"), ("gb3095", "severe"), ("gbz2", "safe")]
+
+
+def test_connection_details_warn_of_loopback(server):
+    details = server.get("connection")
+    assert (details["mqtt_port"], details["loopback_only"]) == (server.mqtt_port, True)
+    assert "DOWNWIND_INGEST_HOST" in details["warning"]
+
+
+def test_metrics_count_readings(server):
+    def stored():
+        lines = server.api.get(f"{server.url}/metrics").text.splitlines()
+        return sum(
+            float(line.split()[1]) for line in lines if line.startswith('downwind_readings_total{way="http"}')
+        )
+
+    before = stored()
+    server.send(server.add_device(server.add_site()), [reading(ago(3)), reading(ago(2))])
+    assert stored() == before + 2

@@ -1,0 +1,120 @@
+"""The server's own stages on a real database, in this process and under a clock that the test moves."""
+
+import json
+
+import numpy as np
+
+from downwind.alarms import handling
+from downwind.alarms import store as alarm_store
+from downwind.devices import store as device_store
+from downwind.devices.terminal import DeviceSettings
+from downwind.directory import Directory
+from downwind.ingest import batch
+from downwind.ingest.assess import assess
+from downwind.ingest.decode import read_json
+from downwind.ingest.reading import Decoded, Way
+from downwind.ingest.writer import Batch, Writer
+from downwind.rollups.sealer import Sealer
+from downwind.sites import store as site_store
+from downwind.sites.site import SiteSettings
+from downwind.storage import schema
+from downwind.storage.database import open_database
+from downwind.storage.ledger import read_ledger
+from downwind.zones import picture
+
+START_S = 1_800_000_000  # on a whole hour
+
+
+class World:
+    def __init__(self, url):
+        self.database = open_database(url)
+        self.now_s = START_S
+        self._sites = 0
+        self._directory = Directory()
+        self._rng = np.random.default_rng(0)
+        self.restart()
+        self.new_site()
+
+    def now_ms(self):
+        return round(self.now_s * 1000)
+
+    def restart(self):
+        self.writer = Writer(self.database, self.now_ms)
+
+    @property
+    def directory(self):
+        with self.database.read() as connection:
+            self._directory = self._directory.at(connection, read_ledger(connection)[1])
+        return self._directory
+
+    @property
+    def site(self):
+        return self.directory.site(f"site{self._sites}")
+
+    def new_site(self, **settings):
+        """It becomes the one that all else acts on."""
+        self._sites += 1
+        with self.database.write() as transaction:
+            site_store.create(transaction, f"site{self._sites}", SiteSettings(name="A site", **settings), 0)
+
+    def device(self, name="a", **settings):
+        device_id, site = f"{name}@{self._sites}", self.site
+        if device_id not in self.directory.terminals:
+            with self.database.write() as transaction:
+                device_store.create(transaction, device_id, site, DeviceSettings(**settings), 0)
+                device_store.issue_credentials(transaction, device_id, site.number, None, 0)
+        return self.directory.terminal(device_id)
+
+    def batch(self, readings, device="a", way=Way.MQTT):
+        terminal, decoded = self.device(device), Decoded()
+        read_json(json.dumps(readings).encode(), terminal, decoded)
+        assert len(decoded.readings) == len(readings), decoded.problems
+        rows = batch.from_readings(decoded.readings)
+        rows["device"], rows["way"], rows["received_ms"] = terminal.number, way, self.now_ms()
+        return Batch(assess(rows, self.directory, self._rng)[0], self.directory)
+
+    def send(self, readings, device="a", way=Way.MQTT):
+        """Answers how many were new."""
+        return int(self.writer.write(self.batch(readings, device, way)).sum())
+
+    def fly(self, readings, device="a", a_time=1):
+        """Sends readings as their times come."""
+        for start in range(0, len(readings), a_time):
+            some = readings[start : start + a_time]
+            self.now_s = max(self.now_s, some[-1]["time"])
+            self.send(some, device)
+
+    def wait(self, seconds):
+        self.now_s += seconds
+        self.writer.sweep(0)
+
+    def seal(self):
+        Sealer(self.database).seal_all(self.now_ms() + 20_000)
+
+    def zones(self, height_m=1.5, period=None):
+        """Each zone's properties, from south to north."""
+        site, directory = self.site, self.directory
+        with self.database.read() as connection:
+            if period:
+                judged = picture.period(connection, site, directory, *(round(1000 * end) for end in period))
+            else:
+                judged = picture.now(connection, site, directory, self.now_ms())
+        features = picture.features(picture.at_height(judged, site, height_m), site, directory, self.now_ms())
+        return [feature["properties"] for feature in json.loads(features)]
+
+    def grades(self, **view):
+        return [zone["grade"] for zone in self.zones(**view)]
+
+    def alarms(self, kind="gas"):
+        """Oldest first."""
+        where = schema.alarms.c.site == self.site.number, schema.alarms.c.kind == kind
+        with self.database.read() as connection:
+            return alarm_store.find(connection, *where, limit=1000)[::-1]
+
+    def handle(self, alarm, to):
+        with self.database.write() as transaction:
+            return handling.move(transaction, alarm.id, to, "Operator", "checked", self.now_ms())
+
+    def rows(self, table):
+        with self.database.read() as connection:
+            return connection.execute(table.select()).all()

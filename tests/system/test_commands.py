@@ -1,0 +1,128 @@
+"""The commands, as a user runs them."""
+
+import csv
+import io
+import math
+import re
+import signal
+import subprocess
+
+import httpx
+import pytest
+
+from tests.support.server import DOWNWIND, Server, clean_environment, wait_for
+
+WHEN = "--date", "2026-04-03", "--timezone", "Europe/Rome"
+
+
+@pytest.fixture
+def log_file(tmp_path):
+    """A made-up log in a home-built logger's manner: times without a date, no height, glitches."""
+    rows = ["time,Lat,Lon,pressure / hPa,CO2 / ppm,SO2 / ppm"]
+    for step in range(120):
+        so2 = 12 * math.exp(-(((step - 60) / 14) ** 2)) + 0.3 * math.sin(step * 2.1)
+        pressure = -159 if step % 40 == 7 else 1013.25
+        rows.append(
+            f"18:{step // 30:02}:{step % 30 * 2:02},{38.4 + step * 4e-5:.8f},14.96,{pressure},450,{so2:.9f}"
+        )
+    file = tmp_path / "flight.txt"
+    file.write_text("\r\n".join(rows))
+    return file
+
+
+def test_a_recorded_flight_is_stored_once_however_it_comes_and_graded_as_offline(any_server, log_file):
+    server = any_server
+    offline = [row["grade"] for row in csv.DictReader(io.StringIO(server.run("grade", log_file).stdout))]
+    for transports in (("mqtt", "hj212"), ("hj212",)):
+        site = server.add_site()
+        for transport in transports:
+            server.run("simulate", "--replay", log_file, "--site", site, "--transport", transport, *WHEN)
+        rows = server.readings(site)
+        assert [row["grade"] for row in rows] == offline
+    assert rows[0]["time"] == "2026-04-03T16:00:00.000+00:00"
+    assert "moderate" in {zone["grade"] for zone in server.zones(site, height_m=1.5)}
+    imported = server.run("import", log_file, "--site", site, "--device", rows[0]["device"], *WHEN)
+    assert "Stored 0 readings" in imported.stdout
+    assert server.alarms(site, "silent") == []
+    assert "simulator" not in [token["name"] for token in server.get("tokens")["items"]]
+
+
+def test_an_export_imports_into_another_site_once(server, log_file, tmp_path):
+    first, second, export = server.add_site(), server.add_site(), tmp_path / "export.csv"
+    refused = server.run("import", log_file, "--site", first, check=False)
+    assert (refused.returncode, "--date" in refused.stderr) == (2, True)
+    server.run("import", log_file, "--site", first, *WHEN)
+    export.write_bytes(server.api.get(f"sites/{first}/readings.csv").content)
+    assert ["Stored 120" in server.run("import", export, "--site", second).stdout for _ in range(2)] == [
+        True,
+        False,
+    ]
+    original, copied = (
+        [(row["time"], row["so2_ppm"], row["grade"]) for row in server.readings(site)]
+        for site in (first, second)
+    )
+    assert original == copied
+
+
+def test_simulated_drones_reach_all_four_grades(server):
+    server.run("simulate", "--speed", "inf")
+    assert {zone["grade"] for zone in server.zones("chemical-plant", height_m=1.5)} >= {
+        "safe",
+        "light",
+        "moderate",
+        "severe",
+    }
+    assert {device["state"] for device in server.get("sites/chemical-plant/devices")["items"]} == {"landed"}
+
+
+def test_a_live_backup_and_a_copy_to_mariadb_serve_the_same(tmp_path, log_file, mariadb):
+    target = mariadb.new_database()
+    with Server(tmp_path) as server:
+        site = server.add_site()
+        server.run("import", log_file, "--site", site, *WHEN)
+        before = server.readings(site)
+        server.run("backup", tmp_path / "backup.db")
+        server.stop()
+        server.run("restore", tmp_path / "backup.db", "--data-dir", tmp_path / "restored")
+        server.run("db", "copy", target, "--data-dir", tmp_path / "restored")
+        server.env["DOWNWIND_DATABASE_URL"] = target
+        assert server.start().readings(site) == before
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        (["serve"], "address already in use"),
+        (["serve", "--webhook-url", "http://127.0.0.1/hook"], "DOWNWIND_WEBHOOK_SECRET"),
+        (["token", "create", "--role", "admin", "--database-url", "postgres://x/y"], "mysql+pymysql"),
+        (["backup", "x.db", "--data-dir", "/dev/null/nowhere"], "no database"),
+        (["simulate", "--scenario", "volcano"], "chemical-plant"),
+    ],
+)
+def test_bad_input_ends_in_status_2_and_its_cause(server, arguments, words):
+    done = server.run(*arguments, check=False)
+    assert (done.returncode, "Traceback" in done.stderr) == (2, False)
+    assert words in done.stderr
+
+
+def test_the_demo_signs_in_shows_zones_and_ends_cleanly(tmp_path):
+    environment = clean_environment() | {
+        "TMPDIR": str(tmp_path),
+        "DOWNWIND_DATABASE_URL": "not://for-the-demo",
+    }
+    ports = [f"--{name}-port=0" for name in ("http", "mqtt", "hj212")]
+    with subprocess.Popen(
+        [DOWNWIND, "demo", *ports], env=environment, text=True, stdout=subprocess.PIPE, stderr=subprocess.PIPE
+    ) as demo:
+        try:
+            link = next(found[0] for line in demo.stdout if (found := re.search(r"http://\S+", line)))
+            with httpx.Client(follow_redirects=True, trust_env=False) as browser:
+                page = browser.get(link)
+                assert "<script" in page.text
+                wait_for(
+                    lambda: browser.get(page.url.join("api/v1/sites/chemical-plant/zones")).json()["features"]
+                )
+        finally:
+            demo.send_signal(signal.SIGINT)
+        assert (demo.wait(60), demo.stderr.read()) == (0, "")
+    assert list(tmp_path.glob("downwind-demo-*")) == []

@@ -1,0 +1,27 @@
+"""The wheel holds all that the server needs: the page, the migrations, the weights and the scenarios."""
+
+import shutil
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+ROOT = Path(__file__).parents[2]
+
+
+def test_a_wheel_built_from_the_sources_alone_is_whole(tmp_path):
+    source = tmp_path / "source"
+    shutil.copytree(ROOT, source, ignore=shutil.ignore_patterns(".*", "node_modules", "page", "__pycache__"))
+    shutil.copy(ROOT / ".gitignore", source)
+    subprocess.run(
+        [sys.executable, "-m", "pip", "wheel", "-q", "--no-deps", "-w", tmp_path, source], check=True
+    )
+    (wheel,) = tmp_path.glob("downwind-*.whl")
+    names = zipfile.ZipFile(wheel).namelist()
+    assert {
+        "downwind/api/page/index.html",
+        "downwind_migrations/versions/0001_first_schema.py",
+        "downwind_models/gas/weights/aegl-60min.default.safetensors",
+        "downwind_sim/scenarios/chemical-plant.toml",
+    } <= set(names)
+    assert any(name.startswith("downwind/api/page/assets/") and name.endswith(".js") for name in names)
