@@ -41,6 +41,15 @@ class Table:
     decimal: str | None  # "." or ",", where the file or the user tells
     skipped: list[Skipped]
 
+    def column(self, name: str) -> int:
+        """The position of the column of that name. Case and spacing count only where they tell two apart."""
+        for spelt in (str, lambda text: "".join(text.casefold().split())):
+            found = [at for at, each in enumerate(self.names) if spelt(each) == spelt(name)]
+            if len(found) == 1:
+                return found[0]
+        header = ", ".join(repr(each[:40]) for each in self.names[:30])
+        raise InputError(f"{'Several columns are' if found else 'No column is'} named {name!r}: {header}.")
+
     def text(self, column: int) -> pl.Series:
         return self.cells.to_series(column).alias(self.names[column])
 
@@ -75,7 +84,7 @@ def _read_grid(path: Path, options: FileOptions, knows: Knows) -> Grid:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error
     if data.startswith((XLSX_MAGIC, XLS_MAGIC)):
         return read_workbook(data, options.sheet, knows)
-    text = _decode(data, options.encoding)
+    text = decode(data, options.encoding)
     del data
     # Loggers repeat the byte-order mark on each row, and pad with NUL or end with Ctrl-Z.
     for stray in "\ufeff\0\x1a":
@@ -87,10 +96,12 @@ def _read_grid(path: Path, options: FileOptions, knows: Knows) -> Grid:
     return read_json_lines(text) if LOOKS_LIKE_JSON.match(text) else read_delimited(text, knows)
 
 
-def _decode(data: bytes, encoding: str | None) -> str:
-    if encoding is None:
-        found = chardet.detect(data, include_encodings=_ENCODINGS, max_bytes=len(data) + 1)
-        encoding = found["encoding"] or "utf-8"
+def likely_encoding(data: bytes) -> str:
+    return chardet.detect(data, include_encodings=_ENCODINGS, max_bytes=len(data) + 1)["encoding"] or "utf-8"
+
+
+def decode(data: bytes, encoding: str | None) -> str:
+    encoding = encoding or likely_encoding(data)
     try:
         return data.decode(encoding)
     except LookupError as error:

@@ -8,6 +8,7 @@ from downwind.cli import accounts, storage
 from downwind.cli.demo import demo
 from downwind.cli.grade import grade
 from downwind.cli.import_file import import_file
+from downwind.cli.run import run
 from downwind.cli.serve import serve
 from downwind.cli.simulate import simulate
 from downwind.cli.train import train
@@ -23,6 +24,7 @@ app = typer.Typer(
 )
 for command in (demo, serve, simulate, grade, train, storage.backup, storage.restore):
     app.command()(command)
+app.command(add_help_option=False)(run)
 app.command("import")(import_file)
 app.add_typer(accounts.token, name="token")
 app.add_typer(accounts.user, name="user")

@@ -1,0 +1,54 @@
+"""Coordinate systems from users' files, and moving between them."""
+
+import re
+from functools import lru_cache
+from pathlib import Path
+
+from pyproj import CRS, Transformer
+from pyproj.exceptions import ProjError
+
+from downwind_models.errors import InputError
+
+WGS84 = CRS.from_epsg(4326)
+
+_MAX_PRJ_BYTES = 100_000
+# PROJ opens the files that a definition names. Web Mercator's "@null" is no file.
+_NAMES_A_FILE = re.compile(r"PARAMETERFILE|PROJ4_GRIDS|grids\s*=(?!@null[\s\"])|(init|file|model)\s*=", re.I)
+
+
+def prj_text(data: Path) -> str | None:
+    """The .prj beside `data`, if there is one, checked before any library reads it."""
+    prj = data.with_suffix(".prj")
+    if not prj.exists():
+        return None
+    if prj.stat().st_size > _MAX_PRJ_BYTES:
+        raise InputError(f"The .prj file is larger than the limit of {_MAX_PRJ_BYTES:,} bytes.")
+    return _self_contained(prj.read_text(encoding="utf-8-sig", errors="replace")).strip() or None
+
+
+def crs_of(wkt: str) -> CRS | None:
+    """The horizontal part of a coordinate system, or None for one that is not tied to the Earth."""
+    try:
+        crs = CRS.from_wkt(wkt)
+        crs = crs.sub_crs_list[0] if crs.is_compound else crs
+        if not (crs.is_geographic or crs.is_projected):
+            return None
+        _self_contained(crs.to_wkt())
+    except ProjError as error:
+        raise InputError("The file's coordinate system cannot be read. Save it with an EPSG code.") from error
+    return crs
+
+
+@lru_cache(maxsize=32)
+def transformer(source: CRS, target: CRS) -> Transformer:
+    """With x, or longitude, first."""
+    try:
+        return Transformer.from_crs(source, target, always_xy=True)
+    except ProjError as error:
+        raise InputError(f"Coordinates in {source.name} cannot be turned into {target.name}.") from error
+
+
+def _self_contained(definition: str) -> str:
+    if _NAMES_A_FILE.search(definition):
+        raise InputError("The file's coordinate system refers to another file. Save it with an EPSG code.")
+    return definition

@@ -1,0 +1,111 @@
+"""Writing maps: GeoTIFF on a grid, and GeoJSON in WGS 84."""
+
+import json
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import rasterio
+import shapely
+from numpy.typing import DTypeLike, NDArray
+from pydantic_core import to_json
+from rasterio.errors import NotGeoreferencedWarning
+from rasterio.features import shapes
+from rasterio.windows import Window
+from shapely.geometry import shape
+from shapely.geometry.base import BaseGeometry
+
+from downwind_models.files.crs import WGS84
+from downwind_models.files.outline import moved
+from downwind_models.files.raster_grid import RasterGrid
+
+# About a tenth of a millimetre, so that rounding does not make the corners of small cells cross.
+_DECIMALS = 9
+
+
+@contextmanager
+def raster_writer(
+    path: Path,
+    grid: RasterGrid,
+    dtype: DTypeLike,
+    *,
+    nodata: float | None = None,
+    bands: Sequence[str] = ("",),
+) -> Iterator[Callable[[NDArray[Any], int, int], None]]:
+    """Gives `write(values, top, left)`, for a GeoTIFF made by windows. In floats, no data is NaN."""
+    kind = np.dtype(dtype)
+    with warnings.catch_warnings(action="ignore", category=NotGeoreferencedWarning):
+        dataset = rasterio.open(
+            path.absolute(),
+            "w",
+            driver="GTiff",
+            height=grid.shape[0],
+            width=grid.shape[1],
+            count=len(bands),
+            dtype=kind,
+            crs=grid.crs,
+            transform=grid.transform if grid.georeferenced else None,
+            nodata=np.nan if nodata is None and kind.kind == "f" else nodata,
+            photometric="minisblack",
+            interleave="band",
+            tiled=True,
+            compress="deflate",
+            zlevel=1,
+            bigtiff="if_safer",
+        )
+
+    def write(values: NDArray[Any], top: int, left: int) -> None:
+        rows, columns = values.shape[-2:]
+        cells = values.reshape(-1, rows, columns).astype(kind, copy=False)
+        dataset.write(cells, window=Window(left, top, columns, rows))
+
+    with dataset:
+        dataset.descriptions = tuple(bands)
+        yield write
+
+
+def write_raster(
+    path: Path,
+    values: NDArray[Any],
+    grid: RasterGrid,
+    *,
+    nodata: float | None = None,
+    bands: Sequence[str] = (),
+) -> None:
+    """(rows, columns) or (bands, rows, columns) as a GeoTIFF. A mask is written as 0 and 1."""
+    if values.shape[-2:] != grid.shape:
+        raise ValueError(f"Values of shape {values.shape} are not on a grid of {grid.shape}")
+    names = bands or [""] * (len(values) if values.ndim == 3 else 1)
+    kind = np.uint8 if values.dtype == np.bool_ else values.dtype
+    with raster_writer(path, grid, kind, nodata=nodata, bands=names) as write:
+        write(values, 0, 0)
+
+
+def polygons(labels: NDArray[Any], grid: RasterGrid) -> list[tuple[int, BaseGeometry]]:
+    """Each patch of equal, non-zero cells that share sides: its value, and its shape in grid coordinates."""
+    cells = labels.view(np.uint8) if labels.itemsize == 1 else labels.astype(np.int32, copy=False)
+    with warnings.catch_warnings(action="ignore", category=NotGeoreferencedWarning):
+        found = shapes(cells, mask=labels != 0, transform=grid.transform)
+        return [(int(value), shape(geometry)) for geometry, value in found]
+
+
+def write_geojson(
+    path: Path, features: Iterable[tuple[BaseGeometry, Mapping[str, object]]], grid: RasterGrid
+) -> None:
+    """Shapes in the grid's coordinates, with properties. With no coordinate system they stay as they are."""
+    features = list(features)
+    geometries = np.array([geometry for geometry, _ in features], object)
+    if grid.crs is not None:
+        geometries = moved(geometries, grid.crs, WGS84)
+    geometries = shapely.orient_polygons(shapely.transform(geometries, lambda xy: xy.round(_DECIMALS)))
+    collection = {
+        "type": "FeatureCollection",
+        "features": [
+            {"type": "Feature", "properties": dict(properties), "geometry": json.loads(text)}
+            for text, (_, properties) in zip(shapely.to_geojson(geometries), features, strict=True)
+        ],
+    }
+    path.write_bytes(to_json(collection, inf_nan_mode="null", fallback=lambda value: value.tolist()))

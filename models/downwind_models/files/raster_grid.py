@@ -1,0 +1,193 @@
+"""Where a raster's cells lie, and how large they are on the ground."""
+
+import math
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+from affine import Affine
+from numpy.typing import ArrayLike, NDArray
+from pyproj import CRS, Geod
+from scipy.interpolate import make_interp_spline
+from scipy.ndimage import distance_transform_edt
+
+from downwind_models.errors import InputError
+from downwind_models.files.crs import WGS84, transformer
+
+Floats = NDArray[np.float64]
+Bounds = tuple[float, float, float, float]
+
+MAX_CELLS = 400_000_000
+
+_EARTH = Geod(ellps="WGS84")
+# A projection as true as this, such as UTM, is taken at its word: a 10 m cell has 100 m².
+_TRUE_WITHIN = 0.003
+_LATTICE = 33
+
+
+def check_cells(rows: int, columns: int) -> None:
+    if rows * columns > MAX_CELLS:
+        raise InputError(f"{columns:,} × {rows:,} cells are more than the limit of {MAX_CELLS:,}.")
+
+
+def mapped(transform: Affine, u: ArrayLike, v: ArrayLike) -> tuple[Floats, Floats]:
+    a, b, c, d, e, f = transform[:6]
+    u, v = np.asarray(u, float), np.asarray(v, float)
+    return a * u + b * v + c, d * u + e * v + f
+
+
+@dataclass(frozen=True)
+class RasterGrid:
+    """`transform` takes (column, row) to (x, y). In a plain picture it is the identity, with y downwards."""
+
+    shape: tuple[int, int]
+    transform: Affine
+    crs: CRS | None
+
+    @classmethod
+    def around(cls, lon_lat_bounds: Bounds, cell_m: float, margin_m: float = 0) -> Self:
+        """A north-up grid in the local UTM zone that holds (west, south, east, north)."""
+        west, south, east, north = lon_lat_bounds
+        zone = int(((west + east) / 2 + 180) // 6) % 60 + 1
+        crs = CRS.from_epsg((32600 if south + north >= 0 else 32700) + zone)
+        bounds = np.array(transformer(WGS84, crs).transform_bounds(*lon_lat_bounds))
+        if not np.isfinite(bounds).all() or east - west > 30:
+            raise InputError("The positions lie too far apart for one grid.")
+        left, bottom, right, top = np.floor((bounds + np.array([-1, -1, 1, 1]) * margin_m) / cell_m).tolist()
+        shape = int(top - bottom) + 1, int(right - left) + 1
+        check_cells(*shape)
+        return cls(shape, Affine(cell_m, 0, left * cell_m, 0, -cell_m, (top + 1) * cell_m), crs)
+
+    def part(self, top: int, left: int, rows: int, columns: int) -> Self:
+        """A window of this grid, which may reach beyond it."""
+        check_cells(rows, columns)
+        return replace(self, shape=(rows, columns), transform=self.transform @ Affine.translation(left, top))
+
+    @property
+    def georeferenced(self) -> bool:
+        return not self.transform.is_identity
+
+    @property
+    def bounds(self) -> Bounds:
+        rows, columns = self.shape
+        x, y = mapped(self.transform, [0, columns, 0, columns], [0, 0, rows, rows])
+        return float(x.min()), float(y.min()), float(x.max()), float(y.max())
+
+    @property
+    def in_degrees(self) -> bool:
+        return self.crs is not None and self.crs.is_geographic
+
+    @property
+    def caveat(self) -> str | None:
+        """What a report must say if it gives metres or positions on this grid."""
+        if not self.georeferenced:
+            return "The raster has no georeference: positions are in pixels, from the top left corner."
+        if self.crs is None:
+            return "The raster names no coordinate system: its coordinates are taken to be metres."
+        return None
+
+    def xy(self, row: ArrayLike, column: ArrayLike) -> tuple[Floats, Floats]:
+        """The coordinates of the centres of cells."""
+        return mapped(self.transform, np.add(column, 0.5), np.add(row, 0.5))
+
+    def cells_at(self, x: ArrayLike, y: ArrayLike) -> tuple[NDArray[np.intp], NDArray[np.intp], NDArray[Any]]:
+        """The rows and columns of points, and which are inside the grid. Those outside get cell (0, 0)."""
+        column, row = mapped(~self.transform, x, y)
+        inside = (row >= 0) & (row < self.shape[0]) & (column >= 0) & (column < self.shape[1])
+        return np.where(inside, row, 0).astype(np.intp), np.where(inside, column, 0).astype(np.intp), inside
+
+    @cached_property
+    def cell_size_m(self) -> tuple[float, float]:
+        """A cell's (height, width) on the ground, at the middle of the grid."""
+        if self._even_size_m:
+            return self._even_size_m
+        height_m, width_m, _ = self._sides_m(np.array(self.shape[0] / 2 - 0.5), np.array(self.shape[1] / 2))
+        return float(height_m), float(width_m)
+
+    def cell_areas_m2(self) -> Floats:
+        """(rows, columns), read-only. It takes no memory where cells are equal, or equal along each row."""
+        if self._even_size_m:
+            return np.broadcast_to(math.prod(self._even_size_m), self.shape)
+        area_m2 = self._sides_m(*self._lattice)[2]
+        if np.allclose(area_m2, area_m2[:, :1], rtol=1e-6):
+            area_m2 = area_m2[:, :1]
+        return np.broadcast_to(self._spread(area_m2), self.shape)
+
+    def centres_m(self) -> tuple[Floats, Floats]:
+        """How far each cell lies east and north of the grid's middle. On a true projection, grid north."""
+        middle = (self.shape[0] - 1) / 2, (self.shape[1] - 1) / 2
+        if self._even_size_m:
+            x, y = self.xy(*np.ogrid[: self.shape[0], : self.shape[1]])
+            x0, y0 = self.xy(*middle)
+            return (x - x0) * self._unit_m, (y - y0) * self._unit_m
+        rows, columns = self._lattice
+        origin = self._lon_lat(np.full_like(rows, middle[0]), np.full_like(columns, middle[1]))
+        bearing_deg, _, far_m = _EARTH.inv(*origin, *self._lon_lat(rows, columns))
+        bearing = np.radians(bearing_deg)
+        return self._spread(far_m * np.sin(bearing)), self._spread(far_m * np.cos(bearing))
+
+    def distance_m(self, mask: NDArray[np.bool_]) -> Floats:
+        """From each cell to the nearest cell of `mask`; infinite if the mask is empty."""
+        if not mask.any():
+            return np.full(self.shape, np.inf)
+        if self._even_size_m:
+            return np.asarray(distance_transform_edt(~mask, self.cell_size_m))
+        nearest = distance_transform_edt(~mask, self.cell_size_m, return_distances=False, return_indices=True)
+        east_m, north_m = (each - each[tuple(nearest)] for each in self.centres_m())
+        return np.asarray(np.hypot(east_m, north_m))
+
+    @property
+    def _unit_m(self) -> float:
+        return 1.0 if self.crs is None else self.crs.axis_info[0].unit_conversion_factor
+
+    @cached_property
+    def _even_size_m(self) -> tuple[float, float] | None:
+        """The (height, width) of all cells, if coordinates are true to the ground all over the grid."""
+        if not self.georeferenced:
+            raise InputError("The raster has no georeference, so the size of its cells is not known.")
+        a, b, _, d, e, _ = self.transform[:6]
+        height, width = math.hypot(b, e) * self._unit_m, math.hypot(a, d) * self._unit_m
+        if self.crs is None:
+            left, bottom, right, top = self.bounds
+            if width < 1 and left >= -181 and right <= 361 and bottom >= -91 and top <= 91:
+                raise InputError(
+                    "The raster names no coordinate system, and its coordinates may be degrees or metres. "
+                    "Zip it with its .prj file, or save it as a GeoTIFF with a coordinate system."
+                )
+            return height, width
+        height_m, width_m, _ = self._sides_m(*self._lattice)
+        true = np.allclose([height_m / height, width_m / width], 1, rtol=0, atol=_TRUE_WITHIN)
+        return (height, width) if true and not self.in_degrees else None
+
+    @property
+    def _lattice(self) -> tuple[Floats, Floats]:
+        """Rows and columns of a few cells, on which geodesy is done exactly. Between them it is smooth."""
+        rows, columns = np.meshgrid(
+            *(np.linspace(0, size - 1, min(size, _LATTICE)) for size in self.shape), indexing="ij"
+        )
+        return rows, columns
+
+    def _spread(self, values: Floats) -> Floats:
+        for axis, (knots, size) in enumerate(zip(values.shape, self.shape, strict=True)):
+            if 1 < knots < size:
+                spline = make_interp_spline(np.linspace(0, size - 1, knots), values, axis=axis)
+                values = spline(np.arange(size))
+        return values
+
+    def _lon_lat(self, row: Floats, column: Floats) -> tuple[Floats, Floats]:
+        assert self.crs is not None
+        return transformer(self.crs, WGS84).transform(*self.xy(row, column))
+
+    def _sides_m(self, row: Floats, column: Floats) -> tuple[Floats, Floats, Floats]:
+        """Height, width and area of cells, on the ellipsoid."""
+        down_deg, _, height_m = _EARTH.inv(
+            *self._lon_lat(row - 0.5, column), *self._lon_lat(row + 0.5, column)
+        )
+        right_deg, _, width_m = _EARTH.inv(
+            *self._lon_lat(row, column - 0.5), *self._lon_lat(row, column + 0.5)
+        )
+        area_m2 = height_m * width_m * np.abs(np.sin(np.radians(down_deg - right_deg)))
+        if not np.isfinite(area_m2).all():
+            raise InputError("The raster's coordinates lie outside the coordinate system that it names.")
+        return height_m, width_m, area_m2
