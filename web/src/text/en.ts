@@ -58,7 +58,7 @@ export const en = {
     link: { connecting: "Connecting", live: "Live", lost: "Offline" },
     lost: "The link to the server is lost.",
     lostDetail:
-      "What you see may be out of date, no alarm can arrive, and nothing is shown as safe. Reconnecting…",
+      "What you see may be out of date, no alarm can arrive, and no zone is shown as safe. Reconnecting…",
   },
   worst: {
     title: (band: string) => `Worst zone at ${band}`,
@@ -66,6 +66,7 @@ export const en = {
     noHazard: "No hazard found where flown",
     unknownElsewhere: "Ground that has not been flown is unknown, not safe.",
     offline: "Without the server, the state of the air is unknown.",
+    elsewhere: (height: string | null) => `, at ${height ?? "an unknown height"}`,
     show: "Show on map",
   },
   map: {

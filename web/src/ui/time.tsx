@@ -23,7 +23,7 @@ export const TimeAndAge = ({ time }: { time: string | null }) => (
   <>
     <Time time={time} />{" "}
     {time && (
-      <span className="quiet">
+      <span className="quiet age">
         <Age time={time} />
       </span>
     )}

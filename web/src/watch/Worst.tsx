@@ -1,5 +1,6 @@
 import { useIsLive, useLive } from "../live/context";
 import { t } from "../text";
+import { height } from "../text/format";
 import { Swatch } from "../ui/Grade";
 import { Panel } from "../ui/layout";
 import { Age } from "../ui/time";
@@ -23,6 +24,8 @@ export function Worst({ band, onShow }: { band: string; onShow: (zone: string) =
           <p className="row spread quiet">
             <span>
               <Age time={hazard.time} />
+              {hazard.shows_through &&
+                t.worst.elsewhere(hazard.height_m === null ? null : height(hazard.height_m))}
             </span>
             <button className="link" onClick={() => onShow(hazard.id)}>
               {t.worst.show}
