@@ -1,0 +1,132 @@
+"""Particle swarm optimisation with Clerc's constriction, on the whole swarm at once."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from downwind_models.errors import InputError
+
+Positions = NDArray[np.float64]
+# Takes (particles, dimensions), and returns a finite number for each particle.
+Cost = Callable[[Positions], NDArray[np.floating]]
+
+
+@dataclass(frozen=True)
+class SwarmSettings:
+    """`c1` pulls a particle to its own best position, and `c2` to the swarm's."""
+
+    particles: int = 20
+    iterations: int = 200
+    c1: float = 2.05
+    c2: float = 2.05
+
+    def __post_init__(self) -> None:
+        if self.particles < 2 or self.iterations < 0:
+            raise InputError("The swarm needs two particles or more, and no negative iterations")
+        if not (min(self.c1, self.c2) >= 0 and 4 < self.c1 + self.c2 < math.inf):
+            raise InputError("The swarm's c1 and c2 must not be negative, and must sum to more than 4")
+
+    @property
+    def constriction(self) -> float:
+        """χ = 2 / (φ - 2 + √(φ² - 4φ)), with φ = c1 + c2."""
+        phi = self.c1 + self.c2
+        return 2 / (phi - 2 + math.sqrt(phi * (phi - 4)))
+
+
+@dataclass(frozen=True)
+class Flown:
+    """The best position, and the lowest cost at the start and after each iteration."""
+
+    best: Positions
+    costs: NDArray[np.float64]
+
+
+class Swarm:
+    """A swarm that is moved a step at a time, for hybrids that search on their own between steps.
+
+    `start` places the first particles; the others start at random. `costs` are those of `positions`.
+    """
+
+    def __init__(
+        self,
+        cost: Cost,
+        low: Positions,
+        high: Positions,
+        settings: SwarmSettings,
+        rng: np.random.Generator,
+        start: Positions | None = None,
+    ) -> None:
+        if low.ndim != 1 or low.shape != high.shape or not (np.isfinite(high - low) & (low <= high)).all():
+            raise InputError(
+                "The swarm needs a finite lower and upper bound for each dimension, in that order"
+            )
+        self._cost, self._low, self._high, self._settings, self._rng = cost, low, high, settings, rng
+        self.positions, aims = rng.uniform(low, high, (2, settings.particles, len(low)))
+        if start is not None:
+            self.positions[: len(start)] = start.clip(low, high)
+        self._velocities = (aims - self.positions) / 2
+        self.costs = self._scored(self.positions)
+        self._own_best, self._own_lowest = self.positions.copy(), self.costs.copy()
+
+    @property
+    def best(self) -> Positions:
+        return np.array(self._own_best[self._own_lowest.argmin()])
+
+    @property
+    def lowest(self) -> float:
+        return float(self._own_lowest.min())
+
+    def step(self) -> None:
+        """v' = χ (v + c1 r1 (own best - x) + c2 r2 (best - x)) and x' = x + v'."""
+        settings, here = self._settings, self.positions
+        r1, r2 = self._rng.random((2, *here.shape))
+        pull = settings.c1 * r1 * (self._own_best - here) + settings.c2 * r2 * (self.best - here)
+        self._velocities = settings.constriction * (self._velocities + pull)
+        free = here + self._velocities
+        self.positions = free.clip(self._low, self._high)
+        # A particle bounces off a bound. If it stopped there, the whole swarm could stick to that bound.
+        self._velocities[free != self.positions] *= -0.5
+        self.costs = self._scored(self.positions)
+        better = self.costs < self._own_lowest
+        self._own_best[better], self._own_lowest[better] = self.positions[better], self.costs[better]
+
+    def offer(self, candidates: Positions) -> None:
+        """The best of (candidates, dimensions) replaces the worst particle, if it beats the swarm's best."""
+        candidates = candidates.clip(self._low, self._high)
+        costs = self._scored(candidates)
+        if costs.min() < self.lowest:
+            worst = self._own_lowest.argmax()
+            self.positions[worst] = self._own_best[worst] = candidates[costs.argmin()]
+            self.costs[worst] = self._own_lowest[worst] = costs.min()
+
+    def _scored(self, positions: Positions) -> NDArray[np.float64]:
+        costs = np.array(self._cost(positions), np.float64)
+        if costs.shape != positions.shape[:1] or not np.isfinite(costs).all():
+            raise ValueError("The cost must be one finite number for each particle")
+        return costs
+
+
+def fly(
+    cost: Cost,
+    low: Positions,
+    high: Positions,
+    settings: SwarmSettings,
+    rng: np.random.Generator,
+    progress: Callable[[int, float], None] | None = None,
+    start: Positions | None = None,
+) -> Flown:
+    """Minimise `cost` between the bounds `low` and `high`.
+
+    `progress` gets each iteration's number and lowest cost. `start` places the first particles.
+    """
+    swarm = Swarm(cost, low, high, settings, rng, start)
+    lowest = [swarm.lowest]
+    for iteration in range(settings.iterations):
+        swarm.step()
+        lowest.append(swarm.lowest)
+        if progress:
+            progress(iteration + 1, lowest[-1])
+    return Flown(swarm.best, np.array(lowest))
