@@ -9,6 +9,8 @@ from typing import Any
 from downwind.alarms import channels, dispatch
 from downwind.alarms.outbox import CHANNELS
 from downwind.clock import DAY_MS, Clock
+from downwind.jobs.runner import Runner
+from downwind.jobs.upkeep import Upkeep
 from downwind.rollups.sealer import Sealer
 from downwind.settings import Settings
 from downwind.storage import retention
@@ -21,7 +23,9 @@ log = logging.getLogger(__name__)
 Step = Callable[[int], bool]
 
 
-def all_chores(database: Database, settings: Settings, clock: Clock) -> list[Coroutine[Any, Any, None]]:
+def all_chores(
+    database: Database, settings: Settings, jobs: Runner, clock: Clock
+) -> list[Coroutine[Any, Any, None]]:
     def tidy(now_ms: int) -> bool:
         with database.write() as transaction:
             forget_changes(transaction, now_ms)
@@ -30,6 +34,8 @@ def all_chores(database: Database, settings: Settings, clock: Clock) -> list[Cor
 
     senders = channels.configured(settings, clock)
     steps: list[tuple[Step, float]] = [(Sealer(database).step, 1.0), (tidy, 60.0)]
+    upkeep = Upkeep(jobs, settings.retention_days)
+    steps += [(upkeep.recover, 1.0), (upkeep.tidy, 600.0)]
     steps += [
         (partial(dispatch.deliver_next, database, name, senders.get(name)), 0.25 if name in senders else 5.0)
         for name in CHANNELS

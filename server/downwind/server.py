@@ -22,6 +22,9 @@ from downwind.ingest.bridge import Bridge
 from downwind.ingest.hj212.endpoint import Hj212Endpoint
 from downwind.ingest.mqtt.endpoint import MqttEndpoint
 from downwind.ingest.pipeline import Pipeline
+from downwind.jobs.local import local_worker
+from downwind.jobs.runner import Runner
+from downwind.jobs.setup import Setup
 from downwind.live.hub import Hub
 from downwind.settings import Settings
 from downwind.storage.database import Database
@@ -79,7 +82,7 @@ async def _run(
 
     pipeline, throttle = Pipeline(database, now_ms), Throttle()
     await pipeline.refresh()
-    hub = Hub(database, pipeline, now_ms)
+    hub, jobs = Hub(database, pipeline, now_ms), Runner(database, Setup.of(settings), now_ms)
     mqtt, hj212 = MqttEndpoint(pipeline, throttle), Hj212Endpoint(pipeline, throttle)
     bridge = None
     if settings.broker_url:
@@ -94,7 +97,7 @@ async def _run(
     with _port("HJ212", settings.field_host, settings.hj212_port):
         await hj212.start(settings.field_host, settings.hj212_port, tls)
     listening = Listening(settings, listener.getsockname()[1], mqtt.port, hj212.port, bridge)
-    http = HttpServer(create_app(database, pipeline, hub, throttle, listening), listener, tls)
+    http = HttpServer(create_app(database, pipeline, hub, throttle, listening, jobs), listener, tls)
 
     metrics.WAITING.set_function(lambda: pipeline.waiting)
     metrics.DATABASE_UP.set_function(lambda: pipeline.writing)
@@ -103,13 +106,17 @@ async def _run(
     metrics.CONNECTIONS.labels("browser").set_function(lambda: hub.listeners)
     if bridge:
         metrics.CONNECTIONS.labels("bridge").set_function(lambda: bridge.connected)
-    gc.freeze()  # what start-up loaded lives for good, so the collector need not walk it
+    # What start-up loaded lives for good, and a batch's objects die without the collector's help.
+    gc.freeze()
+    gc.set_threshold(50_000)
+    # The writer's thread needs the interpreter for a moment after each statement. By default it waits 5 ms.
+    sys.setswitchinterval(0.0003)
 
-    with closing(listener):
+    with closing(listener), local_worker(jobs.setup):
         async with asyncio.TaskGroup() as tasks:
             workers = [
                 tasks.create_task(work)
-                for work in (pipeline.run(), hub.run(), *all_chores(database, settings, now_ms))
+                for work in (pipeline.run(), hub.run(), *all_chores(database, settings, jobs, now_ms))
             ]
             serving = tasks.create_task(http.until_stopped())
             if bridge:

@@ -109,6 +109,31 @@ def upgrade() -> None:
         **_MYSQL,
     )
     op.create_table(
+        "jobs",
+        sa.Column("number", sa.Integer(), nullable=False),
+        sa.Column("id", sa.String(length=32), nullable=False),
+        sa.Column("kind", sa.String(length=128), nullable=False),
+        sa.Column("series", sa.String(length=128), nullable=True),
+        sa.Column("owner", sa.String(length=64), nullable=False),
+        sa.Column("request", _BLOB, nullable=False),
+        sa.Column("status", sa.String(length=16), nullable=False),
+        sa.Column("message", sa.Text(), nullable=False),
+        sa.Column("progress", sa.SmallInteger(), nullable=False),
+        sa.Column("attempts", sa.SmallInteger(), nullable=False),
+        sa.Column("lease", sa.String(length=16), nullable=True),
+        sa.Column("refused", sa.Boolean(), nullable=False),
+        sa.Column("files", sa.JSON(), nullable=False),
+        sa.Column("created_ms", sa.BigInteger(), nullable=False),
+        sa.Column("started_ms", sa.BigInteger(), nullable=True),
+        sa.Column("finished_ms", sa.BigInteger(), nullable=True),
+        sa.Column("updated_ms", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("number"),
+        sa.UniqueConstraint("id"),
+        **_MYSQL,
+    )
+    op.create_index("jobs_by_series", "jobs", ["series"], unique=False)
+    op.create_index("jobs_by_status", "jobs", ["status"], unique=False)
+    op.create_table(
         "ledger",
         sa.Column("id", sa.Integer(), autoincrement=False, nullable=False),
         sa.Column("head", sa.BigInteger(), nullable=False),

@@ -19,6 +19,9 @@ from downwind.api.problems import answer_errors
 from downwind.devices import routes as devices
 from downwind.ingest import routes as ingest
 from downwind.ingest.pipeline import Pipeline
+from downwind.jobs import ogc
+from downwind.jobs import routes as jobs
+from downwind.jobs.runner import Runner
 from downwind.live import routes as live
 from downwind.live.hub import Hub
 from downwind.readings import routes as readings
@@ -30,16 +33,22 @@ _PAGE = Path(__file__).with_name("page")
 
 
 def create_app(
-    database: Database, pipeline: Pipeline, hub: Hub, throttle: Throttle, listening: status.Listening
+    database: Database,
+    pipeline: Pipeline,
+    hub: Hub,
+    throttle: Throttle,
+    listening: status.Listening,
+    runner: Runner,
 ) -> FastAPI:
     # The interactive docs would load scripts from the internet.
     app = FastAPI(title="Downwind", version=version("downwind"), docs_url=None, redoc_url=None)
     app.state.database, app.state.pipeline, app.state.reader = database, pipeline, Reader(database, pipeline)
     app.state.hub, app.state.throttle, app.state.listening = hub, throttle, listening
-    app.state.sign_in_lock = asyncio.Lock()
+    app.state.sign_in_lock, app.state.runner = asyncio.Lock(), runner
     app.add_middleware(Guard, database=database)
     answer_errors(app)
-    for feature in (ingest, status, accounts, sites, devices, readings, zones, alarms, live):
+    ogc.answer_errors(app)
+    for feature in (ingest, status, accounts, sites, devices, readings, zones, alarms, live, jobs, ogc):
         app.include_router(feature.router)
     app.mount("/assets", StaticFiles(directory=_PAGE / "assets", check_dir=False))
 

@@ -15,7 +15,10 @@ from downwind.storage.database import OUTAGES, Database
 
 COOKIE = "downwind_session"
 READINGS_PATH = "/api/v1/readings"
+FILES_PATH = "/api/v1/files"
 MAX_BODY_BYTES = 256 * 1024
+MAX_UPLOAD_BYTES = 2 * 1024**3
+MAX_EXECUTE_BYTES = 16 * 1024**2  # with inline files, and parsed in memory
 BODY_IDLE_S = 60
 
 # Everything else needs a person. Terminals' tokens are checked by the route for readings.
@@ -37,7 +40,7 @@ class Guard:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         request, path = Request(scope), scope["path"]
         is_asset = path.startswith("/assets/")
-        most_bytes = MAX_MESSAGE_BYTES if path == READINGS_PATH else MAX_BODY_BYTES
+        most_bytes = _most_bytes(path)
         too_large = HTTPException(413, f"the request's body is over the limit of {most_bytes:,} bytes")
         received, more = 0, True
 
@@ -57,7 +60,8 @@ class Guard:
         async def protected(message: Message) -> None:
             if message["type"] == "http.response.start":
                 headers = MutableHeaders(scope=message)
-                headers.update(_HEADERS)
+                for name, value in _HEADERS.items():
+                    headers.setdefault(name, value)  # users' files come with a stricter policy
                 headers["Cache-Control"] = "max-age=31536000, immutable" if is_asset else "no-store"
             await send(message)
 
@@ -78,6 +82,12 @@ class Guard:
         if request.method not in ("GET", "HEAD") and bearer(request) is None:
             refuse_other_origins(request)
         return person
+
+
+def _most_bytes(path: str) -> int:
+    if path.startswith("/ogc/processes/"):
+        return MAX_EXECUTE_BYTES
+    return {READINGS_PATH: MAX_MESSAGE_BYTES, FILES_PATH: MAX_UPLOAD_BYTES}.get(path, MAX_BODY_BYTES)
 
 
 def identify(database: Database, request: Request) -> Person | None:

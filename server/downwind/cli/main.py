@@ -12,6 +12,7 @@ from downwind.cli.run import run
 from downwind.cli.serve import serve
 from downwind.cli.simulate import simulate
 from downwind.cli.train import train
+from downwind.cli.worker import worker
 from downwind_models.errors import InputError
 from downwind_sim.errors import SimulatorError
 
@@ -22,7 +23,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (demo, serve, simulate, grade, train, storage.backup, storage.restore):
+for command in (demo, serve, worker, simulate, grade, train, storage.backup, storage.restore):
     app.command()(command)
 app.command(add_help_option=False)(run)
 app.command("import")(import_file)

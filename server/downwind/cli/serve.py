@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from downwind.cli.options import DatabaseUrl, DataDir, Host, Port, database_of, start_logging
+from downwind.cli.worker import JobMemory, JobMinutes, JobsAtOnce, QueueUrl
 
 Text = Annotated[str | None, typer.Option()]
 File = Annotated[Path | None, typer.Option(metavar="FILE")]
@@ -37,10 +38,14 @@ def serve(
     mail_from: Text = None,
     mail_to: Text = None,
     retention_days: Annotated[
-        float | None, typer.Option(help="Delete older readings; off by default.")
+        float | None, typer.Option(help="Delete older readings and jobs; off by default.")
     ] = None,
+    queue_url: QueueUrl = None,
+    jobs_at_once: JobsAtOnce = None,
+    job_minutes: JobMinutes = None,
+    job_memory_mb: JobMemory = None,
 ) -> None:
-    """Serve the page, REST, MQTT and HJ 212.
+    """Serve the page, REST, MQTT and HJ 212, and run jobs.
 
     Each option is also an environment variable: --http-port is DOWNWIND_HTTP_PORT.
     """

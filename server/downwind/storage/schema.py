@@ -244,3 +244,27 @@ tokens = _table(
     Column("expires_ms", BigInteger),
     Column("parent", Integer),
 )
+
+# `request` is JSON as bytes, since MySQL's JSON type would reorder the keys of a model's inputs.
+jobs = _table(
+    "jobs",
+    _serial("number"),
+    _needed("id", String(32), unique=True),
+    _needed("kind", String(128)),
+    Column("series", String(128)),
+    _needed("owner", String(64)),
+    _needed("request", _Blob),
+    _needed("status", String(16)),
+    _needed("message", Text),
+    _needed("progress", SmallInteger),
+    _needed("attempts", SmallInteger),
+    Column("lease", String(16)),
+    _needed("refused", Boolean),
+    _needed("files", JSON),
+    _needed("created_ms", BigInteger),
+    Column("started_ms", BigInteger),
+    Column("finished_ms", BigInteger),
+    _needed("updated_ms", BigInteger),
+    Index("jobs_by_status", "status"),
+    Index("jobs_by_series", "series"),
+)

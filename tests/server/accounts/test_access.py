@@ -50,7 +50,7 @@ def test_every_change_needs_its_role(server, stranger):
         if method != "GET" and path != "/api/v1/readings":
             assert stranger.request(method, path, headers=bearer(viewer), json={}).status_code == 403, path
             refused = stranger.request(method, path, headers=bearer(operator), json={}).status_code == 403
-            assert refused == ("/alarms/" not in path), path
+            assert refused == (not re.search("/alarms/|/files$|/imports$|^/ogc/", path)), path
     assert stranger.get("/api/v1/sites", headers=bearer(viewer)).status_code == 200
     assert stranger.get("/api/v1/tokens", headers=bearer(operator)).status_code == 403
 

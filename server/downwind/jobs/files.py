@@ -1,0 +1,69 @@
+"""The folder that the server and its workers share. No name in it comes from a client.
+
+uploads/<id>/file, name         a folder each, since readers take sidecar files from beside a file
+jobs/<id>/<lease>/              what one attempt wrote; the jobs table says which one counts
+"""
+
+import secrets
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from downwind.errors import ConflictError
+from downwind.jobs.store import Job
+from downwind.jobs.work import flush
+
+# Files must not fill the disk that readings are stored on.
+SPARE_BYTES = 500 * 1024**2
+
+
+class Upload:
+    def __init__(self, folder: Path) -> None:
+        self.folder, self.id = folder, folder.name
+        self.content = folder / "file"
+        self.href = f"/api/v1/files/{self.id}"
+
+    def append(self, data: bytes | bytearray) -> None:
+        if shutil.disk_usage(self.folder).free - len(data) < SPARE_BYTES:
+            raise ConflictError(
+                f"the file would leave less than {SPARE_BYTES >> 20} MiB of the server's disk free"
+            )
+        with self.content.open("ab") as file:
+            file.write(data)
+
+    def complete(self, given_name: str) -> None:
+        """An upload without a name is not whole, and cannot be used."""
+        last = given_name.replace("\\", "/").rpartition("/")[2]
+        name = "".join(filter(str.isprintable, last))[-200:] or "upload"
+        (self.folder / "name").write_text(name, encoding="utf-8")
+        flush(self.folder)
+
+    @property
+    def name(self) -> str:
+        return (self.folder / "name").read_text(encoding="utf-8")
+
+
+class Files:
+    def __init__(self, root: Path) -> None:
+        self.root, self.uploads, self.jobs = root, root / "uploads", root / "jobs"
+
+    @contextmanager
+    def receiving(self) -> Iterator[Upload]:
+        """A new, empty upload, which is deleted if the block fails."""
+        upload = Upload(self.uploads / secrets.token_hex(16))
+        upload.folder.mkdir(parents=True)
+        try:
+            yield upload
+        except BaseException:
+            remove(upload.folder)
+            raise
+
+    def of(self, job: Job) -> Path:
+        """Where the job's present attempt writes, and where a successful job's files are."""
+        return self.jobs / job.id / str(job.lease)
+
+
+def remove(folder: Path) -> None:
+    """What is left, by a process that was still writing for instance, falls to `Upkeep`."""
+    shutil.rmtree(folder, ignore_errors=True)

@@ -1,0 +1,29 @@
+"""What can run, and where. A plugin runs in the slot `models`; the server's own kinds are listed here."""
+
+from typing import NamedTuple
+
+
+class Slot(NamedTuple):
+    """A queue with places of its own in every worker, so that its jobs wait for no other slot's."""
+
+    nice: int  # how far below the worker's priority its jobs run
+    places: int | None = 1  # None: as many as DOWNWIND_JOBS_AT_ONCE
+
+
+class Kind(NamedTuple):
+    """`run` names a "module:function" that takes a `jobs.work.Work` and returns its result.json."""
+
+    slot: str
+    run: str
+
+
+MODELS = "models"
+SLOTS = {MODELS: Slot(nice=19, places=None), "imports": Slot(nice=10)}
+
+# These may use the database, and cannot be submitted as OGC processes.
+IMPORT = "downwind:import"
+KINDS = {IMPORT: Kind("imports", "downwind.jobs.imports:run")}
+
+
+def slot_of(kind: str) -> str:
+    return KINDS[kind].slot if kind in KINDS else MODELS

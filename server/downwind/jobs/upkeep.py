@@ -1,0 +1,91 @@
+"""The server's chores for jobs: making good what a worker or the queue lost, and deleting what is old."""
+
+import logging
+from contextlib import suppress
+from pathlib import Path
+
+from sqlalchemy import delete, select
+
+from downwind.clock import DAY_MS, MINUTE_MS
+from downwind.jobs import store
+from downwind.jobs.files import remove
+from downwind.jobs.kinds import slot_of
+from downwind.jobs.runner import Runner
+from downwind.jobs.store import Job
+from downwind.storage.schema import jobs
+
+log = logging.getLogger(__name__)
+
+LEASE_MS = 15_000
+UPLOAD_DAYS = 7
+# A message that is in no list may be on its way to or from one.
+_IN_FLIGHT_MS = 1500
+
+
+class Upkeep:
+    def __init__(self, runner: Runner, retention_days: float | None) -> None:
+        self._runner, self._retention_days = runner, retention_days
+        # Since when each job has looked as it does. By this clock alone, since a worker's may differ.
+        self._since_ms: dict[tuple[object, ...], int] = {}
+        self._looked_ms = 0
+
+    def recover(self, now_ms: int) -> bool:
+        runner, before, self._since_ms = self._runner, self._since_ms, {}
+        with runner.database.read() as connection:
+            unfinished = store.find(connection, store.UNFINISHED)
+        if not 0 <= now_ms - self._looked_ms <= LEASE_MS / 2:
+            before = {}  # while the database was away or this machine slept, nobody could renew a lease
+        self._looked_ms = now_ms
+        slots = {slot_of(job.kind) for job in unfinished if job.status == "accepted"}
+        queued = {slot: runner.queue.waiting(slot) for slot in slots}
+        for job in reversed(unfinished):
+            if job.status == "accepted" and ((ids := queued[slot_of(job.kind)]) is None or job.id in ids):
+                continue
+            look = job.id, job.lease, job.updated_ms
+            since_ms = before.get(look, now_ms)
+            if job.status == "accepted" and now_ms - since_ms >= _IN_FLIGHT_MS:
+                runner.enqueue(job)
+            elif now_ms - since_ms >= LEASE_MS:
+                self._take_back(job, now_ms)
+            else:
+                self._since_ms[look] = since_ms
+        return False
+
+    def tidy(self, now_ms: int) -> bool:
+        runner, files = self._runner, self._runner.files
+        old = (jobs.c.status == "dismissed") & (jobs.c.updated_ms < now_ms - DAY_MS)
+        if self._retention_days is not None:
+            old |= ~store.UNFINISHED & (jobs.c.updated_ms < now_ms - round(self._retention_days * DAY_MS))
+        with runner.database.write() as transaction:
+            transaction.connection.execute(delete(jobs).where(old))
+        with runner.database.read() as connection:
+            with_files = store.UNFINISHED | (jobs.c.status == "successful")
+            kept = set(connection.scalars(select(jobs.c.id).where(with_files)))
+            needed = {
+                Path(place).parent.name
+                for job in store.find(connection, store.UNFINISHED)
+                for place, _ in store.request_of(connection, job)["files"].values()
+            }
+        for folder in files.jobs.glob("*"):
+            if folder.name not in kept:
+                _remove_if_older(folder, now_ms - 10 * MINUTE_MS)
+        for folder in files.uploads.glob("*"):
+            if folder.name not in needed:
+                _remove_if_older(folder, now_ms - UPLOAD_DAYS * DAY_MS)
+        return False
+
+    def _take_back(self, job: Job, now_ms: int) -> None:
+        with self._runner.database.write() as transaction:
+            if store.get(transaction.connection, job.id) != job:
+                return
+            again = store.give_back(transaction, job, "Its worker stopped answering", now_ms)
+        log.warning("The worker of the job %s (%s) stopped answering", job.id, job.kind)
+        remove(self._runner.files.of(job))
+        if again:
+            self._runner.enqueue(job)
+
+
+def _remove_if_older(folder: Path, before_ms: int) -> None:
+    with suppress(FileNotFoundError, NotADirectoryError):
+        if all(path.stat().st_mtime * 1000 < before_ms for path in (folder, *folder.iterdir())):
+            remove(folder)

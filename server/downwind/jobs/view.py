@@ -1,0 +1,106 @@
+"""Jobs and their files as HTTP answers."""
+
+import json
+from datetime import datetime
+from typing import Annotated, Any, Literal
+from urllib.parse import quote
+
+from fastapi import Request, Response
+from fastapi.responses import FileResponse
+from pydantic import BaseModel, Field
+
+from downwind.api.common import from_app
+from downwind.clock import to_datetime
+from downwind.jobs import store
+from downwind.jobs.runner import Runner
+from downwind.jobs.store import Job, Status
+from downwind_models.plugin import REPORT, RESULT, InputFile
+
+Jobs = Annotated[Runner, from_app("runner")]
+
+RELATION = "http://www.opengis.net/def/rel/ogc/1.0/"
+# The keys of result.json that describe the run, and are no outputs.
+_ABOUT_THE_RUN = ("model", "version", "seed", "inputs", "generated_inputs", "files")
+# A sandbox has an origin of its own and runs no script. Our page may frame it.
+_SANDBOX = "sandbox; default-src 'none'; img-src data:; style-src 'unsafe-inline'; frame-ancestors 'self'"
+
+
+class Link(BaseModel):
+    href: str
+    rel: str
+    type: str = "application/json"
+
+
+class JobStatus(BaseModel):
+    type: Literal["process"] = "process"
+    job_id: str = Field(serialization_alias="jobID")
+    process_id: str = Field(serialization_alias="processID")
+    status: Status
+    message: str
+    progress: int
+    owner: str
+    attempts: int
+    created: datetime
+    updated: datetime
+    started: datetime | None = Field(exclude_if=lambda moment: moment is None)
+    finished: datetime | None = Field(exclude_if=lambda moment: moment is None)
+    links: list[Link]
+
+
+def url(request: Request, path: str) -> str:
+    return str(request.base_url).rstrip("/") + path
+
+
+def status_of(request: Request, job: Job) -> JobStatus:
+    own = url(request, f"/ogc/jobs/{job.id}")
+    links = [Link(href=own, rel="self")]
+    if job.status == "successful":
+        links.append(Link(href=f"{own}/results", rel=f"{RELATION}results"))
+    return JobStatus(
+        job_id=job.id,
+        process_id=job.kind,
+        status=job.status,
+        message=job.message,
+        progress=job.progress,
+        owner=job.owner,
+        attempts=job.attempts,
+        created=to_datetime(job.created_ms),
+        updated=to_datetime(job.updated_ms),
+        started=None if job.started_ms is None else to_datetime(job.started_ms),
+        finished=None if job.finished_ms is None else to_datetime(job.finished_ms),
+        links=links,
+    )
+
+
+def submitted(request: Request, response: Response, job: Job) -> JobStatus:
+    """The body of a route's 201, whose `Location` this sets."""
+    status = status_of(request, job)
+    response.headers["Location"] = status.links[0].href
+    return status
+
+
+def results_of(request: Request, runner: Runner, job: Job) -> dict[str, Any]:
+    values = json.loads(runner.file_of(job, RESULT.name).read_bytes())
+    results = {
+        name: {"value": value} if isinstance(value, dict) else value
+        for name, value in values.items()
+        if name not in _ABOUT_THE_RUN and value is not None
+    }
+    for name, media_type in job.files.items():
+        results[name] = {
+            "href": url(request, f"/ogc/jobs/{job.id}/results/{quote(name)}"),
+            "type": media_type,
+        }
+    with runner.database.read() as connection:
+        wanted = store.request_of(connection, job)["outputs"]
+    return {name: value for name, value in results.items() if not wanted or name in wanted}
+
+
+def download(file: InputFile, media_type: str) -> FileResponse:
+    return FileResponse(
+        file.path,
+        headers={"Content-Security-Policy": _SANDBOX},
+        media_type=media_type,
+        filename=file.name,
+        content_disposition_type="inline" if media_type == REPORT.media_type else "attachment",
+    )
