@@ -1,0 +1,56 @@
+"""The four methods side by side, before and after the slope filter."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from downwind_models.landslide.classifier import Flags, Pixels
+from downwind_models.landslide.fitting import Fitter, Model, folds
+from downwind_models.landslide.plugin import Method, MethodResult, Scores, Stage
+from downwind_models.landslide.samples import Samples
+from downwind_models.scores import Confusion
+
+
+@dataclass(frozen=True)
+class Trial:
+    model: Model
+    result: MethodResult
+
+
+def try_method(
+    method: Method, fitter: Fitter, labelled: tuple[Samples, Pixels] | None, seed: int, *, filtered: bool
+) -> Trial:
+    """With the same `seed`, all methods get the same folds."""
+    rng = np.random.default_rng(seed)
+    scores: list[Scores | None] = [None, None]
+    if labelled is None:
+        model = fitter.unlabelled(method, rng)
+    else:
+        samples, points = labelled
+        fold = folds(samples.row, samples.column, samples.landslide, rng)
+        model = fitter.labelled(points, samples.landslide, method, rng)
+        scored, predicted = fitter.held_out(points, samples.landslide, fold, method, rng)
+        if len(np.unique(samples.landslide[scored])) == 2:
+            scores = [_scores(samples.landslide[scored], each[scored]) for each in predicted]
+    shares = model.predict(fitter.scene).mean(axis=1)
+    before, after = (Stage(share_of_scene=a, scores=b) for a, b in zip(shares, scores, strict=True))
+    result = MethodResult(
+        summed_distance=model.classifier.costs[-1],
+        stalled_at=min(
+            filter(None, (each.stalled_at for each in model.classifier.clusterings)), default=None
+        ),
+        before_filter=before,
+        after_filter=after if filtered else None,
+    )
+    return Trial(model, result)
+
+
+def _scores(truth: Flags, predicted: Flags) -> Scores:
+    table = Confusion.of(truth, predicted)
+    return Scores(
+        points=len(truth),
+        accuracy=table.accuracy,
+        precision=table.precision(),
+        recall=table.recall(),
+        f1=table.f1(),
+    )
