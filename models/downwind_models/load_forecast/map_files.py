@@ -1,0 +1,156 @@
+"""Reads the maps and layers of a run onto the later map's grid."""
+
+from dataclasses import dataclass
+from pathlib import PurePath
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from downwind_models.errors import InputError
+from downwind_models.files.outline import read_area
+from downwind_models.files.raster import Raster, open_raster, read_raster
+from downwind_models.files.raster_grid import RasterGrid
+from downwind_models.load_forecast.land import NO_DATA, Land, Mask
+from downwind_models.load_forecast.plugin import LoadInputs
+from downwind_models.load_forecast.rules import Classes
+from downwind_models.plugin import InputFile
+from downwind_models.report import Report
+
+MAX_CELLS = 10_000_000
+MAX_CODES = 250
+
+_PLACES = {"roads": "a main road", "centre": "the centre", "schools": "a school"}
+
+
+@dataclass(frozen=True)
+class Maps:
+    """`codes` is the later map as it was read, and `new_codes` the code that each class's new cells get."""
+
+    land: Land
+    codes: Raster
+    new_codes: NDArray[np.int64]
+    actual: Classes | None
+    notes: list[str]
+
+
+def read_maps(inputs: LoadInputs, report: Report) -> Maps:
+    assert inputs.earlier
+    assert inputs.later
+    later, codes = _read_codes(inputs.later, None)
+    grid, rasters = later.grid, [later]
+    for file in filter(None, (inputs.earlier, inputs.actual)):
+        raster, more = _read_codes(file, grid)
+        rasters.append(raster)
+        codes = np.union1d(codes, more)
+    named = {_code(code): name for code, name in inputs.classes.items()}
+    name_of = {code: f"code {code}" for code in codes.tolist()} | named
+    if len(name_of) > MAX_CODES:
+        raise InputError(
+            f"The maps and classes have {len(name_of)} codes together; the limit is {MAX_CODES}."
+        )
+    names = tuple(dict.fromkeys([*named.values(), *name_of.values()]))
+    labels = np.array([names.index(name_of[code]) for code in codes.tolist()], np.uint8)
+    now, before, *actual = (
+        np.where(each.valid, labels[codes.searchsorted(each.values[0])], np.uint8(NO_DATA))
+        for each in rasters
+    )
+    if absent := [f"{code} ({name})" for code, name in named.items() if code not in codes]:
+        report.warning(f"No map has the code {', '.join(absent)}.")
+
+    inside = later.valid & _area(inputs.mask, grid) if inputs.mask else later.valid
+    loaded = tuple(at for at, name in enumerate(names) if inputs.densities.get(name))
+    land = Land(
+        grid,
+        names,
+        loaded,
+        before,
+        now,
+        inside,
+        inside & ~_area(inputs.excluded, grid, may_be_empty=True) if inputs.excluded else inside,
+        _drivers(inputs.drivers, grid, inside, report),
+        {name: _area(file, grid) for key, name in _PLACES.items() if (file := getattr(inputs, key))},
+    )
+    _check(land, codes, bool(inputs.demand), report)
+    notes = []
+    if unnamed := [str(code) for code in codes.tolist() if code not in named]:
+        notes.append(f"Codes with no name carry no load: {', '.join(unnamed)}.")
+    if missing := int((land.before == NO_DATA).sum()):
+        notes.append(f"{missing:,} cells are not on the earlier map. Rules and trend leave them out.")
+
+    # Where codes share a name, new cells get the code that most of its recent cells have.
+    recent = np.bincount(codes.searchsorted(later.values[0][inside]), 1e-9 + (land.before != land.now))
+    weight = dict(zip(codes.tolist(), recent.tolist(), strict=False))
+    by_weight = sorted(name_of, key=lambda code: weight.get(code, 0))
+    code_of = {name_of[code]: code for code in by_weight}
+    return Maps(
+        land, later, np.array([code_of[name] for name in names]), actual[0] if actual else None, notes
+    )
+
+
+def _read_codes(file: InputFile, like: RasterGrid | None) -> tuple[Raster, NDArray[np.int64]]:
+    with file.reading() as path, open_raster(path, like, classes=True) as source:
+        if (cells := source.grid.shape[0] * source.grid.shape[1]) > MAX_CELLS:
+            raise InputError(f"{cells:,} cells are more than the limit of {MAX_CELLS:,}. Make them larger.")
+        source.grid.cell_areas_m2()  # refuses a map whose cells have no known size
+        raster = source.read()
+        if (raster.values != raster.values[0]).any():
+            raise InputError("A land-use map has one band of class codes, but this has several that differ.")
+        codes: NDArray[Any] = np.unique(raster.values[0][raster.valid])
+        if not codes.size:
+            raise InputError("The map has no cell with data.")
+        if len(codes) > MAX_CODES or (codes != codes.round()).any() or np.abs(codes).max() >= 2**31 - 1:
+            raise InputError(f"A land-use map holds up to {MAX_CODES} whole-number codes, and this does not.")
+    # Cells with no data take a real code, so that looking them up is safe.
+    np.copyto(raster.values, codes[0], where=~raster.valid)
+    return raster, codes.astype(np.int64)
+
+
+def _code(text: str) -> int:
+    try:
+        return int(np.int32(text.removesuffix(".0")))
+    except (ValueError, OverflowError) as error:
+        raise InputError(
+            f'classes: {text!r} is not a code. Put the code first, as in {{"5": "residential"}}.'
+        ) from error
+
+
+def _area(file: InputFile, grid: RasterGrid, *, may_be_empty: bool = False) -> Mask:
+    with file.reading() as path:
+        cells = read_area(path, grid)
+        if not (may_be_empty or cells.any()):
+            raise InputError("It covers no cell of the land-use map.")
+    return cells
+
+
+def _drivers(
+    files: list[InputFile], grid: RasterGrid, inside: Mask, report: Report
+) -> dict[str, NDArray[np.float32]]:
+    drivers: dict[str, NDArray[np.float32]] = {}
+    for file in files:
+        with file.reading() as path:
+            raster = read_raster(path, grid)
+            if len(raster.values) > 1:
+                raise InputError(
+                    f"A driver has one band, not {len(raster.values)}. Save each as its own file."
+                )
+        name = PurePath(file.name).stem
+        drivers[f"{name} ({len(drivers) + 1})" if name in drivers else name] = raster.floats()
+        if (gaps := (inside & ~raster.valid).sum()) > 0.01 * inside.sum():
+            report.warning(
+                f"{file.name} has no value in {gaps:,} cells, so no rule that uses it holds there."
+            )
+    return drivers
+
+
+def _check(land: Land, codes: NDArray[np.int64], has_demand: bool, report: Report) -> None:
+    if not land.known.any():
+        raise InputError("No cell is on both maps, inside the mask and outside excluded ground.")
+    if not (land.is_loaded(land.now).any() or (land.loaded and has_demand)):
+        found = ", ".join(map(str, codes[:40]))
+        raise InputError(f"No cell has a class with a density above zero. The maps' codes are {found}.")
+    changed = (land.before != land.now)[land.known].mean()
+    if not changed:
+        report.warning("The two maps are the same, so there is no change to learn from.")
+    elif changed > 0.6:
+        report.warning(f"{changed:.0%} of the cells differ between the maps. Do both use the same codes?")

@@ -1,0 +1,151 @@
+"""Karaboga's artificial bee colony. Several colonies search side by side, and are scored in one call."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from downwind_models.errors import InputError
+
+Sources = NDArray[Any]
+Fitness = Callable[[Sources], NDArray[np.floating]]
+
+
+@dataclass(frozen=True)
+class BeeSettings:
+    """A colony has as many onlookers as `employed` bees. A source is left after `limit` failed visits."""
+
+    employed: int = 10
+    iterations: int = 100
+    limit: int = 10
+
+    def __post_init__(self) -> None:
+        if self.employed < 2 or self.iterations < 0 or self.limit < 1:
+            raise InputError("A colony needs two employed bees or more, a limit, and no negative iterations")
+
+    @property
+    def evaluations(self) -> int:
+        """How many sources one colony scores."""
+        return 2 * self.employed * (self.iterations + 1)
+
+
+@dataclass(frozen=True)
+class Foraged:
+    """Of each colony, the best source that it ever found, and its fitness."""
+
+    best: Sources
+    fitness: NDArray[np.float64]
+
+
+@dataclass(frozen=True)
+class Box:
+    """Real numbers between bounds."""
+
+    low: Sources
+    high: Sources
+
+    def __post_init__(self) -> None:
+        low, high = self.low, self.high
+        if low.ndim != 1 or low.shape != high.shape or not (np.isfinite(high - low) & (low <= high)).all():
+            raise InputError("The colony needs a finite lower and upper bound for each dimension, in order")
+
+    def scout(self, bees: int, rng: np.random.Generator) -> Sources:
+        return rng.uniform(self.low, self.high, (bees, len(self.low)))
+
+    def moved(self, x: Sources, phi: Sources, gap: Sources, dimension: NDArray[np.intp]) -> Sources:
+        return np.clip(x + phi * gap, self.low[dimension], self.high[dimension])
+
+
+@dataclass(frozen=True)
+class Choices:
+    """Whole numbers from 0 to below `sizes`. A scout leaves a further share `blank` of them at 0."""
+
+    sizes: NDArray[np.intp]
+    blank: float = 0
+
+    def scout(self, bees: int, rng: np.random.Generator) -> Sources:
+        drawn = (rng.random((bees, len(self.sizes))) - self.blank) / (1 - self.blank)
+        return (np.maximum(drawn, 0) * self.sizes).astype(np.intp)
+
+    def moved(self, x: Sources, phi: Sources, gap: Sources, dimension: NDArray[np.intp]) -> Sources:
+        """Steps are rounded up and wrap round, so that no visit is spent on the source itself."""
+        step = np.copysign(np.maximum(np.ceil(np.abs(phi * gap)), 1), phi).astype(np.intp)
+        return np.asarray((x + step) % self.sizes[dimension])
+
+
+def forage(
+    fitness: Fitness, space: Box | Choices, settings: BeeSettings, rng: np.random.Generator, colonies: int = 1
+) -> Foraged:
+    """Maximise `fitness` in `space`.
+
+    `fitness` takes (colonies, bees, dimensions) and returns a finite number of zero or more for each bee.
+    Colonies share nothing, so each may have a problem of its own.
+    """
+    each, shape = np.arange(colonies), (colonies, settings.employed)
+
+    # At first all bees scout, and the better half become the employed.
+    sources = space.scout(colonies * 2 * settings.employed, rng).reshape(colonies, 2 * settings.employed, -1)
+    nectar = _scored(fitness, sources)
+    better = each[:, None], np.argsort(-nectar, axis=1, kind="stable")[:, : settings.employed]
+    sources, nectar = sources[better].reshape(-1, sources.shape[-1]), nectar[better].ravel()
+    best, richest = sources[:: settings.employed].copy(), nectar[:: settings.employed].copy()
+    own, failures = np.arange(len(sources)), np.zeros(len(sources), np.intp)
+
+    def visit(chosen: NDArray[np.intp], trials: Sources) -> None:
+        found = _scored(fitness, trials.reshape(*shape, -1)).ravel()
+        gained = found > nectar[chosen]
+        # Of several bees at one source, the one that found most moves it.
+        np.maximum.at(nectar, chosen, found)
+        np.add.at(failures, chosen, 1)
+        moved = (gained & (found == nectar[chosen])).nonzero()[0]
+        sources[chosen[moved]], failures[chosen[moved]] = trials[moved], 0
+
+    for _ in range(settings.iterations):
+        trials = neighbours(sources, own, space, settings.employed, rng)
+        # A scout takes the place of an employed bee, and keeps whatever it finds.
+        scouts = (failures >= settings.limit).nonzero()[0]
+        trials[scouts], nectar[scouts] = space.scout(len(scouts), rng), -1
+        visit(own, trials)
+        followed = follow(nectar.reshape(shape), rng)
+        visit(followed, neighbours(sources, followed, space, settings.employed, rng))
+        top = nectar.reshape(shape).argmax(axis=1) + each * settings.employed
+        record = (nectar[top] > richest).nonzero()[0]
+        best[record], richest[record] = sources[top[record]], nectar[top[record]]
+    return Foraged(best, richest)
+
+
+def neighbours(
+    sources: Sources, chosen: NDArray[np.intp], space: Box | Choices, employed: int, rng: np.random.Generator
+) -> Sources:
+    """v = x + φ (x - xₖ) in one dimension, with φ from -1 to 1 and k another source of the same colony.
+
+    `sources` is (colonies × employed, dimensions), and `chosen` holds the row that each bee starts from.
+    """
+    which, other, phi = rng.random((3, len(chosen)))
+    dimension, place = (which * sources.shape[1]).astype(np.intp), chosen % employed
+    partner = chosen - place + (place + 1 + (other * (employed - 1)).astype(np.intp)) % employed
+    x = sources[chosen, dimension]
+    trials = sources.take(chosen, axis=0)
+    trials[np.arange(len(chosen)), dimension] = space.moved(
+        x, 2 * phi - 1, x - sources[partner, dimension], dimension
+    )
+    return trials
+
+
+def follow(nectar: NDArray[np.float64], rng: np.random.Generator) -> NDArray[np.intp]:
+    """Each onlooker's source, drawn from its own colony with a chance in proportion to fitness."""
+    wheel = (nectar + 1e-300).cumsum(axis=1)
+    # Colony c has the stretch from c to c + 1 of one long wheel.
+    start = np.arange(len(nectar))[:, None]
+    spins = start + 1 - rng.random(nectar.shape) * (1 - 1e-9)
+    drawn: NDArray[np.intp] = (start + wheel / wheel[:, -1:]).ravel().searchsorted(spins.ravel())
+    return drawn
+
+
+def _scored(fitness: Fitness, sources: Sources) -> NDArray[np.float64]:
+    nectar = np.asarray(fitness(sources), np.float64)
+    if nectar.shape != sources.shape[:2] or not 0 <= nectar.min() <= nectar.max() < np.inf:
+        raise ValueError("The fitness must be one finite number of zero or more for each bee")
+    return nectar
