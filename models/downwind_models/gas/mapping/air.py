@@ -1,0 +1,115 @@
+"""From what the sensors showed to what was in the air: statuses, lag and calibration."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from downwind_models.errors import InputError
+from downwind_models.gas.channels import checked_status, usable
+from downwind_models.gas.gases import GAS_IDS
+from downwind_models.gas.grades import Status
+from downwind_models.gas.limits import LimitSet
+from downwind_models.gas.mapping import lag
+from downwind_models.gas.mapping.calibration import calibrated, in_force
+from downwind_models.gas.mapping.survey import Floats, Ints, Mask, Sensors, Survey
+from downwind_models.gas.mapping.track import MAX_STEP_S, Track, track_of
+from downwind_models.gas.plateau import PLATEAU_READINGS, possibly_clipped
+
+MAX_READINGS = 2_000_000
+# Of the first limit. It stands in for the noise of values that show none.
+_LEAST_NOISE = 1e-3
+
+
+@dataclass(frozen=True)
+class Lag:
+    """The T90 that was undone on one channel. Its `origin` is `stated`, `estimated` or `assumed`."""
+
+    device: int
+    gas: str
+    t90_s: float
+    origin: str
+
+
+@dataclass(frozen=True)
+class Air:
+    """Rows are those of `track`. Arrays are (n, 6), with NaN where a channel is missing or out of order."""
+
+    track: Track
+    shown_ppm: Floats  # calibrated, and still lagging
+    ppm: Floats  # calibrated, with the lag undone
+    peak_ppm: Floats  # `ppm`, or what a sensor showed that was not falling, if that is more
+    status: NDArray[np.int8]
+    clipped: Mask  # over range or on a plateau: a lower bound
+    lag_stated: Mask
+    unmixed: Mask  # (n,) a cross-sensitivity matrix was applied
+    noise_ppm: Floats  # (6,)
+    lags: list[Lag]
+
+    @property
+    def sound(self) -> Mask:
+        """The values that can vouch for clean air."""
+        return np.asarray(np.isfinite(self.ppm) & (self.status == Status.OK.value))
+
+
+def air_of(survey: Survey, limits: LimitSet) -> Air:
+    if len(survey.ppm) > MAX_READINGS:
+        raise InputError(f"{len(survey.ppm):,} readings are more than the limit of {MAX_READINGS:,}.")
+    track = track_of(survey)
+    raw, status = np.asarray(survey.ppm, float)[track.order], survey.status[track.order]
+    device, time_ms = survey.device[track.order], np.asarray(survey.time_ms, float)[track.order]
+    shown, air, noise = (np.full(raw.shape, np.nan) for _ in range(3))
+    stated, unmixed = np.zeros(raw.shape, np.bool_), np.zeros(len(raw), np.bool_)
+    lags: list[Lag] = []
+    numbers, starts = np.unique(device, return_index=True)
+    for number, start, end in zip(numbers.tolist(), starts, [*starts[1:], len(raw)], strict=True):
+        rows, sensors = slice(start, end), survey.sensors.get(number, Sensors())
+        status[rows] = checked_status(raw[rows], status[rows], sensors.range_ppm, sensors.noise_ppm)
+        # A channel over range with no value is at least at its range, or else at the highest limit.
+        top_ppm = np.where(np.isnan(sensors.range_ppm), limits.ppm[:, 2], sensors.range_ppm)
+        wordless = (status[rows] == Status.OVER_RANGE.value) & ~np.isfinite(raw[rows])
+        values = np.where(wordless, np.fmax(top_ppm, np.fmax.reduce(raw[rows])), raw[rows])
+        raw[rows] = np.where(usable(values, status[rows]), np.minimum(values, 1e6), np.nan)
+        air[rows], noise[rows] = raw[rows], 0
+        if (track.leg[rows] >= 0).any():
+            for gas in np.flatnonzero(np.isfinite(raw[rows]).any(axis=0)).tolist():
+                kept = start + np.flatnonzero(np.isfinite(raw[rows, gas]))
+                air[kept, gas], noise[kept, gas], t90_s, origin = _channel(
+                    raw[kept, gas], _steps_s(track, kept), sensors, gas, limits
+                )
+                lags.append(Lag(number, GAS_IDS[gas], t90_s, origin))
+                stated[rows, gas] = origin == "stated"
+        # Each cell lags behind its own mixture, so the lag is undone before the gases are told apart.
+        shown[rows], air[rows] = (
+            calibrated(each[rows], time_ms[rows], sensors.calibrations) for each in (raw, air)
+        )
+        for calibration, own in in_force(sensors.calibrations, time_ms[rows]):
+            unmixed[start + own] = bool(calibration.cross_sensitivity)
+
+    # Only the fall of a lagging sensor is owed to air that it has left.
+    falling = (np.diff(shown, axis=0, prepend=np.nan) < 0) & (np.diff(track.run, prepend=-1) == 0)[:, None]
+    clipped = status == Status.OVER_RANGE.value
+    ends, gases = np.nonzero(possibly_clipped(limits, raw, track.run) & (raw >= 0.98 * np.fmax.reduce(raw)))
+    clipped[ends[:, None] - np.arange(PLATEAU_READINGS), gases[:, None]] = True
+    peak = np.where(falling, air, np.maximum(air, shown))
+    return Air(track, shown, air, peak, status, clipped, stated, unmixed, noise.mean(axis=0), lags)
+
+
+def _steps_s(track: Track, rows: Ints) -> Floats:
+    step_s = np.diff(track.clock_s[rows], prepend=np.nan)
+    return np.where((np.diff(track.run[rows], prepend=-1) == 0) & (step_s <= MAX_STEP_S), step_s, np.nan)
+
+
+def _channel(
+    ppm: Floats, step_s: Floats, sensors: Sensors, gas: int, limits: LimitSet
+) -> tuple[Floats, float, float, str]:
+    t90_s, noise_ppm = (
+        float(np.broadcast_to(each, len(GAS_IDS))[gas]) for each in (sensors.t90_s, sensors.noise_ppm)
+    )
+    noise_ppm = max(np.fmax(noise_ppm, lag.noise_of(ppm, step_s)), _LEAST_NOISE * limits.ppm[gas, 0])
+    origin = "stated"
+    if np.isnan(t90_s):
+        t90_s, origin = lag.t90_of(ppm, step_s, noise_ppm), "estimated"
+    if np.isnan(t90_s):
+        t90_s, origin = lag.USUAL_T90_S, "assumed"
+    return lag.unlagged(ppm, step_s, t90_s, noise_ppm), noise_ppm, t90_s, origin

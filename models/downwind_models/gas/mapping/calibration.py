@@ -1,0 +1,94 @@
+"""A terminal's calibration. Importing it loads Pydantic alone, so records and specs can hold one."""
+
+from collections.abc import Sequence
+from itertools import combinations
+from typing import TYPE_CHECKING, Annotated, Self
+
+from pydantic import AwareDatetime, Field, model_validator
+
+from downwind_models.gas.gases import GAS_IDS, GasId
+from downwind_models.plugin import Part
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+# Undoing a matrix that comes nearer to singular multiplies the sensors' noise by more than this.
+MAX_NOISE_GAIN = 100
+
+
+class Calibration(Part):
+    """(shown − zero) × span = the sensor's own gas + Σ cross-sensitivity × each other gas."""
+
+    applies_from: AwareDatetime | None = Field(
+        default=None, description="From when it holds, as in 2027-01-05T00:00:00+08:00. By default always."
+    )
+    zero_ppm: dict[GasId, Annotated[float, Field(ge=-1000, le=1000)]] = Field(
+        default={}, description="What each sensor shows in clean air."
+    )
+    span: dict[GasId, Annotated[float, Field(ge=0.1, le=10)]] = Field(
+        default={}, description="The test gas's concentration over what the zeroed sensor showed."
+    )
+    cross_sensitivity: dict[GasId, dict[GasId, Annotated[float, Field(ge=-5, le=5)]]] = Field(
+        default={}, description="By sensor, the ppm shown for 1 ppm of another gas: 0.2 for 20 %."
+    )
+
+    @model_validator(mode="after")
+    def _can_be_undone(self) -> Self:
+        if not self.cross_sensitivity:
+            return self
+        import numpy as np
+
+        if any(row.get(sensor, 1) != 1 for sensor, row in self.cross_sensitivity.items()):
+            raise ValueError("A sensor's response to its own gas is 1: give any other factor as its span")
+        matrix = self.matrix()
+        # Any channel may fail in flight, so every subset must be solvable.
+        for size in range(2, len(GAS_IDS) + 1):
+            for gases in combinations(range(len(GAS_IDS)), size):
+                if np.linalg.norm(matrix[np.ix_(gases, gases)], -2) < 1 / MAX_NOISE_GAIN:
+                    names = ", ".join(GAS_IDS[gas] for gas in gases)
+                    raise ValueError(f"With these cross-sensitivities the sensors cannot tell {names} apart")
+        return self
+
+    def matrix(self) -> "NDArray[np.float64]":
+        """(6, 6): a row a sensor and a column a gas."""
+        import numpy as np
+
+        rows = [self.cross_sensitivity.get(sensor, {}) | {sensor: 1.0} for sensor in GAS_IDS]
+        return np.array([[row.get(gas, 0.0) for gas in GAS_IDS] for row in rows])
+
+
+def in_force(
+    calibrations: Sequence[Calibration], time_ms: "NDArray[np.float64]"
+) -> "list[tuple[Calibration, NDArray[np.intp]]]":
+    """Each calibration with the rows for which it is the latest. A row with no time takes an undated one."""
+    import numpy as np
+
+    starts = [each.applies_from.timestamp() * 1000 if each.applies_from else -np.inf for each in calibrations]
+    order = np.argsort(starts, kind="stable")
+    times = np.where(np.isnan(time_ms), -np.inf, time_ms)
+    latest = np.searchsorted(np.take(starts, order), times, side="right") - 1
+    return [(calibrations[at], np.flatnonzero(latest == rank)) for rank, at in enumerate(order)]
+
+
+def calibrated(
+    ppm: "NDArray[np.float64]", time_ms: "NDArray[np.float64]", calibrations: Sequence[Calibration]
+) -> "NDArray[np.float64]":
+    """A corrected copy of one device's (n, 6) values, at Unix times in milliseconds.
+
+    Pass NaN for a channel that is missing or not to be believed. It stays NaN, and corrects no other.
+    """
+    import numpy as np
+
+    result = np.array(ppm, np.float64)
+    for calibration, rows in in_force(calibrations, time_ms):
+        zero = [calibration.zero_ppm.get(gas, 0.0) for gas in GAS_IDS]
+        result[rows] = (result[rows] - zero) * [calibration.span.get(gas, 1.0) for gas in GAS_IDS]
+        if calibration.cross_sensitivity:
+            bits, matrix = 1 << np.arange(len(GAS_IDS)), calibration.matrix()
+            patterns = np.isfinite(result[rows]) @ bits
+            for pattern in np.unique(patterns):
+                gases = np.flatnonzero(pattern & bits)
+                block = np.ix_(rows[patterns == pattern], gases)
+                result[block] = result[block] @ np.linalg.inv(matrix[np.ix_(gases, gases)]).T
+    return result

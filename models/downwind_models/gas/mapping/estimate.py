@@ -1,0 +1,185 @@
+"""The hazard map of a survey, from arrays to arrays.
+
+    survey = Survey(time_ms, device, lat, lon, height_m, ppm, status, sensors={3: Sensors(t90_s=30)})
+    found = estimate(survey, Grader.shipped("aegl-60min"), gases=["so2", "h2s"])
+    found.cells.grade                          # (layers, rows, columns) on found.grid, at found.heights_m
+    found.cells.ppm, found.cells.upper_ppm     # the same, with a last axis of six gases
+    found.sources                              # the worst first; empty if there is no plume
+    found.at(lat, lon, height_m)               # the same values at any points
+    zones.zones_of(found)                      # polygons by height and grade, in found.grid.crs
+
+Nothing is drawn at random. The air is taken to be steady: pass only the readings of the period that counts.
+`InputError` is raised if no reading has a position, or if the readings or cells are past their limits.
+For the sources alone, `SiteModel(survey, limits).sources` needs no grader and no grid.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from affine import Affine
+from numpy.typing import NDArray
+from scipy.ndimage import maximum_filter
+
+from downwind_models.errors import InputError
+from downwind_models.files.raster_grid import RasterGrid
+from downwind_models.gas.gases import GASES, GasId
+from downwind_models.gas.grader import Grader
+from downwind_models.gas.grades import Grade
+from downwind_models.gas.mapping.layers import Layers, Measured, layers_for
+from downwind_models.gas.mapping.samples import BREATHING_HEIGHT_M
+from downwind_models.gas.mapping.site_model import SiteModel
+from downwind_models.gas.mapping.sources import Source
+from downwind_models.gas.mapping.survey import Floats, Ints, Mask, Survey
+
+MAX_CELLS = 4_000_000
+_CELL_SIZES_M = (1, 2, 5, 10, 20, 50, 100, 200, 500)
+_CELLS_A_SIDE = 250
+_MARGIN_M = 30.0
+# The field is smooth, so it is kriged at about this many points over all gases, and interpolated between.
+_KRIGED_POINTS = 100_000
+_SAME_PLACE_M = 0.25
+
+
+@dataclass(frozen=True)
+class Values:
+    """`ppm` and `upper_ppm` have a last axis of six gases, with NaN for a gas that was not measured.
+
+    `upper_ppm` holds 97.5 % of readings, and is also NaN where the evidence is too thin for any bound.
+    `measured` is true where a reading lies in the cell.
+    """
+
+    ppm: NDArray[np.float32]
+    upper_ppm: NDArray[np.float32]
+    grade: NDArray[np.int8]
+    measured: Mask
+
+
+class Estimate:
+    """`heights_m` ends in NaN for a survey without heights: that layer is the air wherever the drone flew."""
+
+    def __init__(self, model: SiteModel, grader: Grader, grid: RasterGrid, layers: Layers) -> None:
+        self.model, self.grader, self.grid, self.layers = model, grader, grid, layers
+        self.heights_m = layers.heights_m
+        self.sources: list[Source] = model.sources
+        self._measured = Measured(model, grader, grid, layers)
+        made = zip(
+            *(vars(self._layer(number)).values() for number in range(len(self.heights_m))), strict=True
+        )
+        self.cells = Values(*(np.reshape(each, (-1, *grid.shape, *each[0].shape[1:])) for each in made))
+
+    def at(self, lat: Floats, lon: Floats, height_m: Floats) -> Values:
+        """A point without a height is at breathing height, or, if the survey has none either, as flown."""
+        model, frame = self.model, self.model.frame
+        if model.has_heights:
+            height_m = np.nan_to_num(height_m, nan=BREATHING_HEIGHT_M)
+        xy = frame.xy(lat, lon)
+        lost = np.isnan(xy[:, 0] + xy[:, 1])
+        xy[lost] = 1e7
+        xyz = self._xyz(xy, height_m)
+        row, column, inside = self.grid.cells_at(xy[:, 0] + frame.east_m, xy[:, 1] + frame.north_m)
+        cell = np.ravel_multi_index((self.layers.of(height_m), row, column), self.cells.grade.shape)
+        rest = {gas: each.rest(xyz) for gas, each in model.models.items()}
+        found = self._values(xyz, rest, np.where(inside, cell, -1), model.has_heights | np.isnan(height_m))
+        peak = self._measured.peak_at(xy, height_m, _SAME_PLACE_M)
+        ppm = np.where(lost[:, None], np.nan, np.fmax(found.ppm, peak)).astype(np.float32)
+        return Values(ppm, found.upper_ppm, found.grade, found.measured)
+
+    def _xyz(self, xy: Floats, height_m: Floats | float) -> Floats:
+        z = np.maximum(height_m, 0) if self.model.has_heights else BREATHING_HEIGHT_M
+        return np.column_stack([xy, np.broadcast_to(z, len(xy))])
+
+    def _layer(self, number: int) -> Values:
+        model, (rows, columns), height_m = self.model, self.grid.shape, self.heights_m[number]
+
+        def points(row: Floats, column: Floats) -> Floats:
+            x, y = self.grid.xy(*np.meshgrid(row, column, indexing="ij"))
+            xy = np.column_stack([x.ravel() - model.frame.east_m, y.ravel() - model.frame.north_m])
+            return self._xyz(xy, height_m)
+
+        rest = {}
+        share = _KRIGED_POINTS / (rows * columns * len(self.heights_m) * max(len(model.models), 1))
+        for gas, each in model.models.items():
+            fineness = min(math.sqrt(share), 1) * (1 if each.samples.raised.any() else 0.5)
+            down, right = (
+                np.linspace(0, size - 1, math.ceil(size * fineness) + 1) for size in (rows, columns)
+            )
+            if fineness == 1:
+                down, right = np.arange(rows, dtype=float), np.arange(columns, dtype=float)
+            coarse = each.rest(points(down, right)).reshape(2, len(down), len(right))
+            if fineness < 1:
+                # Between the kriged points, the margin of the bound is the widest of those around.
+                coarse[1] = coarse[0] + maximum_filter(coarse[1] - coarse[0], 3, mode="nearest")
+            rest[gas] = (_spread(rows, down) @ coarse @ _spread(columns, right).T).reshape(2, -1)
+        cell = number * rows * columns + np.arange(rows * columns)
+        xyz = points(np.arange(rows, dtype=float), np.arange(columns, dtype=float))
+        found = self._values(xyz, rest, cell, np.full(len(cell), model.has_heights or math.isnan(height_m)))
+        ppm = np.fmax(found.ppm, self._measured.of(cell).hazard_ppm)
+        return replace(found, ppm=ppm)
+
+    def _values(self, xyz: Floats, rest: dict[int, Floats], cell: Ints, height_known: Mask) -> Values:
+        model = self.model
+        ppm, upper = np.full((2, len(xyz), len(GASES)), np.nan, np.float32)
+        covered = model.covered(xyz)
+        told = covered.copy()
+        for gas, each in model.models.items():
+            ppm[:, gas], upper[:, gas] = each.samples.scale.ppm(each.trend(xyz) + rest[gas])
+            # A plume tells of a hazard beyond the readings too. A field there is only the survey's mean.
+            told[:, gas] |= each.plume_weight >= 0.5
+        measured = self._measured.of(cell)
+        upper = np.fmax(upper, measured.hazard_ppm)
+        grade = np.maximum(self._grade(np.where(told, ppm, 0)), measured.grade)
+        vouched = covered[:, model.required].all(axis=1) & covered.any(axis=1) & height_known
+        clean = np.flatnonzero((grade == Grade.SAFE) & vouched)
+        grade = np.maximum(grade, np.int8(Grade.UNKNOWN))
+        grade[clean[self._grade(np.where(told, upper, 0)[clean]) == Grade.SAFE]] = Grade.SAFE
+        upper[~(covered & height_known[:, None])] = np.nan
+        return Values(ppm, upper, grade, measured.read)
+
+    def _grade(self, ppm: NDArray[np.floating]) -> NDArray[np.int8]:
+        return self.grader.grade(ppm).grade
+
+
+def _spread(size: int, knots: Floats) -> Floats:
+    """(size, knots): the weights of linear interpolation."""
+    step = max(knots[-1] / max(len(knots) - 1, 1), 1e-9)
+    weights = np.maximum(1 - np.abs(np.arange(size)[:, None] - knots) / step, 0)
+    return np.asarray(weights / weights.sum(axis=1, keepdims=True))
+
+
+def estimate(
+    survey: Survey,
+    grader: Grader,
+    gases: Sequence[GasId] | None = None,
+    *,
+    cell_m: float | None = None,
+    heights_m: Sequence[float] | None = None,
+    progress: Callable[[float], None] = lambda share: None,
+) -> Estimate:
+    """`gases` are those that `safe` must cover, by default all in the survey. Cells and heights suit it."""
+    model = SiteModel(survey, grader.limits, gases, lambda share: progress(0.7 * share))
+    layers = layers_for(model, heights_m)
+    grid = _grid_for(model, cell_m)
+    if (cells := math.prod(grid.shape) * len(layers.heights_m)) > MAX_CELLS:
+        raise InputError(f"{cells:,} cells are more than the limit of {MAX_CELLS:,}. Choose a larger cell_m.")
+    progress(0.7)
+    return Estimate(model, grader, grid, layers)
+
+
+def _grid_for(model: SiteModel, cell_m: float | None) -> RasterGrid:
+    """Holds the readings, and the sources within a survey's width of them."""
+    track, frame = model.air.track, model.frame
+    xy = track.xyz[track.placed, :2]
+    low, high = xy.min(axis=0), xy.max(axis=0)
+    for source in model.sources:
+        at = frame.xy(source.lat, source.lon)[0]
+        if np.abs(at - xy.mean(axis=0)).max() < np.ptp(xy, axis=0).max() + _MARGIN_M:
+            low, high = np.minimum(low, at), np.maximum(high, at)
+    side_m = (high - low).max() + 2 * _MARGIN_M
+    cell_m = cell_m or next((size for size in _CELL_SIZES_M if side_m / size <= _CELLS_A_SIDE), 1000)
+    origin = np.array([frame.east_m, frame.north_m])
+    left, bottom = np.floor((origin + low - _MARGIN_M) / cell_m).tolist()
+    right, top = np.ceil((origin + high + _MARGIN_M) / cell_m).tolist()
+    transform = Affine(cell_m, 0, left * cell_m, 0, -cell_m, top * cell_m)
+    return RasterGrid((int(top - bottom), int(right - left)), transform, frame.crs)

@@ -1,0 +1,89 @@
+"""A map's heights, and what was measured in each of its cells, which no estimate may smooth away."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.spatial import KDTree
+
+from downwind_models.files.raster_grid import RasterGrid
+from downwind_models.gas.grader import Grader
+from downwind_models.gas.grades import Grade, Status
+from downwind_models.gas.mapping.samples import BREATHING_HEIGHT_M
+from downwind_models.gas.mapping.site_model import SiteModel
+from downwind_models.gas.mapping.survey import Floats, Ints, Mask
+
+_HEIGHTS_M = (BREATHING_HEIGHT_M, 5, 10, 15, 20, 30, 50, 80, 120, 200, 300, 500)
+
+
+@dataclass(frozen=True)
+class Layers:
+    """Rising heights. Each layer stands for the air nearest to it, and NaN for heights that are not known."""
+
+    heights_m: tuple[float, ...]
+
+    def of(self, height_m: Floats) -> Ints:
+        if math.isnan(self.heights_m[-1]):
+            return np.isnan(height_m).astype(np.intp)
+        return np.searchsorted(np.add(self.heights_m[1:], self.heights_m[:-1]) / 2, height_m)
+
+
+def layers_for(model: SiteModel, heights_m: Sequence[float] | None) -> Layers:
+    """By default from breathing height up to the layer of the highest reading."""
+    if not model.has_heights:
+        return Layers((BREATHING_HEIGHT_M, math.nan))
+    if heights_m is None:
+        heights_m = _HEIGHTS_M[: Layers(_HEIGHTS_M).of(np.nan_to_num(model.air.track.xyz[:, 2])).max() + 1]
+    return Layers(tuple(sorted({float(height_m) for height_m in heights_m})))
+
+
+class InCells(NamedTuple):
+    read: Mask
+    grade: NDArray[np.int8]  # the least that the cell may be given
+    hazard_ppm: NDArray[np.float32]  # (n, 6) the highest of its hazardous readings, or NaN
+
+
+class Measured:
+    """The readings by cell. A hazard at an unknown height counts at every height."""
+
+    def __init__(self, model: SiteModel, grader: Grader, grid: RasterGrid, layers: Layers) -> None:
+        air, frame = model.air, model.frame
+        placed = air.track.placed
+        xyz, peak = air.track.xyz[placed], air.peak_ppm[placed]
+        grade = grader.grade(np.nan_to_num(peak)).grade
+        grade[(air.status[placed] == Status.OVER_RANGE.value).any(axis=1)] = Grade.SEVERE
+        # That a high reading was only the sensor's tail is believed if its T90 was stated.
+        shown = np.nan_to_num(np.where(air.lag_stated, air.peak_ppm, air.shown_ppm)[placed])
+        grade[(grade == Grade.SAFE) & (model.limits.grade(shown) > Grade.SAFE)] = Grade.UNKNOWN
+        peak = np.where((grade > Grade.UNKNOWN)[:, None], peak, np.nan)
+        self._xyz, self._peak = xyz[grade > Grade.UNKNOWN], peak[grade > Grade.UNKNOWN]
+
+        row, column, _ = grid.cells_at(xyz[:, 0] + frame.east_m, xyz[:, 1] + frame.north_m)
+        height_m = xyz[:, 2] if model.has_heights else np.full(len(xyz), np.nan)
+        anywhere = np.isnan(height_m) & (grade > Grade.SAFE)
+        layer = np.where(np.isnan(height_m) & model.has_heights, -1, layers.of(height_m))
+        own = [np.flatnonzero((layer == number) | anywhere) for number in range(len(layers.heights_m))]
+        readings = np.concatenate(own)
+        layer = np.repeat(np.arange(len(own)), [len(each) for each in own])
+        cell = np.ravel_multi_index((layer, row[readings], column[readings]), (len(own), *grid.shape))
+        order = np.argsort(cell, kind="stable")
+        self._cells, starts = np.unique(cell[order], return_index=True)
+        self._grade = np.maximum.reduceat(grade[readings[order]], starts)
+        self._hazard_ppm = np.fmax.reduceat(peak[readings[order]], starts).astype(np.float32)
+
+    def of(self, cell: Ints) -> InCells:
+        """For cells numbered through layers, rows and columns."""
+        at = np.minimum(np.searchsorted(self._cells, cell), len(self._cells) - 1)
+        read = self._cells[at] == cell
+        return InCells(read, self._grade[at] * read, np.where(read[:, None], self._hazard_ppm[at], np.nan))
+
+    def peak_at(self, xy: Floats, height_m: Floats, within_m: float) -> Floats:
+        """(n, 6): the highest of the nearest hazardous readings at the very points, or NaN."""
+        count = len(self._xyz)
+        near = KDTree(self._xyz[:, :2]).query(xy, k=8, distance_upper_bound=within_m)[1]
+        above_m = np.abs(np.append(self._xyz[:, 2], np.nan)[near] - height_m[:, None])
+        near = np.where(above_m > within_m, count, near)
+        return np.asarray(np.fmax.reduce(np.vstack([self._peak, np.full(6, np.nan)])[near], axis=1))

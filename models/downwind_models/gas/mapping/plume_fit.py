@@ -1,0 +1,171 @@
+"""Finds the plumes that explain one gas's samples, and how many sources they need."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.optimize import least_squares
+
+from downwind_models.gas.mapping import plume as p
+from downwind_models.gas.mapping.samples import Samples
+from downwind_models.gas.mapping.survey import Floats
+
+MAX_SOURCES = 4
+MIN_RAISED = 5
+_STEP = 1e-5
+_UPWIND_SHARES = (0.01, 0.025, 0.06, 0.15, 0.4)
+# A further source must take away this share of the misfit that is left.
+_GAIN = 0.12
+_WIND_DOUBT = math.radians(15)
+_WIDENING, _DEEPENING = 0.88, 0.9
+
+
+@dataclass(frozen=True)
+class PlumeFit:
+    """`heading` is the measured wind's, or NaN. Misfits are on the samples' scale."""
+
+    samples: Samples
+    heading: float
+
+    def search(self) -> Floats | None:
+        """The best parameters, or None if too few samples stand out for a plume."""
+        if self.samples.raised.sum() < MIN_RAISED or len(self.samples.ppm) < 20:
+            return None
+        known = math.isfinite(self.heading)
+        headings = self.heading + np.radians([-20, 0, 20]) if known else np.radians(np.arange(0, 360, 15))
+        starts = [self._with_source(self._shared(to, wide)) for to in headings for wide in (8.0, 22.0)]
+        starts.sort(key=self._cost)
+        best = self._best(starts[: 3 if known else 6])
+        for count in range(2, MAX_SOURCES + 1):
+            # One wide plume may have been drawn over two narrow ones, so also begin afresh.
+            fresh = self._shared(self.heading if known else best[p.HEADING], 12.0)
+            for _ in range(count):
+                fresh = self._with_source(fresh)
+            more = self._best([self._with_source(best), fresh])
+            if self._cost(more) > (1 - _GAIN) * self._cost(best) - 4 or not self._distinct(more):
+                break
+            best = more
+        return best
+
+    def misfit(self, parameters: Floats) -> Floats:
+        """(..., n). A clipped sample is a lower bound, which no higher value contradicts."""
+        samples = self.samples
+        misfit = samples.value - samples.scale.of(p.plume_ppm(parameters, samples.xyz))
+        return np.where(samples.clipped, np.maximum(misfit, 0), misfit)
+
+    def prior(self, parameters: Floats) -> Floats:
+        """(..., parameters): how unusual each is, in standard deviations, after the Pasquill classes."""
+        heading, width, widening, depth, deepening, background = np.moveaxis(
+            parameters[..., : p.SHARED], -1, 0
+        )
+        known = math.isfinite(self.heading)
+        samples, sources = self.samples, p.sources_of(parameters)
+        above_ppm = background - samples.background_ppm
+        shared = [
+            2 * np.sin((heading - self.heading) / 2) / _WIND_DOUBT if known else 0 * heading,
+            (width - math.log(12)) / 0.7,
+            (widening - _WIDENING) / 0.08,
+            # Air that spreads gas sideways also spreads it upwards.
+            (depth - math.log(5) - 0.6 * (width - math.log(9))) / 0.35,
+            (deepening - _DEEPENING) / 0.25,
+            # The cleanest readings bound the background from above only: they may all be in the plume.
+            (np.maximum(above_ppm, 0) * 30 + above_ppm)
+            / (samples.scale.knee_ppm + 0.05 * samples.background_ppm),
+        ]
+        usual = [*samples.xyz[samples.ppm.argmax(), :2], math.log(2), math.log(50 * samples.ppm.max())]
+        doubt = [samples.extent_m / 2, samples.extent_m / 2, 1.0, 5.0]
+        each = ((sources - usual) / doubt).reshape(*parameters.shape[:-1], -1)
+        return np.concatenate([np.stack(shared, axis=-1), each], axis=-1)
+
+    def refined(self, start: Floats, misfits: Callable[[Floats], Floats], steps: int) -> Floats:
+        """Levenberg-Marquardt on the prior and on what `misfits` gives for parameters."""
+
+        def errors(parameters: Floats) -> Floats:
+            return np.concatenate([misfits(parameters), self.prior(parameters)], axis=-1)
+
+        def jacobian(parameters: Floats) -> Floats:
+            return slopes(errors, parameters)
+
+        found = least_squares(errors, start, jacobian, method="lm", x_scale="jac", ftol=1e-3, max_nfev=steps)
+        return np.asarray(found.x)
+
+    def deviance(self, parameters: Floats) -> Floats:
+        """(..., n): misfits by the Tweedie deviance of power 1.5, 4·(√y − √μ)² / √μ.
+
+        A meandering plume is narrow and strong in one moment and absent in the next. Least squares on
+        logarithms would follow the typical moment and lose half of the gas; this follows the mean.
+        """
+        samples = self.samples
+        floor_ppm = samples.scale.knee_ppm
+        seen = np.maximum(samples.ppm, 0) + floor_ppm
+        root = np.sqrt(np.maximum(p.plume_ppm(parameters, samples.xyz), 0) + floor_ppm)
+        misfit = 2 * (np.sqrt(seen) - root) / np.sqrt(root * np.sqrt(seen).mean())
+        misfit /= min(2 * float(samples.value.std()), 1)
+        return np.where(samples.clipped, np.maximum(misfit, 0), misfit)
+
+    def explained(self, parameters: Floats) -> float:
+        """The share of the deviance of even air that the plumes take away."""
+        even = parameters[: p.SHARED].copy()
+        even[p.BACKGROUND] = np.maximum(self.samples.ppm, 0).mean()
+        return float(1 - (self.deviance(parameters) ** 2).sum() / (self.deviance(even) ** 2).sum())
+
+    def _cost(self, parameters: Floats) -> float:
+        return float((self.deviance(parameters) ** 2).sum() + (self.prior(parameters) ** 2).sum())
+
+    def _best(self, starts: list[Floats]) -> Floats:
+        leader = min((self.refined(start, self.deviance, 10) for start in starts), key=self._cost)
+        return self.refined(leader, self.deviance, 25)
+
+    def _shared(self, heading: float, width_m: float) -> Floats:
+        depth_m = 5 * (width_m / 9) ** 0.6
+        return np.array(
+            [
+                heading,
+                math.log(width_m),
+                _WIDENING,
+                math.log(depth_m),
+                _DEEPENING,
+                self.samples.background_ppm,
+            ]
+        )
+
+    def _with_source(self, parameters: Floats) -> Floats:
+        """Adds the best of some sources upwind of the highest sample that is not yet explained."""
+        samples = self.samples
+        left_ppm = (
+            samples.ppm - 3 * p.shares_ppm(parameters, samples.xyz).sum(axis=0) - parameters[p.BACKGROUND]
+        )
+        anchor = samples.xyz[left_ppm.argmax()]
+        upwind = -np.array([math.cos(parameters[p.HEADING]), math.sin(parameters[p.HEADING])])
+        tried = np.array(
+            [
+                [*parameters, *anchor[:2] + share * samples.extent_m * upwind, math.log(max(anchor[2], 1)), 0]
+                for share in _UPWIND_SHARES
+            ]
+        )
+        wanted_ppm = 0.7 * max(left_ppm.max(), samples.scale.knee_ppm)
+        tried[:, -1] = np.log(wanted_ppm / p.shares_ppm(tried, anchor[None])[:, -1, 0])
+        return np.asarray(tried[(self.deviance(tried) ** 2).sum(axis=1).argmin()])
+
+    def _distinct(self, parameters: Floats) -> bool:
+        """Whether each source has samples of its own, and stands apart as seen from them.
+
+        Two sources in nearly one place are one plume whose profile is not quite Gaussian.
+        """
+        samples, xy = self.samples, p.sources_of(parameters)[:, :2]
+        shares = p.shares_ppm(parameters, samples.xyz)
+        for number, share in enumerate(shares):
+            own = samples.raised & (share > 0.7 * (shares.sum(axis=0) + parameters[p.BACKGROUND]))
+            if own.sum() < MIN_RAISED or len(np.unique(samples.group[own])) < 2:
+                return False
+            seen_from_m = np.hypot(*(samples.xyz[own, :2] - xy[number]).T).min()
+            if np.sort(np.hypot(*(xy - xy[number]).T))[1] < max(seen_from_m, 10):
+                return False
+        return True
+
+
+def slopes(function: Callable[[Floats], Floats], parameters: Floats) -> Floats:
+    """(outputs, parameters): the Jacobian by forward differences, in one call of `function`."""
+    values = function(parameters + _STEP * np.eye(len(parameters) + 1, len(parameters), -1))
+    return np.asarray((values[1:] - values[0]).T / _STEP)

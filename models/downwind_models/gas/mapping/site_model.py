@@ -1,0 +1,99 @@
+"""All gases of a survey, fitted: what can be said of any point, and the sources."""
+
+import math
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from downwind_models.gas.gases import GAS_IDS, GASES, GasId
+from downwind_models.gas.limits import LimitSet
+from downwind_models.gas.mapping import plume
+from downwind_models.gas.mapping.air import air_of
+from downwind_models.gas.mapping.evidence import Evidence
+from downwind_models.gas.mapping.gas_model import GasModel
+from downwind_models.gas.mapping.samples import BREATHING_HEIGHT_M, samples_of
+from downwind_models.gas.mapping.sources import Source, sources_of
+from downwind_models.gas.mapping.survey import Floats, Mask, Survey
+
+CALM_MS = 0.5
+# The length of the mean of the wind's unit vectors. Below it the wind had no one direction.
+_STEADY = 0.5
+_LEAST_WITH_HEIGHT = 0.2
+
+
+class SiteModel:
+    """`gases` are those that `safe` must cover: by default all that the survey has.
+
+    `models` and `evidence` go by a gas's column. With too few heights in the survey, `has_heights` is false
+    and everything is fitted in one plane. `sources` has the worst against its first limit first.
+    """
+
+    def __init__(
+        self,
+        survey: Survey,
+        limits: LimitSet,
+        gases: Sequence[GasId] | None = None,
+        progress: Callable[[float], None] = lambda share: None,
+    ) -> None:
+        self.limits = limits
+        self.air = air = air_of(survey, limits)
+        track, self.frame = air.track, air.track.frame
+        present = (np.isfinite(survey.ppm) | (survey.status != 0)).any(axis=0)
+        self.required: Mask = present if gases is None else np.isin(GAS_IDS, gases)
+        self.has_heights = bool(np.isfinite(track.xyz[track.placed, 2]).mean() >= _LEAST_WITH_HEIGHT)
+        xyz = track.xyz.copy()
+        if not self.has_heights:
+            xyz[:, 2] = BREATHING_HEIGHT_M
+        located = np.isfinite(xyz.sum(axis=1))
+        self.wind_from_deg, self.wind_speed_ms = _mean_wind(survey)
+
+        self.models: dict[int, GasModel] = {}
+        self.sources: list[Source] = []
+        # A frozen or unvouched value counts only where it tells of a hazard.
+        counts = (air.sound | air.clipped | (air.ppm >= limits.ppm[:, 0])) & located[:, None]
+        measured = np.flatnonzero(counts.any(axis=0)).tolist()
+        for done, gas in enumerate(measured):
+            progress(done / len(measured))
+            rows = counts[:, gas]
+            readings = (
+                xyz[rows],
+                air.ppm[rows, gas],
+                air.clipped[rows, gas],
+                track.clock_s[rows],
+                track.leg[rows],
+            )
+            samples = samples_of(*readings, air.noise_ppm[gas], limits.ppm[gas, 0])
+            model = self.models[gas] = GasModel(samples, self.frame.heading(self.wind_from_deg))
+            self.sources += sources_of(GASES[gas], model, self.frame, self.wind_speed_ms, self.has_heights)
+        self.sources.sort(key=lambda source: -source.peak_ppm / limits.gases[source.gas].light_ppm)
+
+        carrying = [each.plume for each in self.models.values() if each.plume and each.plume_weight >= 0.5]
+        leaks = np.vstack(
+            [np.empty((0, 2)), *(plume.sources_of(each.parameters)[:, :2] for each in carrying)]
+        )
+        # Gases that were read in the same places share their evidence, which is then looked up once.
+        sound, shared = air.sound & located[:, None], dict[bytes, Evidence]()
+        self.evidence: dict[int, Evidence] = {}
+        for gas in self.models:
+            if (key := sound[:, gas].tobytes()) not in shared:
+                shared[key] = Evidence(xyz[sound[:, gas]], leaks)
+            self.evidence[gas] = shared[key]
+
+    def covered(self, xyz: Floats) -> Mask:
+        """(n, 6): where each gas has evidence."""
+        found = {evidence: evidence.covers(xyz) for evidence in set(self.evidence.values())}
+        covered = np.zeros((len(xyz), len(GASES)), np.bool_)
+        for gas, evidence in self.evidence.items():
+            covered[:, gas] = found[evidence]
+        return covered
+
+
+def _mean_wind(survey: Survey) -> tuple[float, float]:
+    """The bearing that it blows from and its speed. Either is NaN if it was not sent or tells nothing."""
+    bearing, speed = (np.ravel(each).astype(float) for each in (survey.wind_from_deg, survey.wind_speed_ms))
+    bearing, speed = bearing[(bearing >= 0) & (bearing <= 360)], speed[(speed >= 0) & (speed <= 115)]
+    speed_ms = float(speed.mean()) if speed.size else math.nan
+    if speed_ms < CALM_MS:
+        return math.nan, math.nan
+    mean = np.exp(1j * np.radians(bearing)).mean() if bearing.size else 0
+    return math.degrees(np.angle(mean)) % 360 if abs(mean) >= _STEADY else math.nan, speed_ms

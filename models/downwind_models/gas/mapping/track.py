@@ -1,0 +1,113 @@
+"""Where the readings were taken, and which of them follow on from one another along a flight."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from downwind_models.errors import InputError
+from downwind_models.files.plausible import drop_glitches, drop_no_fix
+from downwind_models.gas.mapping.frame import Frame
+from downwind_models.gas.mapping.survey import Floats, Ints, Mask, Survey
+
+MAX_RADIUS_M = 25_000
+# A sensor has all but settled after a longer pause, and a drone may have been anywhere.
+MAX_STEP_S = 20.0
+_MAX_BRIDGED_S = 10.0
+_MAX_SPEED_MS = 60.0
+_STRAY_SHARE = 0.05
+_LONGEST_LEG_S = 90.0
+_SHORTEST_LEG_S = 8.0
+_BETWEEN_DEVICES_S = 1e4
+
+
+@dataclass(frozen=True)
+class Track:
+    """Rows are sorted by device and time: row i is reading `order[i]` of the survey.
+
+    `xyz` is NaN where a position or a height is lacking. `clock_s` runs on through all devices, with a long
+    pause between them. Rows with the same `run` were taken without a break. A `leg` is a straight part of
+    a run, and −1 is for readings that are part of no flight, such as a ground sampler's.
+    """
+
+    frame: Frame
+    order: Ints
+    xyz: Floats
+    clock_s: Floats
+    run: Ints
+    leg: Ints
+
+    @property
+    def placed(self) -> Mask:
+        return np.asarray(np.isfinite(self.xyz[:, 0]))
+
+
+def track_of(survey: Survey) -> Track:
+    order = np.lexsort((survey.time_ms, survey.device))
+    lat, lon, height_m = (
+        np.asarray(each, float)[order] for each in (survey.lat, survey.lon, survey.height_m)
+    )
+    drop_no_fix(lat, lon)
+    drop_glitches({"height_m": height_m})
+    fixed = np.flatnonzero(np.isfinite(lat))
+    if not fixed.size:
+        raise InputError("No reading has a position. A map needs the columns lat and lon.")
+    middle = (float(np.quantile(each[fixed], 0.5, method="lower")) for each in (lat, lon))
+    frame = Frame.at(*middle)
+    xyz = np.column_stack([frame.xy(lat, lon), np.maximum(height_m, 0)])
+    stray = fixed[~(np.hypot(*xyz[fixed, :2].T) <= MAX_RADIUS_M)]
+    if len(stray) > max(_STRAY_SHARE * len(fixed), len(fixed) > 2):
+        raise InputError(
+            f"{len(stray):,} readings lie over {MAX_RADIUS_M // 1000} km from the rest. Map each site alone."
+        )
+    xyz[stray, :2] = np.nan
+
+    device = survey.device[order]
+    step_s = np.diff(np.asarray(survey.time_ms, float)[order], prepend=np.nan) / 1000
+    step_s[1:][device[1:] != device[:-1]] = np.nan
+    step_s = _spread_ties(step_s)
+    jumped = np.hypot(*np.diff(xyz[:, :2], axis=0, prepend=np.nan).T) > _MAX_SPEED_MS * step_s + 5
+    run = np.cumsum(~((step_s > 0) & (step_s <= MAX_STEP_S)) | jumped)
+    clock_s = np.cumsum(np.fmin(step_s, _BETWEEN_DEVICES_S))
+    for column in xyz.T:
+        _bridge(column, clock_s, run)
+    return Track(frame, order, xyz, clock_s, run, _legs(xyz, clock_s, run))
+
+
+def _spread_ties(step_s: Floats) -> Floats:
+    """A logger that writes whole seconds at 10 Hz: the readings of one stamp share the time to the next."""
+    stamp = np.cumsum(step_s != 0) - 1
+    until_next_s = np.append(step_s[step_s != 0][1:], np.nan)
+    share_s = np.where(until_next_s <= 1, until_next_s, np.nan) / np.bincount(stamp)
+    before_s = np.append(np.nan, share_s[stamp[:-1]])
+    return np.where(np.isnan(before_s), step_s, before_s)
+
+
+def _bridge(values: Floats, clock_s: Floats, run: Ints) -> None:
+    """Fills short dropouts in place, on a straight line."""
+    known, lost = np.flatnonzero(np.isfinite(values)), np.flatnonzero(np.isnan(values))
+    if len(known) < 2:
+        return
+    lost = lost[(lost > known[0]) & (lost < known[-1])]
+    after = np.searchsorted(known, lost)
+    before, after = known[after - 1], known[after]
+    lost = lost[(run[before] == run[after]) & (clock_s[after] - clock_s[before] <= _MAX_BRIDGED_S)]
+    values[lost] = np.interp(clock_s[lost], clock_s[known], values[known])
+
+
+def _legs(xyz: Floats, clock_s: Floats, run: Ints) -> Ints:
+    """A leg ends where the course has left its first by 60°, or after `_LONGEST_LEG_S`."""
+    leg = np.full(len(run), -1)
+    rows = np.flatnonzero((np.bincount(run)[run] >= 5) & np.isfinite(xyz[:, 0]))
+    seconds, place, runs = clock_s[rows], xyz[rows, 0] + 1j * xyz[rows, 1], run[rows]
+    course = place[np.minimum(np.searchsorted(seconds, seconds + 2), len(rows) - 1)] - place
+    start = number = 0
+    while start < len(rows):
+        settled, end = np.searchsorted(seconds, seconds[start] + [_SHORTEST_LEG_S, _LONGEST_LEG_S])
+        end = min(end, np.searchsorted(runs, runs[start], side="right"))
+        if settled < end:
+            ahead = course[settled:end]
+            turned = (np.abs(np.angle(ahead * ahead[0].conjugate())) > np.pi / 3) & (np.abs(ahead) > 1)
+            end = settled + turned.argmax() if turned.any() else end
+        leg[rows[start:end]] = number
+        start, number = end, number + 1
+    return leg
