@@ -1,0 +1,109 @@
+"""A time series of wind or current from a table."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+
+from downwind_models.errors import InputError
+from downwind_models.files.headers import Meaning, knows, meaning
+from downwind_models.files.options import FileOptions
+from downwind_models.files.side_columns import read_side
+from downwind_models.files.table import Table, read_table
+from downwind_models.files.time_columns import read_time_columns
+from downwind_models.files.units import fold, side_unit, words
+from downwind_models.oil_spill.sea import Floats, Vectors
+
+_KINDS = {"wind": "wind|风|^(ws|wd|wspd|wdir|[uv]10)\\b", "current": "current|water|流|^[uv]o\\b"}
+_FILLER = {"wind", "current", "water", "sea", "surface", "component", "true"}
+# A name with its words run together. What follows it must be a unit.
+_ROLES = {
+    word: role
+    for role, spellings in {
+        "speed": "speed spd velocity ws wspd 风速 流速",
+        "east": "east eastward eastwardvelocity u u10 uo",
+        "north": "north northward northwardvelocity v v10 vo",
+        "from": "from fromdirection directionfrom dirfrom",
+        "to": "to towards toward todirection directionto dirto",
+        "direction": "direction dir wd wdir 风向 流向",
+    }.items()
+    for word in spellings.split()
+}
+_ANGLES = ("from", "to", "direction")
+
+Columns = dict[str, tuple[int, tuple[float, float] | None]]
+
+
+def read_flow_table(
+    path: Path, kind: str, options: FileOptions, notes: list[str], skipped: list[tuple[int, str]]
+) -> tuple[Floats, Vectors]:
+    """Unix seconds, and where the air or water goes in m/s. `kind` is wind or current."""
+    table = read_table(path, options, lambda name: knows(name) or _role(name, kind) is not None)
+    columns: Columns = {}
+    for column, name in enumerate(table.names):
+        if (found := _role(name, kind)) and columns.setdefault(found[0], (column, found[1]))[0] != column:
+            raise InputError(
+                f"Both {table.names[columns[found[0]][0]]!r} and {name!r} could be the {kind}'s {found[0]}."
+            )
+    velocity_ms = _velocity_ms(table, columns, kind, notes)
+    meanings = {column: each for column, name in enumerate(table.names) if (each := meaning(name))}
+    times, text, _ = read_time_columns(table, meanings, options)
+    if text is None or times.open_question:
+        raise InputError(times.open_question or "No column holds the time. Name one time.")
+    usable = np.isfinite(times.unix_ms) & np.isfinite(velocity_ms)
+    if not usable.any():
+        raise InputError(f"No row has both a time and a {kind} that can be read.")
+    skipped += table.skipped
+    skipped += [
+        (line, f"its time or {kind} is missing or unreadable") for line in table.line[~usable].tolist()
+    ]
+    return times.unix_ms[usable] / 1000, velocity_ms[usable]
+
+
+def _role(name: str, kind: str) -> tuple[str, tuple[float, float] | None] | None:
+    text = fold(re.sub(r"(?<=[a-z])(?=[A-Z][a-z]{2})", " ", name[:200])).replace("_", " ")
+    if any(re.search(pattern, text) for other, pattern in _KINDS.items() if other != kind):
+        return None
+    parts = [word for word in words(text.replace(kind, " ")) if word not in _FILLER]
+    for at in range(len(parts), 0, -1):
+        if role := _ROLES.get("".join(parts[:at])):
+            unit = " ".join(parts[at:])
+            scale = side_unit("wind_from_deg" if role in _ANGLES else "wind_speed_ms", unit)
+            if role not in _ANGLES and "".join(parts[at:]) in ("cms", "cms1", "厘米秒"):
+                scale = 0.01, 0
+            if scale or not unit:
+                return role, scale
+    return None
+
+
+def _velocity_ms(table: Table, columns: Columns, kind: str, notes: list[str]) -> Vectors:
+    def numbers(role: str) -> Floats:
+        column, scale = columns[role]
+        if scale is None:
+            raise InputError(
+                f"The column {table.names[column]!r} names no unit. "
+                "Add m/s, cm/s, km/h, knots or mph to its name."
+            )
+        name = "wind_from_deg" if role in _ANGLES else "wind_speed_ms"
+        return read_side(table, {column: Meaning("side", name, scale=scale)}, {}, notes)[0][name]
+
+    if {"east", "north"} <= columns.keys():
+        return np.asarray(numbers("east") + 1j * numbers("north"))
+    usual = "from" if kind == "wind" else "to"
+    angle = next((role for role in _ANGLES if role in columns), None)
+    if angle is None or "speed" not in columns:
+        header = ", ".join(repr(name[:40]) for name in table.names[:30])
+        raise InputError(
+            f"No columns hold the {kind}. The header reads: {header}. "
+            f"Name them speed_ms and {usual}_deg, or east_ms and north_ms."
+        )
+    if angle == "direction":
+        meant = "the wind comes from" if kind == "wind" else "the water goes"
+        notes.append(f"{table.names[columns[angle][0]]} is read as where {meant}.")
+    speed_ms, angle_deg = numbers("speed"), numbers(angle)
+    sign = -1 if (usual if angle == "direction" else angle) == "from" else 1
+    sound = (speed_ms > 0) & (angle_deg >= 0) & (angle_deg <= 360)
+    velocity_ms = np.where(
+        sound, sign * speed_ms * np.exp(1j * np.radians(90 - np.nan_to_num(angle_deg))), np.nan
+    )
+    return np.where(speed_ms == 0, 0, velocity_ms)  # a calm has no direction
