@@ -57,7 +57,7 @@ def usual_features(land, classes):
 
 
 def peer_chances(land):
-    """Each peer's chance of becoming urban, from the usual features and from the plugin's own attributes."""
+    """Each peer's chance of becoming urban at both dates, with and without the plugin's own attributes."""
     could = land.known & ~land.is_loaded(land.before)
     described, usual = (
         describe(land, False, np.random.default_rng(0)),
@@ -73,7 +73,7 @@ def peer_chances(land):
             "gradient boosting": HistGradientBoostingClassifier(random_state=0),
         }.items():
             model.fit(before[could], land.is_loaded(land.now)[could])
-            yield f"{name}, {features}", model.predict_proba(now)[:, 1]
+            yield f"{name}, {features}", [model.predict_proba(each)[:, 1] for each in (before, now)]
 
 
 def merit(said, came):
@@ -102,12 +102,12 @@ def compare(given):
         return merit(np.isin(codes, [int(code) for code in given["classes"]])[unbuilt], came)
 
     chances = dict(peer_chances(land))
-    rows = {name: peer(chance) for name, chance in chances.items()}
+    rows = {name: peer(late) for name, (_, late) in chances.items()}
     best = np.max(list(rows.values()), axis=0)
     could = land.known & ~land.is_loaded(land.before)
     momentum = np.mean([gain_momentum(land, label, could) for label in land.loaded], axis=0)
-    rows["the best of these, lent our momentum"] = np.max(
-        [peer(each * momentum) for each in chances.values()], axis=0
+    rows["the best, lent our lag and momentum"] = np.max(
+        [peer(np.sqrt(early * late) * momentum) for early, late in chances.values()], axis=0
     )
     rows["preset paper"] = [plugin(total, preset="paper") for total in totals.values()]
     runs = np.array([[plugin(total, seed=seed) for total in totals.values()] for seed in range(SEEDS)])

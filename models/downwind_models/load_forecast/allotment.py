@@ -1,4 +1,4 @@
-"""How many cells each class will have, and which ones."""
+"""Gives each class its demand on the cells that rank best for it."""
 
 from collections.abc import Mapping
 
@@ -10,11 +10,23 @@ from downwind_models.load_forecast.rules import Classes
 Scores = NDArray[np.float32]
 
 
-def extrapolated(
-    earlier_cells: int, later_cells: int, earlier_year: int, later_year: int, target_year: int
-) -> int:
-    """The further change in cells, at the same number a year."""
-    return round((later_cells - earlier_cells) * (target_year - later_year) / (later_year - earlier_year))
+def rebuild(
+    now: Classes,
+    free: NDArray[np.bool_],
+    change: Mapping[int, int],
+    rebuilding: Mapping[tuple[int, int], tuple[Scores, float]],
+) -> tuple[Classes, dict[int, int]]:
+    """For each (old, new) class, the new one meets a share of its gain on the best cells of the old one.
+
+    Also gives the change that is left, in which the old class makes up for its loss.
+    """
+    future, left = now.copy(), dict(change)
+    for (old, new), (scores, share) in rebuilding.items():
+        cells = _best(np.flatnonzero(free & (now == old) & (future == old)), scores, int(share * change[new]))
+        future[cells] = new
+        left[old] += len(cells)
+        left[new] -= len(cells)
+    return future, left
 
 
 def allot(

@@ -8,10 +8,11 @@ import numpy as np
 from downwind_models.errors import InputError
 from downwind_models.files.geo_export import write_raster
 from downwind_models.load_forecast import charts
+from downwind_models.load_forecast.demand import Demand
 from downwind_models.load_forecast.densities import densities_of
 from downwind_models.load_forecast.hindcast import hindcast
 from downwind_models.load_forecast.land import NO_DATA, Land
-from downwind_models.load_forecast.land_use import Demand, Forecast, forecast, paper_forecast
+from downwind_models.load_forecast.land_use import Forecast, forecast, paper_forecast
 from downwind_models.load_forecast.loads import Ledger
 from downwind_models.load_forecast.map_files import Maps, read_maps
 from downwind_models.load_forecast.plugin import LoadInputs, LoadResults

@@ -63,13 +63,14 @@ class Land:
     @cached_property
     def known(self) -> Mask:
         """The cells to learn from: those that could change, and are on both maps."""
-        return self.free & (self.before != NO_DATA)
+        return np.asarray(self.free & (self.before != NO_DATA))
 
     def counts(self, classes: Classes) -> NDArray[np.int64]:
         return np.bincount(classes, minlength=len(self.names))[: len(self.names)]
 
     def is_loaded(self, classes: Classes) -> Mask:
-        return np.asarray(np.isin(np.arange(NO_DATA + 1), self.loaded)[classes])
+        loaded: Mask = np.isin(np.arange(NO_DATA + 1), self.loaded)[classes]
+        return loaded
 
     def mapped(self, values: NDArray[Any], outside: float) -> NDArray[Any]:
         whole = np.full(self.grid.shape, outside, values.dtype)
@@ -137,7 +138,7 @@ def _attributes(land: Land, classes: Classes) -> _Measured:
     for name, mask, radii in groups:
         yield partial(thresholds, f"distance to {name}", unit=" m"), land.grid.distance_m(mask)
         for radius in radii:
-            reach = f"{radius * max(land.grid.cell_size_m):,.0f} m"
+            reach = f"{float(f'{radius * max(land.grid.cell_size_m):.3g}'):,g} m"
             share = 100 * _around(mask, radius) / np.maximum(mapped[radius], 1)
             yield partial(thresholds, f"the share of {name} within {reach}", unit=" %"), share
 

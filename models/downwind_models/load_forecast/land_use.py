@@ -2,21 +2,21 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Self
 
 import numpy as np
 
-from downwind_models.errors import InputError
-from downwind_models.load_forecast.allotment import allot, extrapolated
+from downwind_models.load_forecast.allotment import allot, rebuild
+from downwind_models.load_forecast.demand import Demand
 from downwind_models.load_forecast.land import NO_DATA, Land, Mask, describe
 from downwind_models.load_forecast.paper_rules import PaperRules
-from downwind_models.load_forecast.ranking import nearness, rank_gain, rank_loss
+from downwind_models.load_forecast.ranking import nearness, pooled, rank_gain, rank_loss
 from downwind_models.load_forecast.rules import Classes, RuleFacts
 from downwind_models.plugin import Progress
 
 _UNBUILT = "other land"
 _BUILT_UP = 0.9
-_PACES = (1, 0.5, 1.5)
+# Less rebuilding than this is taken for the maps' noise.
+_REBUILT_SHARE, _REBUILT_CELLS = 0.1, 10
 
 
 @dataclass(frozen=True)
@@ -32,75 +32,39 @@ class Forecast:
     allotted: bool = True
 
 
-@dataclass(frozen=True)
-class Demand:
-    """The change in cells by class: as given, and as the trend has it for the other classes with load."""
-
-    given: dict[int, int]
-    trend: dict[int, int]
-
-    @classmethod
-    def of(cls, land: Land, totals: Mapping[int, int], years: tuple[int, int, int]) -> Self:
-        """`totals` are cells in the target year, and `years` the earlier, the later and the target year."""
-        counts, free = land.counts(land.now), land.counts(land.now[land.free])
-        given = {label: total - int(counts[label]) for label, total in totals.items()}
-        for label, cells in given.items():
-            if -cells > free[label]:
-                raise InputError(
-                    f"demand: {land.names[label]} cannot fall to {totals[label]:,} cells, since "
-                    f"{counts[label] - free[label]:,} of its cells lie on excluded ground."
-                )
-        both = land.before != NO_DATA
-        before, now = land.counts(land.before[both]), land.counts(land.now[both])
-        trend = {
-            label: max(extrapolated(before[label], now[label], *years), -int(free[label]))
-            for label in land.loaded
-            if label not in given
-        }
-        room = free.sum() - sum(free[label] for label in [*given, *trend])
-        room += sum(-cells for cells in [*given.values(), *trend.values()] if cells < 0)
-        if (wanted := sum(cells for cells in given.values() if cells > 0)) > room:
-            raise InputError(
-                f"demand: it asks for {wanted:,} more cells, but only {room:,} are open to change. "
-                f"It counts cells, of the {len(land.now):,} in the study area."
-            )
-        # A trend yields to what is given.
-        rising = sum(cells for cells in trend.values() if cells > 0)
-        if rising > room - wanted:
-            trend = {at: int(n * (room - wanted) / rising) if n > 0 else n for at, n in trend.items()}
-        return cls(given, trend)
-
-    def change(self, pace: float = 1) -> dict[int, int]:
-        return {label: round(cells * pace) for label, cells in self.trend.items()} | self.given
-
-    def paces(self) -> list[dict[int, int]]:
-        """The change as expected, and with a slower and a faster trend."""
-        return [self.change(pace) for pace in (_PACES if any(self.trend.values()) else _PACES[:1])]
-
-
 def forecast(land: Land, demand: Demand, rng: np.random.Generator, progress: Progress) -> Forecast:
     progress(0, "Measuring the surroundings of each cell")
     described, change = describe(land, False, rng), demand.change()
-    sources, successors = _sources(change), _successors(land, change)
-    gains, losses, rules = {}, {}, {}
+    sources, successors, shares = _sources(change), _successors(land, change), _rebuilding(land, change)
+    gains, losses, rebuilt, rules = {}, {}, {}, {}
     for done, (label, cells) in enumerate(sorted(change.items())):
         name = land.names[label]
         progress(0.3 + 0.6 * done / len(change), f"Mining rules for {name}")
-        if cells > 0:
+        if cells > 0 or any(old == label for old, _ in shares):
             gains[label] = rank_gain(land, described, label, sources, rng)
             rules[f"Where {name} grows"] = gains[label].ensemble.facts(f"becomes {name}")
         elif label in successors:
             losses[label] = rank_loss(land, described, label, rng)
             rules[f"Where {name} gives way"] = losses[label].ensemble.facts(f"ceases to be {name}")
+        for old in (old for old, new in shares if new == label):
+            ranking = rebuilt[old, label] = rank_gain(
+                land, described, label, np.arange(len(sources)) == old, rng
+            )
+            outcome = f"turns from {land.names[old]} to {name}"
+            rules[f"Where {name} replaces {land.names[old]}"] = ranking.ensemble.facts(outcome)
     del described
+    gains = pooled(gains)
 
     progress(0.9, "Allotting the demand")
     scenarios = []
     for parts in ((True, True), (True, False), (False, True)):
         gaining = {label: each.scores(*parts) for label, each in gains.items()}
         losing = {label: (each.scores(*parts), successors[label]) for label, each in losses.items()}
-        scenarios += [allot(land.now, land.free, each, gaining, losing) for each in demand.paces()]
-    return Forecast(scenarios, rules)
+        rebuilding = {pair: (each.scores(*parts), shares[pair]) for pair, each in rebuilt.items()}
+        for paced in demand.paces():
+            begun, left = rebuild(land.now, land.free, paced, rebuilding)
+            scenarios.append(allot(begun, land.free & (begun == land.now), left, gaining, losing))
+    return Forecast(_settled(land, demand, scenarios), rules)
 
 
 def paper_forecast(land: Land, demand: Demand, rng: np.random.Generator, progress: Progress) -> Forecast:
@@ -111,9 +75,9 @@ def paper_forecast(land: Land, demand: Demand, rng: np.random.Generator, progres
     """
     progress(0, "Measuring the surroundings of each cell")
     described, change, built = describe(land, True, rng), demand.change(), land.is_loaded(land.now)
-    direct = not demand.given and built.mean() >= _BUILT_UP
+    direct = not (demand.given or demand.totals) and built.mean() >= _BUILT_UP
     among = land.known & (built if direct else _sources(change)[land.before])
-    # Classes with neither load nor demand are one class, after the others.
+    # Classes without load are one class, after the others.
     labels = sorted(change)
     merged = np.full(len(land.names), len(labels), np.uint8)
     merged[labels] = range(len(labels))
@@ -130,7 +94,20 @@ def paper_forecast(land: Land, demand: Demand, rng: np.random.Generator, progres
         at: ((1 - chance[at]) * nearness(land, land.later != at), successor)
         for at, successor in _successors(land, change).items()
     }
-    return Forecast([allot(land.now, land.free, each, gaining, losing) for each in demand.paces()], rules)
+    scenarios = [allot(land.now, land.free, each, gaining, losing) for each in demand.paces()]
+    return Forecast(_settled(land, demand, scenarios), rules)
+
+
+def _settled(land: Land, demand: Demand, scenarios: list[Classes]) -> list[Classes]:
+    """Classes without load reach their totals last, by moving their edges. That changes no load."""
+    future, counts = scenarios[0], land.counts(scenarios[0])
+    change = {label: total - int(counts[label]) for label, total in demand.totals.items()}
+    gaining = {at: nearness(land, land.later == at) for at, cells in change.items() if cells > 0}
+    losing = {
+        at: (nearness(land, land.later != at), successor)
+        for at, successor in _successors(land, change).items()
+    }
+    return [allot(future, land.free & ~land.is_loaded(future), change, gaining, losing), *scenarios[1:]]
 
 
 def _sources(change: Mapping[int, int]) -> Mask:
@@ -138,9 +115,20 @@ def _sources(change: Mapping[int, int]) -> Mask:
     return np.array([change.get(label, -1) < 0 for label in range(NO_DATA + 1)])
 
 
+def _rebuilding(land: Land, change: Mapping[int, int]) -> dict[tuple[int, int], float]:
+    """By (old, new) class, the share of the new one's past gains that came from an old one not shrinking."""
+    shares = {}
+    for new in (label for label in land.loaded if change[label] > 0):
+        taken = land.counts(land.before[land.known & (land.now == new) & (land.before != new)])
+        for old in land.loaded:
+            if change[old] >= 0 and taken[old] >= max(_REBUILT_CELLS, _REBUILT_SHARE * taken.sum()):
+                shares[old, new] = float(taken[old] / taken.sum())
+    return shares
+
+
 def _successors(land: Land, change: Mapping[int, int]) -> dict[int, int]:
-    """For each class that shrinks, the class with no demand that it most often became, else the commonest."""
-    others = [label for label in range(len(land.names)) if label not in change]
+    """For each class that shrinks, the class it most often became, of those with no load or demand."""
+    others = [label for label in range(len(land.names)) if label not in change and label not in land.loaded]
     share = land.counts(land.now) / (len(land.now) + 1)
     return {
         label: others[(land.counts(land.now[land.before == label]) + share)[others].argmax()]

@@ -1,6 +1,6 @@
 """Which cells are next to change: what the rules say, times the momentum of recent change nearby."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.ndimage import gaussian_filter
@@ -47,9 +47,15 @@ def gain_momentum(land: Land, label: int, could: Mask) -> Scores:
         built = could & land.is_loaded(land.now) & (land.before != land.now)
         momentum = (momentum + _local_rate(land, could, built)) / 2
     # Ground that has just changed, such as a clearing, tends to change again, and most of all to change back.
-    momentum[land.known & (land.before != land.now)] *= _UNSETTLED
+    momentum[land.known & (land.before != land.now) & ~land.is_loaded(land.now)] *= _UNSETTLED
     momentum[land.before == label] *= _RETURNING
     return momentum
+
+
+def pooled(gains: dict[int, Ranking]) -> dict[int, Ranking]:
+    """Whether a cell is built on is surer than what is built, so each class also heeds the others' rules."""
+    built = sum(each.chance for each in gains.values())
+    return {label: replace(each, chance=np.sqrt(each.chance * built)) for label, each in gains.items()}
 
 
 def rank_loss(land: Land, described: Described, label: int, rng: np.random.Generator) -> Ranking:
@@ -71,7 +77,8 @@ def _chance(
     ensemble = RuleEnsemble.fit(
         described.attributes, described.before.compress(could, axis=1), did[could], rng
     )
-    chance = ensemble.chance(described.now)
+    # Building follows its causes by years, so ground that has long been suitable comes first.
+    chance = np.sqrt(ensemble.chance(described.before) * ensemble.chance(described.now))
     # Rules say where change is likely, seldom where it is not. A class that never gave way, such as a lake,
     # is held back by how unlikely it is that every patch of change missed it by chance.
     patches = land.counts(land.before[could]) * did.sum() / max(could.sum(), 1) / _PATCH_CELLS

@@ -73,7 +73,7 @@ class Summary:
         total = self.ledger.line()
         figures: dict[str, object] = {
             f"Peak in {self.inputs.target_year}": f"{shown(total.peak_mw)} MW",
-            "Range": f"{shown(total.low_mw)} to {shown(total.high_mw)} MW",
+            "Range, in MW": f"{shown(total.low_mw)}–{shown(total.high_mw)}",
             f"Peak {self._now}": f"{shown(total.peak_now_mw)} MW",
         }
         if any(area.capacity_mw is not None for area in self.areas):

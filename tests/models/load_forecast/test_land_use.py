@@ -3,8 +3,9 @@ import pytest
 
 from downwind_models.errors import InputError
 from downwind_models.load_forecast.allotment import allot
+from downwind_models.load_forecast.demand import Demand
 from downwind_models.load_forecast.land import NO_DATA, Land
-from downwind_models.load_forecast.land_use import Demand, forecast, paper_forecast
+from downwind_models.load_forecast.land_use import forecast, paper_forecast
 from tests.models.files.maps import grid_of
 
 FIELD, TOWN, WORKS, LAKE = range(4)
@@ -76,6 +77,24 @@ def test_growth_goes_on_where_it_was_though_no_attribute_tells_the_sides_apart()
     later[:, :20][np.random.default_rng(0).random((60, 20)) < 0.1] = TOWN
     new = future_of(land_of(earlier, later), {TOWN: (later == TOWN).sum() + 100}) != later
     assert new[:, :22].sum() > 95
+
+
+def test_works_that_replace_housing_go_on_doing_so_while_housing_spreads():
+    earlier, later = strips(12), strips(18)
+    earlier[:, :2] = later[:, :6] = WORKS
+    future = future_of(land_of(earlier, later), {})
+    assert np.bincount(future.ravel()).tolist() == [760, 520, 320]
+    assert (future[:, :12] == WORKS).sum() == 320
+    assert (future[:, 26:] == FIELD).all()
+
+
+def test_totals_of_classes_without_load_are_met_and_do_not_move_the_load():
+    earlier, later = strips(6), strips(10)
+    earlier[:, 30:] = later[:, 30:] = LAKE
+    land = land_of(earlier, later)
+    future = future_of(land, {TOWN: 480, FIELD: 800, LAKE: 320})
+    assert np.bincount(future.ravel()).tolist() == [800, 480, 0, 320]
+    assert ((future == TOWN) == (future_of(land, {TOWN: 480}) == TOWN)).all()
 
 
 def test_a_class_that_never_changed_grows_at_its_edge_and_a_shrinking_one_gives_way():
