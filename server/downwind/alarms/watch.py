@@ -12,6 +12,7 @@ from downwind.devices.states import NEVER_MS, UNKNOWN_INTERVAL
 from downwind.directory import Directory
 from downwind.readings import track
 from downwind.readings.levels import gas_levels
+from downwind.readings.recent import Recent
 from downwind.sites.site import Site
 from downwind.storage.ledger import Kind, Transaction
 from downwind_models.gas.gases import GAS_IDS
@@ -27,10 +28,12 @@ class Watch:
     board: Board
     directory: Directory
     states: Records
+    recent: Recent
     now_ms: int
 
     def new_readings(self, site: Site, rows: Records, faulty: Mask) -> None:
         """`rows` are of the track, by device and time, and already stored."""
+        self.recent.add(rows)
         if rows["status"].any():
             self._report(site, rules.sensor_findings(rows, faulty))
         self._gas(site, rows.compress(rows["grade"] >= Grade.LIGHT))
@@ -116,7 +119,10 @@ class Watch:
         return findings
 
     def _track(self, site: Site, devices: np.ndarray, from_ms: int, to_ms: int) -> Records:
-        return track.of_devices(self.transaction.connection, site.number, devices, from_ms, to_ms)
+        rows = self.recent.of_devices(devices, from_ms, to_ms)
+        if rows is None:
+            rows = track.of_devices(self.transaction.connection, site.number, devices, from_ms, to_ms)
+        return rows
 
     def _report(self, site: Site, findings: list[rules.Finding]) -> None:
         for finding in findings:

@@ -39,7 +39,7 @@ def load(connection: Connection, size: int, only: list[int] | None = None) -> Re
 def save(connection: Connection, states: Records, devices: np.ndarray) -> None:
     changed = states.take(devices)
     columns = {"device": devices, **{name: changed[name] for name in _NAMES}}
-    bulk.run(connection, bulk.render(device_states, columns, replace=True))
+    bulk.insert(connection, device_states, columns, replace=True)
 
 
 def quiet_too_long(

@@ -1,10 +1,12 @@
 """Decoded readings, or a file's table, to rows that hold what was sent and nothing more."""
 
+import struct
 from datetime import datetime
-from itertools import chain
-from operator import attrgetter
+from itertools import starmap
+from operator import itemgetter
 
 import numpy as np
+from msgspec.structs import astuple
 from numpy.typing import NDArray
 
 from downwind.arrays import Records
@@ -16,9 +18,12 @@ from downwind_models.files.readings import ReadingTable
 from downwind_models.gas.gases import GAS_IDS, UNITS
 from downwind_models.gas.grades import STATUS_NAMES
 
-_NUMBERS = ("landed", *SIDE_COLUMNS, *GAS_KEYS)
-_numbers = attrgetter(*_NUMBERS)
-_statuses = attrgetter(*STATUS_KEYS)
+_NUMBERS = (*SIDE_COLUMNS, "landed", *GAS_KEYS)
+assert ("time", *_NUMBERS, *STATUS_KEYS) == Reading.__struct_fields__
+# Slices of a reading's tuple, packed by C code: three times as fast as asking for its fields by name.
+_numbers = itemgetter(slice(1, -len(STATUS_KEYS)))
+_statuses = itemgetter(slice(-len(STATUS_KEYS), None))
+_pack = struct.Struct(f"{len(_NUMBERS)}d").pack
 
 # As seconds this is the year 5138, and as milliseconds 1973.
 _SECONDS_END = 1e11
@@ -27,18 +32,18 @@ _SECONDS_END = 1e11
 def from_readings(readings: list[Reading]) -> Records:
     count = len(readings)
     rows = np.zeros(count, ROW)
-    numbers = np.fromiter(chain.from_iterable(map(_numbers, readings)), float, count * len(_NUMBERS))
-    numbers = numbers.reshape(count, len(_NUMBERS))
-    raise_flag(rows, Flag.LANDED, numbers[:, 0] != 0)
-    for column, name in enumerate(SIDE_COLUMNS, 1):
+    fields = list(map(astuple, readings))
+    numbers = np.frombuffer(b"".join(starmap(_pack, map(_numbers, fields)))).reshape(count, len(_NUMBERS))
+    for column, name in enumerate(SIDE_COLUMNS):
         rows[name] = numbers[:, column]
+    raise_flag(rows, Flag.LANDED, numbers[:, len(SIDE_COLUMNS)] != 0)
     _take_gases(rows, numbers[:, -len(GAS_KEYS) :].reshape(count, len(UNITS), len(GAS_IDS)))
 
     sent = np.array([r.time.timestamp() if isinstance(r.time, datetime) else r.time for r in readings], float)
     sent = np.clip(sent, -(2**52), 2**52)
     rows["sent_ms"] = np.rint(np.where(sent < _SECONDS_END, sent * 1000, sent))
 
-    statuses = list(map(_statuses, readings))
+    statuses = list(map(_statuses, fields))
     codes = {named: [STATUS_NAMES.index(name) for name in named] for named in set(statuses)}
     if any(map(any, codes.values())):
         order = {named: number for number, named in enumerate(codes)}

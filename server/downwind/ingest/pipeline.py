@@ -31,6 +31,7 @@ log = logging.getLogger(__name__)
 
 BATCH_READINGS = 10_000
 QUEUE_READINGS = 30_000
+_OVERLAP_READINGS = 300
 _SWEEP_EVERY_S = 0.5
 _LONGEST_RETRY_S = 2.0
 _HUNG_S = 10.0
@@ -50,6 +51,7 @@ class _Prepared(NamedTuple):
     entries: list[_Entry]
     batch: Batch
     entry_of_row: np.ndarray
+    first_try: "asyncio.Future[Mask]"
 
 
 class Pipeline(Registry):
@@ -64,7 +66,7 @@ class Pipeline(Registry):
         self._thread = ThreadPoolExecutor(1, "writer")
         self._rng = np.random.default_rng()
         self._queue: deque[_Entry] = deque()
-        self._arrived, self._idle = asyncio.Event(), asyncio.Event()
+        self._stirred, self._idle = asyncio.Event(), asyncio.Event()
         self._idle.set()
         self._on_room: list[Callable[[], None]] = []
         self._awake_ms = clock()
@@ -126,22 +128,31 @@ class Pipeline(Registry):
         self._queue.append(_Entry(terminal, way, decoded, self._clock(), weight, done))
         self.waiting += weight
         self._idle.clear()
-        self._arrived.set()
+        self._stirred.set()
 
     async def _feed(self, tasks: asyncio.TaskGroup) -> None:
         committing: asyncio.Task[None] | None = None
+        in_commit = 0
         while True:
-            await self._arrived.wait()
-            entries, weight = [], 0
-            while self._queue and weight < BATCH_READINGS:
+            # A small batch is not worth preparing ahead: it would cost a whole commit for a few readings.
+            while not self._queue or (
+                committing
+                and not committing.done()
+                and self.waiting - in_commit < max(_OVERLAP_READINGS, 0.8 * in_commit)
+            ):
+                self._stirred.clear()
+                await self._stirred.wait()
+            # Terminals wait for their answers, so two even halves are what keeps both stages busy.
+            most = min(max(self.waiting // 2, 2 * _OVERLAP_READINGS), BATCH_READINGS)
+            entries, in_commit = [], 0
+            while self._queue and in_commit < most:
                 entries.append(self._queue.popleft())
-                weight += entries[-1].weight
-            if not self._queue:
-                self._arrived.clear()
+                in_commit += entries[-1].weight
             prepared = self._prepare_apart(entries)
             if committing:
                 await committing
             committing = tasks.create_task(self._commit_all(prepared))
+            committing.add_done_callback(lambda _: self._stirred.set())
             await asyncio.sleep(0)
 
     def _prepare_apart(self, entries: list[_Entry]) -> list[_Prepared]:
@@ -160,14 +171,22 @@ class Pipeline(Registry):
         rows["device"], rows["way"], rows["received_ms"] = about.repeat(counts, axis=0).T
         rows, order = assess(rows, self.directory, self._rng)
         noted = [Noted(e.terminal.number, e.way, problem) for e in entries for problem in e.decoded.problems]
-        return _Prepared(
-            entries, Batch(rows, self.directory, noted), np.arange(len(entries)).repeat(counts)[order]
-        )
+        batch = Batch(rows, self.directory, noted)
+        self._writer.get_ready(batch)
+        # Queued at once, so that the writer goes from one commit to the next without waiting for the loop.
+        return _Prepared(entries, batch, np.arange(len(entries)).repeat(counts)[order], self._write(batch))
+
+    def _write(self, batch: Batch) -> "asyncio.Future[Mask]":
+        def timed() -> Mask:
+            with metrics.COMMIT_SECONDS.time():
+                return self._writer.write(batch)
+
+        return asyncio.wrap_future(self._thread.submit(timed))
 
     async def _commit_all(self, queue: list[_Prepared]) -> None:
-        for entries, batch, entry_of_row in queue:
+        for entries, batch, entry_of_row, first_try in queue:
             try:
-                new = await self._commit(batch)
+                new = await self._commit(batch, first_try)
             except Exception:
                 for half in self._halves(entries):
                     await self._commit_all(self._prepare_apart(half))
@@ -175,18 +194,15 @@ class Pipeline(Registry):
                 metrics.count_batch(batch, new)
                 self._answer(entries, np.bincount(entry_of_row[new], minlength=len(entries)).tolist())
 
-    async def _commit(self, batch: Batch) -> Mask:
-        if not len(batch.rows) and not batch.noted:
-            return np.zeros(0, bool)
+    async def _commit(self, batch: Batch, attempt: "asyncio.Future[Mask]") -> Mask:
         while True:
-            began_s = time.perf_counter()
             try:
-                new = await asyncio.wrap_future(self._thread.submit(self._writer.write, batch))
+                new = await attempt
             except OUTAGES as error:
                 self._set_outage(cause(error))
                 await asyncio.sleep(min(0.05 * 2 ** min(batch.attempts, 10), _LONGEST_RETRY_S))
+                attempt = self._write(batch)
             else:
-                metrics.COMMIT_SECONDS.observe(time.perf_counter() - began_s)
                 self._set_outage(None)
                 return new
 

@@ -19,6 +19,7 @@ from downwind.directory import Directory
 from downwind.ingest import assess
 from downwind.ingest.reading import Way
 from downwind.readings import identity, track
+from downwind.readings.recent import Recent
 from downwind.readings.rows import Flag, has, raise_flag, to_columns
 from downwind.rollups.tree import mark_stale
 from downwind.sites.site import Site
@@ -37,6 +38,7 @@ class Batch:
     directory: Directory
     noted: list[problems.Noted] = field(default_factory=list)
     attempts: int = 0
+    inserts: list[bulk.Statement] | None = None
 
 
 class Writer:
@@ -49,8 +51,12 @@ class Writer:
         self._database, self._clock = database, clock
         self._directory = Directory()
         self._memory = Memory()
-        self._known: tuple[int, Records, Board] | None = None
+        self._known: tuple[int, Records, Board, Recent] | None = None
         self._models: set[int] = set()
+
+    def get_ready(self, batch: Batch) -> None:
+        """Nearly always every row is new, so any thread may do this much of the work ahead."""
+        batch.inserts = self._inserts(batch.rows)
 
     def write(self, batch: Batch) -> Mask:
         """Commit, and answer which rows were new. After an error the same batch may be written again."""
@@ -80,18 +86,24 @@ class Writer:
             connection = transaction.connection
             self._directory = self._directory.at(connection, transaction.setup)
             if known is None or known[0] != transaction.head:
-                known = (0, device_states.load(connection, len(self._directory.specs)), Board(connection))
-            _, states, board = known
+                states = device_states.load(connection, len(self._directory.specs))
+                known = (0, states, Board(connection), Recent(states["newest_ms"]))
+            _, states, board, recent = known
             self._memory.grow(len(states))
-            yield Watch(transaction, board, self._directory, states, self._clock())
-        self._known = (transaction.final_head, states, board)
+            yield Watch(transaction, board, self._directory, states, recent, self._clock())
+        self._known = (transaction.final_head, states, board, recent)
 
     def _store(self, watch: Watch, batch: Batch) -> Mask:
         rows, states, connection = batch.rows, watch.states, watch.transaction.connection
         if batch.directory.version != self._directory.version:
             assess.grade(rows, self._directory)
+            batch.directory, batch.inserts = self._directory, None
         new, aliased = identity.find_new(
             connection, rows, states.take(rows["device"]), retry=batch.attempts > 1
+        )
+
+        bulk.run(
+            connection, batch.inserts if batch.inserts and new.all() else self._inserts(rows.compress(new))
         )
 
         live = rows["way"] != Way.FILE
@@ -127,10 +139,11 @@ class Writer:
         ]
         lone_ms = states["latest_ms"][lone]
         faulty = self._follow(watch, site, rows)
+        noticed = rows.compress(has(rows, Flag.POSSIBLY_CLIPPED | Flag.FROZEN))
+        bulk.run(transaction.connection, self._inserts(noticed, replace=True))
         np.maximum.at(states["newest_ms"], rows["device"], rows["time_ms"])
 
         self._name_model(transaction.connection, site)
-        bulk.run(transaction.connection, bulk.render(schema.readings, to_columns(rows)))
         copy = track.from_rows(rows)
         track.append(transaction, site.number, copy)
         self._mark_stale(transaction, site, rows, watch.now_ms)
@@ -200,6 +213,13 @@ class Writer:
         transaction.announce(
             site.number, Kind.READINGS, now_ms, int(minutes.min()), int(minutes.max()), len(rows)
         )
+
+    def _inserts(self, rows: Records, *, replace: bool = False) -> list[bulk.Statement]:
+        """In the table's own order, which it takes fastest."""
+        if not len(rows):
+            return []
+        columns = to_columns(rows.take(np.argsort(rows["time_ms"], kind="stable")))
+        return bulk.prepare(self._database.engine.dialect, schema.readings, columns, replace=replace)
 
     def _name_model(self, connection: Connection, site: Site) -> None:
         grader = assess.grader_of(site)

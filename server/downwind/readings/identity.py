@@ -89,7 +89,7 @@ def find_new(connection: Connection, rows: Records, states: Records, *, retry: b
             "twin": twin,
         }
         chosen = {name: values[aliased] for name, values in columns.items()}
-        bulk.run(connection, bulk.render(aliases, chosen, replace=True))
+        bulk.insert(connection, aliases, chosen, replace=True)
     return new & (twin < 0), aliased
 
 

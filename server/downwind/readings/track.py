@@ -103,7 +103,10 @@ def of_devices(
 ) -> Records:
     """These devices' readings in the period, by device and then time."""
     found = between(connection, site, from_ms, to_ms)
-    track = joined([chunk.compress(np.isin(chunk["device"], devices)) for chunk in found], TRACK)
+    return in_order(joined([chunk.compress(np.isin(chunk["device"], devices)) for chunk in found], TRACK))
+
+
+def in_order(track: Records) -> Records:
     return track.take(np.lexsort((track["seq"], track["time_ms"], track["device"])))
 
 

@@ -35,7 +35,7 @@ class Cover:
 def mark_stale(transaction: Transaction, site: int, slots: np.ndarray, now_ms: int, level: int = 0) -> None:
     same = {"site": site, "level": level, "change_id": transaction.change_id, "time_ms": now_ms}
     columns = {name: np.full(len(slots), value) for name, value in same.items()} | {"slot": slots}
-    bulk.run(transaction.connection, bulk.render(stale_rollups, columns, replace=True))
+    bulk.insert(transaction.connection, stale_rollups, columns, replace=True)
 
 
 def mark_site_stale(transaction: Transaction, site: int, now_ms: int) -> None:

@@ -1,16 +1,16 @@
-"""Inserting many rows of numbers in one statement.
+"""Inserting many rows of numbers at once.
 
-A driver escapes each value in Python, which costs more than the database's own work. Numbers need no
-escaping, so Polars renders them all at once. Nothing but numbers can come this way.
+PyMySQL escapes each value in Python, which costs more than the database's own work. Numbers need no
+escaping, so for MySQL they are rendered in one go. Nothing but numbers can come this way.
 """
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
-import polars as pl
+import orjson
 from numpy.typing import NDArray
-from sqlalchemy import Connection, Table
+from sqlalchemy import Connection, Dialect, Table
 
 Columns = Mapping[str, NDArray[Any]]
 
@@ -18,23 +18,46 @@ Columns = Mapping[str, NDArray[Any]]
 _ROWS_A_STATEMENT = 10_000
 
 
-def render(table: Table, columns: Columns, *, replace: bool = False) -> list[str]:
-    """Statements that insert the rows. NaN becomes NULL; infinities are refused."""
-    for name, values in columns.items():
-        if name not in table.c or values.dtype.kind not in "iuf":
-            raise TypeError(f"{name} is not a column of numbers in {table.name}")
-        if values.dtype.kind == "f" and np.isinf(values).any():
-            raise ValueError(f"{name} holds an infinity")
-    head = f"{'REPLACE' if replace else 'INSERT'} INTO {table.name} (`{'`,`'.join(columns)}`) VALUES ("
-    frame = pl.DataFrame(
-        {name: np.ascontiguousarray(values) for name, values in columns.items()}, nan_to_null=True
-    )
+class Statement(NamedTuple):
+    sql: str
+    rows: list[tuple[Any, ...]] | None = None
+
+
+def insert(connection: Connection, table: Table, columns: Columns, *, replace: bool = False) -> None:
+    run(connection, prepare(connection.dialect, table, columns, replace=replace))
+
+
+def prepare(dialect: Dialect, table: Table, columns: Columns, *, replace: bool = False) -> list[Statement]:
+    """NaN becomes NULL; infinities are refused."""
+    whole = [name for name, values in columns.items() if values.dtype.kind in "iu"]
+    real = [name for name, values in columns.items() if values.dtype.kind == "f"]
+    if len(whole) + len(real) < len(columns) or not set(columns) <= set(table.c.keys()):
+        raise TypeError(f"not all of {', '.join(columns)} are columns of numbers in {table.name}")
+    blocks = [
+        np.stack([columns[name] for name in names], dtype=kind)
+        for names, kind in ((whole, np.int64), (real, np.float64))
+        if names
+    ]
+    if real and np.isinf(blocks[-1]).any():
+        raise ValueError(f"an infinity cannot be stored in {table.name}")
+    count = blocks[0].shape[1]
+    head = f"{'REPLACE' if replace else 'INSERT'} INTO {table.name} (`{'`,`'.join(whole + real)}`) VALUES"
+    if dialect.name == "sqlite" and count:  # it binds values far faster than it parses them
+        rows = list(zip(*(column for block in blocks for column in block.tolist()), strict=True))
+        return [Statement(f"{head} ({','.join('?' * len(columns))})", rows)]
     return [
-        head + rows.write_csv(include_header=False, null_value="NULL", line_terminator="),(")[:-2]
-        for rows in frame.iter_slices(_ROWS_A_STATEMENT)
+        Statement(f"{head} {_rendered([block[:, start : start + _ROWS_A_STATEMENT] for block in blocks])}")
+        for start in range(0, count, _ROWS_A_STATEMENT)
     ]
 
 
-def run(connection: Connection, statements: list[str]) -> None:
-    for statement in statements:
-        connection.exec_driver_sql(statement, execution_options={"no_parameters": True})
+def run(connection: Connection, statements: list[Statement]) -> None:
+    for sql, rows in statements:
+        connection.exec_driver_sql(sql, rows, {"no_parameters": rows is None})
+
+
+def _rendered(blocks: list[NDArray[Any]]) -> str:
+    """JSON writes numbers as SQL does, and NaN as null."""
+    texts = (orjson.dumps(block.T.copy(), option=orjson.OPT_SERIALIZE_NUMPY) for block in blocks)
+    rows = map(b",".join, zip(*(text[2:-2].split(b"],[") for text in texts), strict=True))
+    return f"({b'),('.join(rows).decode()})"

@@ -90,4 +90,4 @@ def _insert(connection: Connection, table: Table, rows: Sequence[Sequence[Any]])
         column.name: np.array(values, float if column.nullable else np.int64)
         for column, values in zip(table.c, zip(*rows, strict=True), strict=True)
     }
-    bulk.run(connection, bulk.render(table, columns))
+    bulk.insert(connection, table, columns)

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
+from sqlalchemy.dialects import mysql
 
 from downwind.ingest.writer import Writer
 from downwind.storage import bulk, copying, retention, schema
@@ -56,7 +57,7 @@ def test_a_database_from_a_newer_version_is_refused(world):
 
 def test_rendered_sql_takes_numbers_only():
     with pytest.raises(TypeError):
-        bulk.render(schema.models, {"limits": np.array(["'); DROP TABLE sites; --"])})
+        bulk.prepare(mysql.dialect(), schema.models, {"limits": np.array(["'); DROP TABLE sites; --"])})
 
 
 def test_two_writers_store_each_reading_once(any_world):
