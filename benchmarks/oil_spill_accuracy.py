@@ -22,7 +22,7 @@ from downwind_models.validation import on_disk, validate_inputs
 from tests.models.oil_spill.slicks import kappas, open_sea, six_minutes
 
 METHODS = ("logistic", "tree")
-SEEDS = range(200, 210)
+SEEDS = range(300, 320)
 
 
 def coastal(seed):

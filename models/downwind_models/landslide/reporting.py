@@ -70,7 +70,7 @@ def slope_filter(
         return
     report.text(
         f"The slope filter took away {results.filtered_pixels:,} pixels flatter than {limit_deg:g}°. "
-        f"The paper gives its limit both as {MIN_SLOPE_DEG}° and as 56 %, which is 29.2°."
+        f"The paper gives its limit both as {MIN_SLOPE_DEG}° and as 56\u00a0%, which is 29.2°."
     )
     if inputs.min_slope_deg is None and limit_deg != MIN_SLOPE_DEG:
         report.warning(
@@ -123,7 +123,7 @@ def maps(
     ) as figure:
         axes = figure.add_subplot()
         shown = np.where(confidence == NO_DATA, np.float32(np.nan), confidence)
-        figure.colorbar(show_raster(axes, shown, grid, cmap="RdPu", vmin=0, vmax=100), ax=axes)
+        figure.colorbar(show_raster(axes, shown, grid, cmap="RdPu", vmin=0, vmax=100), cax=axes.inset_axes((1.03, 0, 0.04, 1)))
 
 
 def largest(report: Report, inventory: Inventory) -> None:

@@ -58,7 +58,7 @@ def learn_motion(sea: Sea, earlier: Mask, later: Mask, interval_s: float, forced
     # Any change of shape moves the centre, and such a move seldom goes on. So drift is believed where it
     # explains most of the change, or where the slick has plainly left its place. The longer the interval,
     # the likelier that the weather has turned, and the more it must explain.
-    explained = (with_it - without) / max(1 - without, 1e-9) + 0.3 * math.expm1(-2 * interval_s / _MEMORY_S)
+    explained = (with_it - without) / max(1 - without, 1e-9) + 0.4 * math.expm1(-2 * interval_s / _MEMORY_S)
     evidence = float(max(np.interp(explained, [0.25, 0.75], [0, 1]), np.interp(without, [0.15, 0.4], [1, 0])))
     told, likeness = (drifted, with_it) if evidence >= 0.5 else (plain, without)
 

@@ -39,8 +39,7 @@ class GasModel:
             self.plume_weight = weight if earned else 1.0
         experts = ((self.plume_weight, self.plume), (1 - self.plume_weight, field))
         self._experts = [(weight, expert) for weight, expert in experts if weight and expert]
-        error = np.sum([weight * each.held_out.error for weight, each in self._experts], axis=0)
-        claimed = np.sum([weight * each.held_out.deviation for weight, each in self._experts], axis=0)
+        error, claimed = np.sum([weight * np.array(each.held_out) for weight, each in self._experts], axis=0)
         self.errors["map"] = _score(error)
         # The bound widens until it holds its share of the held-out samples, and never narrows.
         needed = np.quantile(np.append(np.divide(error, claimed), 0), UPPER_SHARE)

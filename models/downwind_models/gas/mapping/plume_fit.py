@@ -102,7 +102,7 @@ class PlumeFit:
         root = np.sqrt(np.maximum(p.plume_ppm(parameters, samples.xyz), 0) + floor_ppm)
         misfit = 2 * (np.sqrt(seen) - root) / np.sqrt(root * np.sqrt(seen).mean())
         misfit /= min(2 * float(samples.value.std()), 1)
-        return np.where(samples.clipped, np.maximum(misfit, 0), misfit)
+        return np.asarray(np.where(samples.clipped, np.maximum(misfit, 0), misfit))
 
     def explained(self, parameters: Floats) -> float:
         """The share of the deviance of even air that the plumes take away."""

@@ -1,0 +1,133 @@
+"""What both plugins say of a fitted survey: its sources, its scores, and what to beware of."""
+
+import math
+
+import numpy as np
+
+from downwind_models.files.readings import ReadingTable
+from downwind_models.gas.gases import GAS_IDS, GASES, GasId
+from downwind_models.gas.grades import Grade, Status
+from downwind_models.gas.mapping.interference import interferences
+from downwind_models.gas.mapping.plugin import FoundSource, GasScores
+from downwind_models.gas.mapping.site_model import SiteModel
+from downwind_models.report import Report
+
+_LONG_SURVEY_H = 3
+
+
+def found_sources(model: SiteModel) -> list[FoundSource]:
+    return [FoundSource(**vars(source)) for source in model.sources]
+
+
+def scores(model: SiteModel) -> dict[GasId, GasScores]:
+    return {
+        GAS_IDS[gas]: GasScores(
+            carried_by="plume" if each.plume_weight >= 0.5 else "field",
+            plume_weight=each.plume_weight,
+            error=each.errors["map"],
+            plume_error=each.errors.get("plume"),
+            field_error=each.errors["field"],
+        )
+        for gas, each in model.models.items()
+    }
+
+
+def warn(report: Report, model: SiteModel, table: ReadingTable) -> None:
+    air, track = model.air, model.air.track
+    line = table.line[track.order]
+    hazard = (model.limits.grade(air.peak_ppm) > Grade.SAFE) | (air.status == Status.OVER_RANGE.value).any(
+        axis=1
+    )
+    if (lost := hazard & ~track.placed).any():
+        report.warning(
+            f"Hazardous readings with no usable position are on no map: {lost.sum():,}, "
+            f"first on line {line[lost].min()}."
+        )
+    if not track.placed.all():
+        report.note(f"Readings with no usable position: {(~track.placed).sum():,}.")
+    if not model.has_heights:
+        report.warning(
+            "The readings have no height above ground"
+            + " (an altitude is none)" * ("altitude_m" in table.side)
+            + ". Clean air is vouched for only where the drone flew and not at breathing height, "
+            "and no release rate can be given."
+        )
+    if clipped := int(air.clipped.any(axis=1).sum()):
+        report.warning(f"Readings over range or on a high plateau: {clipped:,}. The air may be worse there.")
+    for gas in np.flatnonzero(model.required & ~air.sound.any(axis=0)):
+        report.warning(f"The {GASES[gas].label} sensor gave no sound value, so no air can be called safe.")
+    if np.isnan(table.time_ms).all():
+        report.note("The readings have no times that can be read, so no sensor lag was undone.")
+    elif (hours := (np.nanmax(table.time_ms) - np.nanmin(table.time_ms)) / 3.6e6) > _LONG_SURVEY_H:
+        report.warning(f"The readings span {hours:,.0f} hours, and are treated as one steady wind and leak.")
+    for each in interferences(air, model.limits):
+        report.warning(
+            f"{each.cause.upper()} may be {'posing as' if each.kind == 'posing' else 'hiding'} "
+            f"{each.gas.upper()} in {each.readings:,} of the readings, most near {each.lat:.5f}, {each.lon:.5f}. "
+            "A calibration with a cross-sensitivity matrix would tell."
+        )
+
+
+def describe_sources(report: Report, model: SiteModel) -> None:
+    report.heading("Sources")
+    for gas, each in model.models.items():
+        if each.plume is None and each.samples.raised.any():
+            samples = each.samples
+            lat, lon = model.frame.lat_lon(*samples.xyz[samples.ppm.argmax(), :2])
+            report.note(
+                f"{GASES[gas].label} rises to {samples.ppm.max():.3g} ppm near {lat:.5f}, {lon:.5f}, but not in "
+                "the shape of a plume. It may be diffuse, or too little of it was flown."
+            )
+    if not model.sources:
+        report.note("No plume was found in the readings, so no source is given.")
+        return
+    report.table(
+        "The worst first. A radius and a range are meant to hold the truth nine times in ten.",
+        ["Gas", "Latitude", "Longitude", "Radius, m", "Rate, g/s", "From", "To", "Wind from, °"],
+        [
+            (
+                each.gas.upper(),
+                f"{each.lat:.6f}",
+                f"{each.lon:.6f}",
+                math.ceil(each.radius_m),
+                *(
+                    rate and float(f"{rate:.2g}")
+                    for rate in (each.rate_g_s, each.rate_low_g_s, each.rate_high_g_s)
+                ),
+                round(each.wind_from_deg),
+            )
+            for each in model.sources
+        ],
+    )
+    if math.isnan(model.wind_speed_ms):
+        report.note("A release rate needs a wind of at least 0.5 m/s: give wind_speed_ms.")
+    if math.isnan(model.wind_from_deg):
+        report.note("No steady wind direction was given, so it was fitted from the plume's shape.")
+
+
+def describe_method(report: Report, model: SiteModel, table: ReadingTable) -> None:
+    report.heading("How well it predicts")
+    report.table(
+        "Errors on legs that were held out, in powers of ten: 0.3 is a factor of 2. Gusts are part of them.",
+        ["Gas", "Carried by", "Plume's weight", "Map", "Plume with field", "Field alone"],
+        [
+            (
+                gas.upper(),
+                each.carried_by,
+                *(
+                    x and round(x, 2)
+                    for x in (each.plume_weight, each.error, each.plume_error, each.field_error)
+                ),
+            )
+            for gas, each in scores(model).items()
+        ],
+    )
+    names = ["–"] if table.device is None else table.device.fill_null("").unique().sort().to_list()
+    lags = {(each.device, each.gas): f"{each.t90_s:.0f} s, {each.origin}" for each in model.air.lags}
+    gases = [GAS_IDS[gas] for gas in model.models]
+    if lags:
+        report.table(
+            "The T90 that was undone. Give t90_s if you know it.",
+            ["Device", *(gas.upper() for gas in gases)],
+            [(names[at], *(lags.get((at, gas)) for gas in gases)) for at in sorted({at for at, _ in lags})],
+        )

@@ -1,0 +1,54 @@
+"""Where, with no cross-sensitivity matrix to undo it, one gas may be posing as another or hiding it."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from downwind_models.gas.gases import GAS_IDS, GasId
+from downwind_models.gas.limits import LimitSet
+from downwind_models.gas.mapping.air import Air
+
+# Sensor by gas, in the order of `GAS_IDS`, from the Biosystems PhD Lite manual, with 0 where it has no data.
+# Cells differ, so this serves for warnings and for no correction.
+_TYPICAL = np.array(
+    [
+        [0, 0.01, -1.0, 0.01, 0, 0],
+        [0.05, 0, -0.15, 0.1, 0, 0.15],
+        [-0.01, -0.05, 0, -0.08, 0, 0],
+        [0.2, 0.005, -0.2, 0, 0, 0],
+        [0.7, 0, -0.05, 1.3, 0, 0.05],
+        [1.6, 0.005, -1.0, 3.5, -0.05, 0],
+    ]
+)
+
+
+@dataclass(frozen=True)
+class Interference:
+    """In so many `readings`, `cause` may pose as or hide `gas`. It is strongest at `lat` and `lon`."""
+
+    kind: Literal["posing", "hiding"]
+    cause: GasId
+    gas: GasId
+    readings: int
+    lat: float
+    lon: float
+
+
+def interferences(air: Air, limits: LimitSet) -> list[Interference]:
+    """The pairs in which a typical cell's response would change a gas's level."""
+    rows = ~air.unmixed & air.track.placed
+    ppm, xy = air.shown_ppm[rows], air.track.xyz[rows, :2]
+    found = []
+    for gas, cause in zip(*np.nonzero(_TYPICAL), strict=True):
+        own, added = ppm[:, gas], _TYPICAL[gas, cause] * np.maximum(ppm[:, cause], 0)
+        changed = np.searchsorted(limits.ppm[gas], own, "right") != np.searchsorted(
+            limits.ppm[gas], own - added, "right"
+        )
+        # A reading right at a limit changes level at any touch.
+        changed &= np.isfinite(own + added) & (np.abs(added) >= np.maximum(own, limits.ppm[gas, 0]) / 2)
+        if changed.any():
+            place = air.track.frame.lat_lon(*xy[np.where(changed, np.abs(added), 0).argmax()])
+            kind: Literal["posing", "hiding"] = "posing" if _TYPICAL[gas, cause] > 0 else "hiding"
+            found.append(Interference(kind, GAS_IDS[cause], GAS_IDS[gas], int(changed.sum()), *place))
+    return found

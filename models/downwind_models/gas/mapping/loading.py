@@ -1,0 +1,100 @@
+"""The plugins' files, brought to a survey and to points."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from downwind_models.errors import InputError
+from downwind_models.files.headers import knows, meaning
+from downwind_models.files.plausible import drop_glitches, drop_no_fix
+from downwind_models.files.readings import FileOptions, ReadingTable, read_readings
+from downwind_models.files.side_columns import read_side
+from downwind_models.files.table import read_table
+from downwind_models.files.units import read_units_option
+from downwind_models.gas.gases import GAS_IDS
+from downwind_models.gas.mapping.calibration import Calibration
+from downwind_models.gas.mapping.plugin import SourceInputs
+from downwind_models.gas.mapping.survey import Floats, Sensors, Survey
+from downwind_models.plugin import InputFile
+from downwind_models.report import Report
+
+MAX_POINTS = 1_000_000
+MAX_DEVICES = 10_000
+
+
+def read_survey(path: Path, inputs: SourceInputs, report: Report) -> tuple[Survey, ReadingTable]:
+    given = [inputs.calibration] if isinstance(inputs.calibration, Calibration) else inputs.calibration or []
+    lists = given.values() if isinstance(given, dict) else [given]
+    dated = any(each.applies_from for own in lists for each in own)
+    table = _read(path, inputs.file_options, dated)
+    report.file_notes(inputs.readings, table.notes, table.skipped)
+    count = len(table.line)
+    if not count:
+        raise InputError("The file holds no readings.")
+
+    names, device = [""], np.zeros(count, np.intp)
+    if table.device is not None:
+        column = table.device.fill_null("")
+        names, device = column.unique().sort().to_list(), column.rank("dense").to_numpy().astype(np.intp) - 1
+    if len(names) > MAX_DEVICES:
+        raise InputError(f"{len(names):,} devices are more than the limit of {MAX_DEVICES:,}.")
+    by_name = given if isinstance(given, dict) else dict.fromkeys(names, given)
+    if strangers := sorted(set(by_name) - set(names)):
+        raise InputError(f"calibration names the device {strangers[0][:40]!r}, of which it has no readings.")
+    by_gas = inputs.t90_s if isinstance(inputs.t90_s, dict) else dict.fromkeys(GAS_IDS, inputs.t90_s)
+    t90_s = np.array([by_gas.get(gas) for gas in GAS_IDS], float)
+
+    def side(name: str, given: float | None = None) -> Floats:
+        return table.side.get(name, np.full(count, np.nan)) if given is None else np.full(count, given)
+
+    survey = Survey(
+        time_ms=table.time_ms,
+        device=device,
+        lat=side("lat"),
+        lon=side("lon"),
+        height_m=side("height_m"),
+        ppm=table.ppm,
+        status=table.status,
+        wind_from_deg=side("wind_from_deg", inputs.wind_from_deg),
+        wind_speed_ms=side("wind_speed_ms", inputs.wind_speed_ms),
+        sensors={at: Sensors(t90_s, calibrations=by_name.get(name, ())) for at, name in enumerate(names)},
+    )
+    return survey, table
+
+
+def _read(path: Path, options: FileOptions, dated: bool) -> ReadingTable:
+    """Lag needs only the time between readings, for which any date and zone will do."""
+    if dated:
+        return read_readings(path, options, need_time=True)
+    options = replace(options, date=options.date or "2000-01-01", timezone=options.timezone or "UTC")
+    table = read_readings(path, options, need_time=False)
+    if table.time_text is not None and np.isnan(table.time_ms).all() and options.date_order is None:
+        return read_readings(path, replace(options, date_order="dmy"), need_time=False)
+    return table
+
+
+def read_points(file: InputFile, options: FileOptions, report: Report) -> dict[str, Floats]:
+    """`lat`, `lon` and `height_m`, with NaN where a row has none."""
+    notes: list[str] = []
+    with file.reading() as path:
+        table = read_table(path, replace(options, sheet=None), knows)
+        if len(table.line) > MAX_POINTS:
+            raise InputError(f"{len(table.line):,} points are more than the limit of {MAX_POINTS:,}.")
+        meanings = {at: found for at, name in enumerate(table.names) if (found := meaning(name))}
+        side, _ = read_side(table, meanings, read_units_option(options.units)[1], notes)
+        if not {"lat", "lon"} <= set(side) or not len(table.line):
+            raise InputError("Points need rows with the columns lat and lon, and may have height_m.")
+        if "height_m" not in side and {"height_m", "altitude_m"} & {each.name for each in meanings.values()}:
+            raise InputError("Give the points' heights above ground, in a column named height_m.")
+        points = {
+            name: side.get(name, np.full(len(table.line), np.nan)).copy()
+            for name in ("lat", "lon", "height_m")
+        }
+        if (odd := drop_glitches(points)).any():
+            raise InputError(f"Line {table.line[odd.argmax()]} has no possible height above ground.")
+    drop_no_fix(points["lat"], points["lon"])
+    if lost := int(np.isnan(points["lat"] + points["lon"]).sum()):
+        notes.append(f"Points with no position are graded unknown: {lost:,}.")
+    report.file_notes(file, notes, table.skipped)
+    return points

@@ -1,0 +1,119 @@
+"""Where to fly next: the places whose readings would settle the most doubtful ground."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy.ndimage import distance_transform_edt, uniform_filter
+
+from downwind_models.gas.grades import Grade
+from downwind_models.gas.mapping.estimate import Estimate
+from downwind_models.gas.mapping.evidence import BETWEEN_M
+from downwind_models.gas.mapping.lag import USUAL_T90_S
+from downwind_models.gas.mapping.survey import Floats
+
+MOST_WAYPOINTS = 12
+LOWEST_FLIGHT_M = 2.0
+LOWEST_TRANSIT_M = 30.0
+# People walk in the lowest layer, and doubt beside a hazard matters more than doubt far from any.
+_ALOFT_WORTH, _FAR_WORTH = 0.3, 0.05
+_WAYPOINT, _RETURN, _TAKE_OFF = 16, 20, 22  # MAV_CMD
+_NO_PLACE, _ABOVE_HOME = 2, 3  # MAV_FRAME
+
+
+@dataclass(frozen=True)
+class Waypoint:
+    """`rank` 1 settles the most. `x` and `y` are in the grid's coordinates."""
+
+    x: float
+    y: float
+    lat: float
+    lon: float
+    height_m: float | None
+    rank: int
+
+
+def waypoints_of(found: Estimate) -> list[Waypoint]:
+    """Chosen one by one, each taking away the doubt around it, and put in an order to fly from the pad."""
+    frame, cell_m = found.model.frame, found.grid.transform.a
+    reach = max(round(BETWEEN_M / cell_m), max(found.grid.shape) // 20, 1)
+    worth = np.array([_worth(found, layer, reach) for layer in range(len(found.heights_m))])
+    worth[1:] *= _ALOFT_WORTH
+    if not found.model.has_heights:
+        worth[0] = 0
+    chosen: list[Waypoint] = []
+    while len(chosen) < MOST_WAYPOINTS and worth.any():
+        gain = uniform_filter(worth, (1, 2 * reach + 1, 2 * reach + 1), mode="constant") * worth
+        layer, row, column = map(int, np.unravel_index(gain.argmax(), gain.shape))
+        worth[layer, max(row - reach, 0) : row + reach + 1, max(column - reach, 0) : column + reach + 1] = 0
+        x, y = map(float, found.grid.xy(row, column))
+        height_m = (
+            None if math.isnan(found.heights_m[layer]) else max(found.heights_m[layer], LOWEST_FLIGHT_M)
+        )
+        lat, lon = frame.lat_lon(x - frame.east_m, y - frame.north_m)
+        chosen.append(Waypoint(x, y, lat, lon, height_m, len(chosen) + 1))
+    route, here = [], _pad(found) + np.array([frame.east_m, frame.north_m])
+    while chosen:
+        route.append(chosen.pop(int(np.argmin([math.dist(here, (each.x, each.y)) for each in chosen]))))
+        here = np.array([route[-1].x, route[-1].y])
+    return route
+
+
+def _worth(found: Estimate, layer: int, reach: int) -> Floats:
+    """Of each cell that is unknown, or whose upper bound has a worse grade than it."""
+    grade, upper = found.cells.grade[layer], found.cells.upper_ppm[layer]
+    worse = found.model.limits.grade(upper.reshape(-1, upper.shape[-1])).reshape(grade.shape) > grade
+    hazard, read = grade > Grade.UNKNOWN, found.cells.measured[layer]
+    near = np.exp(-np.asarray(distance_transform_edt(~hazard)) / reach) if hazard.any() else 0
+    unread = np.minimum(np.asarray(distance_transform_edt(~read)) / reach, 1) if read.any() else 1
+    # Beyond the survey everything is unknown, which is no border to settle.
+    doubt = np.where(worse, 1 + (grade == Grade.UNKNOWN), (grade == Grade.UNKNOWN) * (near / 2 + _FAR_WORTH))
+    return np.asarray(doubt * np.sqrt(unread), float)
+
+
+def _pad(found: Estimate) -> Floats:
+    track = found.model.air.track
+    return np.asarray(track.xyz[track.placed.argmax(), :2])
+
+
+def qgroundcontrol_plan(found: Estimate, route: list[Waypoint]) -> dict[str, Any]:
+    """The map knows no obstacles, so the drone crosses high, and only goes straight down and up again."""
+    home = found.model.frame.lat_lon(*_pad(found))
+    heights_m = [each.height_m or LOWEST_FLIGHT_M for each in route]
+    transit_m = max(LOWEST_TRANSIT_M, *heights_m)
+    steps = [(_TAKE_OFF, 0.0, *home, transit_m)]
+    for each, height_m in zip(route, heights_m, strict=True):
+        above = _WAYPOINT, 0.0, each.lat, each.lon, transit_m
+        steps += [above, (_WAYPOINT, USUAL_T90_S, each.lat, each.lon, height_m), above]
+    items: list[dict[str, Any]] = [
+        {
+            "command": command,
+            "frame": _ABOVE_HOME,
+            "params": [hold_s, 0, 0, None, round(lat, 7), round(lon, 7), height_m],
+            "Altitude": height_m,
+            "AltitudeMode": 1,
+            "AMSLAltAboveTerrain": None,
+        }
+        for command, hold_s, lat, lon, height_m in steps
+    ]
+    items.append({"command": _RETURN, "frame": _NO_PLACE, "params": [0] * 7})
+    return {
+        "fileType": "Plan",
+        "version": 1,
+        "groundStation": "Downwind",
+        "geoFence": {"circles": [], "polygons": [], "version": 2},
+        "rallyPoints": {"points": [], "version": 2},
+        "mission": {
+            "version": 2,
+            "firmwareType": 0,  # any autopilot
+            "vehicleType": 2,  # a multirotor
+            "cruiseSpeed": 5,
+            "hoverSpeed": 5,
+            "plannedHomePosition": [round(home[0], 7), round(home[1], 7), 0],
+            "items": [
+                {"type": "SimpleItem", "doJumpId": number, "autoContinue": True, **item}
+                for number, item in enumerate(items, 1)
+            ],
+        },
+    }

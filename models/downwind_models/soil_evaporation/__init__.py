@@ -1,0 +1,1 @@
+"""Evaporation from frozen and thawing soil, by principal components and a swarm-tuned SVM."""

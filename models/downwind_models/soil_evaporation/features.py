@@ -1,0 +1,77 @@
+"""From a table's inputs to the model's features. None depends on an input's unit."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from downwind_models.soil_evaporation.plugin import Derived
+from downwind_models.soil_evaporation.series import Floats, History, interpolated
+
+NEEDS: dict[Derived, tuple[str, ...]] = {
+    "recent_precipitation": ("precipitation",),
+    "recent_humidity": ("humidity",),
+    "potential_evaporation": ("radiation", "air_temperature"),
+}
+# The surface dries within days, and the soil below it within weeks. Gauges miss much snow, but a week of
+# damp air tells of it.
+_MEMORIES_DAYS: dict[Derived, tuple[int, ...]] = {"recent_precipitation": (3, 30), "recent_humidity": (7,)}
+
+
+@dataclass(frozen=True)
+class Features:
+    """`roles` gives the position among the inputs of each role that `derived` needs."""
+
+    inputs: int
+    roles: dict[str, int] = field(default_factory=dict)
+    derived: tuple[Derived, ...] = ()
+
+    @property
+    def precipitation(self) -> int | None:
+        return self.roles.get("precipitation")
+
+    def bridged(self, day: Floats, inputs: Floats) -> Floats:
+        """Short gaps interpolated in time. Precipitation does not last from one day to the next."""
+        return np.column_stack(
+            [
+                each if at == self.precipitation else interpolated(day, each)
+                for at, each in enumerate(inputs.T)
+            ]
+        )
+
+    @property
+    def _recent(self) -> list[tuple[int, int]]:
+        """The input and the memory of each running mean."""
+        return [
+            (self.roles[NEEDS[name][0]], memory)
+            for name, memories in _MEMORIES_DAYS.items()
+            if name in self.derived
+            for memory in memories
+        ]
+
+    def histories(self, day: Floats, inputs: Floats) -> dict[int, History]:
+        return {at: History.of(day, inputs[:, at]) for at, _ in self._recent}
+
+    def columns(self, day: Floats, inputs: Floats, histories: dict[int, History]) -> Floats:
+        columns = np.column_stack([inputs, *(histories[at].recent(day, days) for at, days in self._recent)])
+        if "recent_precipitation" in self.derived:
+            # The first millimetres wet a soil most, and a root keeps one storm from ruling the fit.
+            sources = np.array([*range(self.inputs), *(at for at, _ in self._recent)])
+            wet = sources == self.precipitation
+            columns[:, wet] = np.sqrt(columns[:, wet].clip(0))
+        return columns
+
+    @property
+    def products(self) -> list[tuple[int, int]]:
+        """Pairs of columns that are multiplied, once standardised."""
+        pairs = []
+        # Sunshine evaporates more from a wet surface.
+        if "recent_precipitation" in self.derived and "radiation" in self.roles:
+            pairs.append((self.roles["radiation"], self.inputs))
+        # Potential evaporation of the form radiation × (temperature + c), with c left to the fit.
+        if "potential_evaporation" in self.derived:
+            pairs.append((self.roles["radiation"], self.roles["air_temperature"]))
+        return pairs
+
+    def names(self, inputs: list[str]) -> list[str]:
+        names = [*inputs, *(f"{inputs[at]}, last {days} days" for at, days in self._recent)]
+        return names + [f"{names[first]} × {names[second]}" for first, second in self.products]

@@ -1,0 +1,84 @@
+"""A real server that has the probe installed, with its workers, and a client for its jobs."""
+
+import os
+import subprocess
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import psutil
+
+from tests.support.server import DOWNWIND, Server, wait_for
+
+ROOT = Path(__file__).parents[3]
+
+
+class JobServer(Server):
+    def __init__(self, folder, **settings):
+        super().__init__(folder, **settings)
+        installed = self.folder / "site" / "probe-1.dist-info"
+        installed.mkdir(parents=True)
+        (installed / "METADATA").write_text("Name: probe\nVersion: 1\n")
+        (installed / "entry_points.txt").write_text(
+            "[downwind.plugins]\nprobe = tests.server.jobs.probe:PROBE\n"
+        )
+        self.env["PYTHONPATH"] = os.pathsep.join([str(installed.parent), str(ROOT)])
+        self.ogc = f"{self.url}/ogc"
+
+    def upload(self, content, name="flight.csv"):
+        response = self.api.post("files", files={"file": (name, content)})
+        assert response.status_code == 201, response.text
+        return response.json()["href"]
+
+    def execute(self, process="probe", /, **inputs):
+        return self.api.post(f"{self.ogc}/processes/{process}/execution", json={"inputs": inputs})
+
+    def submit(self, process="probe", /, **inputs):
+        """Answers the job's URL."""
+        response = self.execute(process, **inputs)
+        assert response.status_code == 201, response.text
+        return response.headers["location"]
+
+    def ended(self, job):
+        def status():
+            now = self.get(job)
+            return now["status"] not in ("accepted", "running") and now
+
+        return wait_for(status, 120)
+
+    def results(self, job):
+        assert self.ended(job)["status"] == "successful", (self.get(job), self.log)
+        return self.get(f"{job}/results")
+
+    def kept(self, pattern):
+        """What the files folder holds."""
+        return sorted((self.folder / "data" / "files").glob(f"*/{pattern}"))
+
+    @contextmanager
+    def worker(self, *options):
+        with (self.folder / "server.log").open("a") as log:
+            command = [DOWNWIND, "worker", "--jobs-at-once", "1", *map(str, options)]
+            process = subprocess.Popen(command, env=self.env, stdout=log, stderr=log)
+        try:
+            yield process
+        finally:
+            process.kill()
+            process.wait()
+
+
+def runs(gate, count=1):
+    """Waits for that many runs of the probe at this gate. Answers each one's process and its child."""
+    wait_for(lambda: len(list(gate.glob("* *"))) >= count, 120)
+    noted = sorted(gate.glob("* *"), key=lambda path: path.stat().st_mtime)
+    return [[int(pid) for pid in path.name.split()] for path in noted]
+
+
+def are_gone(pids):
+    for pid in pids:
+        with suppress(psutil.NoSuchProcess):
+            if psutil.Process(pid).status() != psutil.STATUS_ZOMBIE:
+                return False
+    return True
+
+
+def job_id(job):
+    return job.rpartition("/")[2]

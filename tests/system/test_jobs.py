@@ -1,0 +1,117 @@
+"""Jobs through killed servers, killed workers and a queue that goes away."""
+
+import signal
+
+import psutil
+import pytest
+
+from tests.server.jobs.rig import JobServer, are_gone, job_id, runs
+from tests.support.redis import Redis
+from tests.support.server import wait_for
+
+
+def family(process):
+    return [child.pid for child in psutil.Process(process.pid).children(recursive=True)]
+
+
+def test_a_job_outlives_its_server_which_leaves_no_orphan_and_restarts_its_worker(tmp_path):
+    with JobServer(tmp_path) as server:
+        [worker] = wait_for(psutil.Process(server.process.pid).children)
+        worker.kill()
+        job = server.submit(do="wait", gate=str(tmp_path))
+        runs(tmp_path)
+        assert "is started again" in server.log
+
+        everyone = family(server.process)
+        server.kill()
+        wait_for(lambda: are_gone(everyone))
+        server.start()
+        runs(tmp_path, 2)
+        (tmp_path / "open").touch()
+        assert server.results(job)["pid"] == runs(tmp_path)[1][0]
+
+        everyone = family(server.process)
+        assert server.stop() == 0
+        wait_for(lambda: are_gone(everyone))
+        assert "Traceback" not in server.log
+
+
+@pytest.fixture(scope="module")
+def redis(tmp_path_factory):
+    with Redis(tmp_path_factory.mktemp("redis")) as running:
+        yield running
+
+
+@pytest.fixture(scope="module")
+def shared(tmp_path_factory, redis, mariadb):
+    """A server with no worker of its own, as when they are on other machines."""
+    settings = {"database_url": mariadb.new_database(), "queue_url": redis.url, "jobs_at_once": 0}
+    with JobServer(tmp_path_factory.mktemp("shared"), **settings) as server:
+        yield server
+
+
+def test_the_jobs_of_a_killed_and_a_frozen_worker_run_again_and_finish_once(shared, tmp_path):
+    with shared.worker() as killed, shared.worker() as frozen:
+        jobs = [shared.submit(do="wait", gate=str(tmp_path)) for _ in range(2)]
+        first = [pid for pid, _ in runs(tmp_path, 2)]
+        orphans = family(killed)
+        assert len(set(first) & set(orphans)) == 1
+        killed.kill()
+        frozen.send_signal(signal.SIGSTOP)
+        wait_for(lambda: are_gone(orphans))
+
+        (tmp_path / "open").touch()  # the frozen worker's job now ends, and waits to be published
+        with shared.worker():
+            published = [shared.results(job) for job in jobs]
+        frozen.send_signal(signal.SIGCONT)
+        shared.results(shared.submit())
+        assert [shared.results(job) for job in jobs] == published
+        assert not {results["pid"] for results in published} & set(first)
+        assert [shared.get(job)["attempts"] for job in jobs] == [2, 2]
+        assert [len(shared.kept(f"jobs/{job_id(job)}/*")) for job in jobs] == [1, 1]
+
+
+def test_jobs_go_on_through_outages_of_redis_and_of_the_database(shared, redis, mariadb, tmp_path):
+    forgotten = shared.submit(do="wait", gate=str(tmp_path))
+    redis.kill()
+    unsent = shared.submit()
+    assert shared.run("worker", "--check", check=False).returncode == 2
+    with shared.worker() as worker:
+        redis.start()
+        [pids] = runs(tmp_path)
+        mariadb.stop()
+        try:
+            (tmp_path / "open").touch()
+            wait_for(lambda: are_gone(pids))
+        finally:
+            mariadb.start()
+        assert shared.results(forgotten)["pid"] == pids[0]
+        shared.results(unsent)
+        assert worker.poll() is None
+    assert "secret" not in shared.log
+
+
+def test_a_worker_that_is_shut_down_hands_its_job_back_at_no_cost(shared, tmp_path):
+    job = shared.submit(do="spin", gate=str(tmp_path))
+    with shared.worker() as worker:
+        [pids] = runs(tmp_path)
+        worker.terminate()
+        assert worker.wait(60) == 0
+    assert (shared.get(job)["status"], shared.get(job)["attempts"]) == ("accepted", 0)
+    wait_for(lambda: are_gone(pids))
+    shared.api.delete(job)
+
+
+@pytest.mark.parametrize(
+    ("do", "options", "message"),
+    [
+        ("spin", ["--job-minutes", 0.02], "time limit of 0.02 minutes"),
+        ("hoard", ["--job-memory-mb", 300], "memory limit of 300 MB"),
+        ("nothing", ["--data-dir", "{folder}"], "DOWNWIND_DATA_DIR must be the folder that the server has"),
+    ],
+)
+def test_a_limit_or_a_wrong_folder_ends_a_job_and_says_so(shared, tmp_path, do, options, message):
+    with shared.worker(*(str(option).format(folder=tmp_path / "own") for option in options)):
+        ended = shared.ended(shared.submit(do=do, gate=str(tmp_path)))
+        assert (ended["status"], ended["attempts"], message in ended["message"]) == ("failed", 1, True)
+        wait_for(lambda: all(map(are_gone, runs(tmp_path, 0))))
