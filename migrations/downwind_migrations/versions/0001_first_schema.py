@@ -58,6 +58,27 @@ def upgrade() -> None:
     )
     op.create_index("aliases_by_time", "aliases", ["device", "time_ms"], unique=False)
     op.create_table(
+        "audit",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("time_ms", sa.BigInteger(), nullable=False),
+        sa.Column("who", sa.String(length=64), nullable=False),
+        sa.Column("action", sa.String(length=64), nullable=False),
+        sa.Column("subject", sa.String(length=255), nullable=False),
+        sa.Column("detail", sa.JSON(), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+        **_MYSQL,
+    )
+    op.create_table(
+        "base_maps",
+        sa.Column("id", sa.String(length=32), autoincrement=False, nullable=False),
+        sa.Column("site", sa.Integer(), nullable=False),
+        sa.Column("kind", sa.String(length=16), nullable=False),
+        sa.Column("settings", sa.JSON(), nullable=False),
+        sa.Column("made_ms", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+        **_MYSQL,
+    )
+    op.create_table(
         "changes",
         sa.Column("id", sa.BigInteger(), autoincrement=False, nullable=False),
         sa.Column("site", sa.Integer(), autoincrement=False, nullable=False),
@@ -106,6 +127,16 @@ def upgrade() -> None:
         sa.Column("changed", sa.BigInteger(), nullable=False),
         sa.PrimaryKeyConstraint("number"),
         sa.UniqueConstraint("id"),
+        **_MYSQL,
+    )
+    op.create_table(
+        "flights",
+        sa.Column("site", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("first_ms", sa.BigInteger(), autoincrement=False, nullable=False),
+        sa.Column("device", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("last_ms", sa.BigInteger(), nullable=False),
+        sa.Column("summary", sa.JSON(), nullable=False),
+        sa.PrimaryKeyConstraint("site", "first_ms", "device"),
         **_MYSQL,
     )
     op.create_table(

@@ -16,7 +16,12 @@ from downwind.api import status
 from downwind.api.common import Reader
 from downwind.api.guard import Guard
 from downwind.api.problems import answer_errors
+from downwind.audit import routes as audit
+from downwind.basemaps import routes as basemaps
 from downwind.devices import routes as devices
+from downwind.estimates import routes as estimates
+from downwind.flights import routes as flights
+from downwind.grading import routes as grading
 from downwind.ingest import routes as ingest
 from downwind.ingest.pipeline import Pipeline
 from downwind.jobs import ogc
@@ -25,11 +30,31 @@ from downwind.jobs.runner import Runner
 from downwind.live import routes as live
 from downwind.live.hub import Hub
 from downwind.readings import routes as readings
+from downwind.reports import routes as reports
 from downwind.sites import routes as sites
 from downwind.storage.database import Database
 from downwind.zones import routes as zones
 
 _PAGE = Path(__file__).with_name("page")
+_FEATURES = (
+    ingest,
+    status,
+    accounts,
+    audit,
+    sites,
+    devices,
+    grading,
+    readings,
+    zones,
+    estimates,
+    flights,
+    basemaps,
+    alarms,
+    live,
+    reports,
+    jobs,
+    ogc,
+)
 
 
 def create_app(
@@ -48,7 +73,7 @@ def create_app(
     app.add_middleware(Guard, database=database)
     answer_errors(app)
     ogc.answer_errors(app)
-    for feature in (ingest, status, accounts, sites, devices, readings, zones, alarms, live, jobs, ogc):
+    for feature in _FEATURES:
         app.include_router(feature.router)
     app.mount("/assets", StaticFiles(directory=_PAGE / "assets", check_dir=False))
 

@@ -18,11 +18,26 @@ class Kind(NamedTuple):
 
 
 MODELS = "models"
-SLOTS = {MODELS: Slot(nice=19, places=None), "imports": Slot(nice=10)}
+SLOTS = {
+    MODELS: Slot(nice=19, places=None),
+    "imports": Slot(nice=10),
+    "estimates": Slot(nice=10),
+    "reports": Slot(nice=10),
+}
 
 # These may use the database, and cannot be submitted as OGC processes.
 IMPORT = "downwind:import"
-KINDS = {IMPORT: Kind("imports", "downwind.jobs.imports:run")}
+PREVIEW = "downwind:preview"
+BASE_MAP = "downwind:base-map"
+ESTIMATE = "downwind:estimate"
+REPORT = "downwind:report"
+KINDS = {
+    IMPORT: Kind("imports", "downwind.jobs.imports:run"),
+    PREVIEW: Kind("reports", "downwind.jobs.preview:run"),
+    BASE_MAP: Kind("imports", "downwind.basemaps.job:run"),
+    ESTIMATE: Kind("estimates", "downwind.estimates.job:run"),
+    REPORT: Kind("reports", "downwind.reports.job:run"),
+}
 
 
 def slot_of(kind: str) -> str:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import Field, field_validator
 
@@ -11,6 +11,7 @@ from downwind_models.gas.gases import GAS_IDS, GasId
 from downwind_models.gas.limits import DEFAULT_LIMITS, LimitSet, limit_set
 
 BREATHING_TOP_M = 3.0
+_Corner = tuple[Annotated[float, Field(ge=-180, le=180)], Annotated[float, Field(ge=-85, le=85)]]
 
 
 class AlarmSettings(Strict):
@@ -36,6 +37,9 @@ class SiteSettings(Strict):
     )
     fresh_s: float = Field(900, ge=1, le=86_400, description="How long clean air stays safe")
     alarms: AlarmSettings = AlarmSettings()
+    boundary: tuple[_Corner, ...] | None = Field(
+        None, min_length=3, max_length=2000, description="Its corners, each as longitude and latitude"
+    )
 
     @field_validator("limits")
     @classmethod

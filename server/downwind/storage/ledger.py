@@ -20,6 +20,7 @@ class Kind(IntEnum):
     DEVICES = 2
     SITE = 3
     ZONES = 4
+    ESTIMATE = 5
 
 
 class Change(NamedTuple):

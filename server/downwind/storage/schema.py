@@ -268,3 +268,33 @@ jobs = _table(
     Index("jobs_by_status", "status"),
     Index("jobs_by_series", "series"),
 )
+
+# Who changed what.
+audit = _table(
+    "audit",
+    _serial("id"),
+    _needed("time_ms", BigInteger),
+    _needed("who", String(64)),
+    _needed("action", String(64)),
+    _needed("subject", String(255)),
+    _needed("detail", JSON),
+)
+
+# An uploaded base map's bytes are in the data folder.
+base_maps = _table(
+    "base_maps",
+    _key("id", String(32)),
+    _needed("site", Integer),
+    _needed("kind", String(16)),
+    _needed("settings", JSON),
+    _needed("made_ms", BigInteger),
+)
+
+flights = _table(
+    "flights",
+    _key("site"),
+    _key("first_ms", BigInteger),
+    _key("device"),
+    _needed("last_ms", BigInteger),
+    _needed("summary", JSON),
+)

@@ -1,0 +1,1 @@
+"""What lies under a site's map."""

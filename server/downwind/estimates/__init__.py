@@ -1,0 +1,1 @@
+"""A site's estimated map and likely source."""

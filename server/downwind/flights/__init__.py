@@ -1,0 +1,1 @@
+"""A site's readings, cut into flights."""
