@@ -1,0 +1,3 @@
+export function HandoverView() {
+  return <main className="page" />;
+}
