@@ -3,7 +3,7 @@ import hooks from "eslint-plugin-react-hooks";
 import { defineConfig } from "eslint/config";
 import typescript from "typescript-eslint";
 
-const message = "Text belongs in src/text/en.ts, where it can be translated.";
+const message = "Text belongs in a catalogue, where it can be translated.";
 
 export default defineConfig({
   files: ["**/*.{ts,tsx}"],

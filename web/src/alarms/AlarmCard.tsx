@@ -16,7 +16,7 @@ const LATE_S = 30;
 
 export function AlarmCard({ alarm, detailed }: { alarm: Alarm; detailed: boolean }) {
   const { site } = useSite();
-  const { handlesAlarms } = useRole();
+  const { isOperator } = useRole();
   const { measured_at, received_at } = alarm;
   const delayS = unixS(received_at) - unixS(measured_at);
   return (
@@ -62,7 +62,7 @@ export function AlarmCard({ alarm, detailed }: { alarm: Alarm; detailed: boolean
           </>
         )}
       </dl>
-      {handlesAlarms && alarm.state !== "closed" && <Actions alarm={alarm} />}
+      {isOperator && alarm.state !== "closed" && <Actions alarm={alarm} />}
     </li>
   );
 }

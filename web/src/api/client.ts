@@ -1,5 +1,6 @@
 import { QueryClient } from "@tanstack/react-query";
 import { t } from "../text";
+import { said } from "../text/said";
 
 export const API = "/api/v1";
 const TIMEOUT_MS = 30_000;
@@ -12,11 +13,33 @@ export const cache = new QueryClient({
   },
 });
 
-/** Calls the server. A failure is an Error whose message is fit to show. */
+/** Its message is fit to show. `problems` says what is wrong with each field, where the server names them. */
+export class Refusal extends Error {
+  constructor(
+    message: string,
+    readonly problems: Record<string, string> = {},
+  ) {
+    super(message);
+  }
+}
+
+/** Shows that the request comes from this page, and not from a form on another site. */
+export const OWN_PAGE = ["X-Requested-With", "downwind"] as const;
+
+export function refusal(status: number, answer: unknown) {
+  if (status === 401) cache.setQueryData(["session"], null);
+  const { detail, problems } = (answer ?? {}) as { detail?: string; problems?: Record<string, string> };
+  return new Refusal(detail ? said(detail) : t.errors.status(status), problems);
+}
+
+/** The server writes whole addresses, whose scheme and host may be wrong behind a proxy. */
+export const pathOf = (href: string) => new URL(href, location.href).pathname;
+
+/** Calls the server, under /api/v1 unless the path starts with /ogc/. A failure's message is fit to show. */
 export async function request<Answer>(method: string, path: string, body?: unknown): Promise<Answer> {
-  const response = await fetch(API + path, {
+  const response = await fetch(path.startsWith("/ogc/") ? path : API + path, {
     method,
-    headers: { "X-Requested-With": "downwind", "Content-Type": "application/json" },
+    headers: [[...OWN_PAGE], ["Content-Type", "application/json"]],
     body: JSON.stringify(body),
     signal: AbortSignal.timeout(TIMEOUT_MS),
   }).catch(() => {
@@ -27,8 +50,7 @@ export async function request<Answer>(method: string, path: string, body?: unkno
       ? await response.json()
       : null;
   if (response.ok) return answer as Answer;
-  if (response.status === 401) cache.setQueryData(["session"], null);
-  throw new Error((answer as { detail?: string } | null)?.detail ?? t.errors.status(response.status));
+  throw refusal(response.status, answer);
 }
 
 export const get = <Answer>(path: string) => request<Answer>("GET", path);

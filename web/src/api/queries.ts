@@ -5,9 +5,10 @@ import type { Alarm, Connection, Device, Gaps, LimitSet, List, Problem, Session,
 export const MAX_ALARMS = 200;
 // The stream announces a terminal's change of state, but not each message, refusal or gap.
 const POLL_MS = 3000;
-const RETRY_MS = 2000;
+export const RETRY_MS = 2000;
 
-function useGet<Answer>(topic: string, path: string, pollMs: number | false = false) {
+/** `refresh(topic)` fetches it again. */
+export function useGet<Answer>(topic: string, path: string, pollMs: number | false = false) {
   return useQuery({
     queryKey: [topic, path],
     queryFn: () => get<Answer>(path),
@@ -25,7 +26,7 @@ export const useSession = () =>
 
 export function useRole() {
   const role = useSession().data?.role;
-  return { isAdmin: role === "admin", handlesAlarms: role === "admin" || role === "operator" };
+  return { isAdmin: role === "admin", isOperator: role === "admin" || role === "operator" };
 }
 
 export const useSites = () => useGet<List<Site>>("site", "/sites");

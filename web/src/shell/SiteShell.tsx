@@ -1,4 +1,4 @@
-import { useLayoutEffect, useMemo, useState } from "react";
+import { lazy, Suspense, useLayoutEffect, useMemo, useState } from "react";
 import { AlarmsView } from "../alarms/AlarmsView";
 import { AlarmCount, Announcer } from "../alarms/Announcer";
 import type { LimitSet, Site } from "../api/types";
@@ -12,12 +12,14 @@ import { SiteForm } from "../sites/SiteForm";
 import { t } from "../text";
 import { local } from "../text/format";
 import { Icon } from "../ui/Icon";
-import { Boundary } from "../ui/layout";
+import { Boundary, Empty } from "../ui/layout";
 import { WatchView } from "../watch/WatchView";
 import { href, useRoute } from "./route";
 import { TopBar } from "./TopBar";
 
-const TABS = ["map", "alarms", "devices"] as const;
+const TABS = ["map", "alarms", "devices", "handover"] as const;
+
+const HandoverView = lazy(async () => ({ default: (await import("../handover/HandoverView")).HandoverView }));
 
 /** Follows a site's stream in every view, so that alarms sound wherever the user is. */
 export function SiteShell({ site, limits }: { site: Site; limits: LimitSet }) {
@@ -32,7 +34,8 @@ export function SiteShell({ site, limits }: { site: Site; limits: LimitSet }) {
 
 function Views() {
   const { site, feed } = useSite();
-  const { view, device } = useRoute();
+  const { view, items } = useRoute();
+  const [device] = items;
   const link = useLive((live) => live.link);
   const [heightM, setHeightM] = useState(BREATHING_HEIGHT_M);
   useLayoutEffect(() => feed.start(heightM), [feed, heightM]);
@@ -40,6 +43,7 @@ function Views() {
   function content() {
     if (view === "alarms") return <AlarmsView />;
     if (view === "devices") return device ? <DevicePage id={device} /> : <DevicesView />;
+    if (view === "handover") return <HandoverView />;
     if (view === "new-device") return <NewDevice />;
     if (view === "new-site")
       return (
@@ -75,7 +79,9 @@ function Views() {
           </span>
         </p>
       )}
-      <Boundary key={`${view}/${device ?? ""}`}>{content()}</Boundary>
+      <Boundary key={`${view}/${device ?? ""}`}>
+        <Suspense fallback={<Empty>{t.loading}</Empty>}>{content()}</Suspense>
+      </Boundary>
     </div>
   );
 }

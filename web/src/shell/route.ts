@@ -1,13 +1,22 @@
 import { useSyncExternalStore } from "react";
 
-export type View = "map" | "alarms" | "devices" | "new-device" | "new-site";
+export type View =
+  | "map"
+  | "alarms"
+  | "devices"
+  | "new-device"
+  | "flights"
+  | "handover"
+  | "models"
+  | "settings"
+  | "new-site";
 
-// Identifiers hold only characters that are safe in an address.
-export const href = (site: string, view: View, device?: string) =>
-  `#/sites/${site}/${view}${device ? `/${device}` : ""}`;
+/** `items` say what of the view is open, such as a terminal, a flight, or a model and its job. */
+export const href = (site: string, view: View, ...items: string[]) =>
+  ["#/sites", site, view, ...items.map(encodeURIComponent)].join("/");
 
-export function go(site: string, view: View, device?: string) {
-  location.hash = href(site, view, device);
+export function go(site: string, view: View, ...items: string[]) {
+  location.hash = href(site, view, ...items);
 }
 
 function subscribe(onChange: () => void) {
@@ -17,6 +26,6 @@ function subscribe(onChange: () => void) {
 
 export function useRoute() {
   const hash = useSyncExternalStore(subscribe, () => location.hash);
-  const [, site, view = "map", device] = /^#\/sites\/([^/]+)(?:\/([^/]+))?(?:\/([^/]+))?/.exec(hash) ?? [];
-  return { site, view, device };
+  const [site, view = "map", ...items] = hash.startsWith("#/sites/") ? hash.split("/").slice(2) : [];
+  return { site, view, items: items.map(decodeURIComponent) };
 }

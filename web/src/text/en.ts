@@ -6,6 +6,9 @@ export const en = {
   product: "Downwind",
   none: "–",
   loading: "Loading…",
+  dropHint: "Drop it here, or click to choose",
+  waiting: "Waiting for its turn…",
+  working: "Working…",
   cancel: "Cancel",
   close: "Close",
   copy: (what: string) => `Copy ${what}`,
@@ -52,7 +55,7 @@ export const en = {
   },
   shell: {
     site: "Site",
-    views: { map: "Map", alarms: "Alarms", devices: "Terminals" },
+    views: { map: "Map", flights: "Flights", handover: "Hand over", alarms: "Alarms", devices: "Terminals" },
     signOut: "Sign out",
     roles: { viewer: "Viewer", operator: "Operator", admin: "Admin" },
     link: { connecting: "Connecting", live: "Live", lost: "Offline" },

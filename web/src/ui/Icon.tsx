@@ -6,6 +6,7 @@ const PATHS = {
   fit: "M2 6V2h4M10 2h4v4M14 10v4h-4M6 14H2v-4",
   copy: "M5.5 5.5h8v8h-8zM3 10.5h-.5v-8h8V3",
   download: "M8 2v8M4.5 7L8 10.5 11.5 7M3 13.5h10",
+  upload: "M8 10.5v-8M4.5 5.5L8 2l3.5 3.5M3 13.5h10",
   sound: "M2 6h2.5L8 3v10l-3.5-3H2zM10.5 6a3 3 0 010 4M12.5 4a6 6 0 010 8",
   muted: "M2 6h2.5L8 3v10l-3.5-3H2zM11 6l4 4M15 6l-4 4",
   warning: "M8 2l6.5 11.5h-13zM8 6.5v3M8 11.5v.01",

@@ -1,0 +1,86 @@
+"""A real Chromium on the dashboard. Run `npm run build` in web/ after changing the page."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+AXE = Path(__file__).parents[2] / "web/node_modules/axe-core/axe.min.js"
+_FAULTS = """async () => (await axe.run({ iframes: false, preload: false, resultTypes: ["violations"] }))
+    .violations.flatMap((rule) => rule.nodes.map((node) => `${rule.id}: ${node.html}\\n${node.failureSummary}`))"""
+
+expect.set_options(timeout=60_000)
+
+
+@pytest.fixture(scope="package")
+def browser():
+    """Shared by all of tests/system. It ends there, since `asyncio.run` cannot be called while it runs."""
+    with sync_playwright() as playwright:
+        chromium = shutil.which("chromium")
+        assert chromium, "these tests need chromium on PATH"
+        # A machine with no graphics card draws WebGL in software.
+        yield playwright.chromium.launch(executable_path=chromium, args=["--enable-unsafe-swiftshader"])
+
+
+@pytest.fixture
+def errors():
+    """What the console reported. A test that provokes failed requests takes those out."""
+    return []
+
+
+@pytest.fixture
+def hosts():
+    """Where the page sent requests. A test that runs a second server takes that one out."""
+    return set()
+
+
+@pytest.fixture
+def page(browser, errors, hosts):
+    """Fails the test on a console error, or on a request to a second host."""
+    page = browser.new_page(viewport={"width": 1320, "height": 800}, locale="en", timezone_id="America/Lima")
+    page.set_default_timeout(60_000)
+    page.on("console", lambda message: message.type == "error" and errors.append(message.text))
+    page.on("pageerror", lambda error: errors.append(str(error)))
+    page.context.on("request", lambda request: hosts.add(request.url.removeprefix("blob:").split("/")[2]))
+    yield page
+    page.close()
+    assert errors == []
+    assert len(hosts) == 1, f"the page asked something of another host: {hosts}"
+
+
+def allow_failed_requests(errors):
+    errors[:] = [error for error in errors if not error.startswith("Failed to load resource")]
+
+
+def sign_in(page, server, token=None):
+    body, headers = {"token": token or server.token}, {"X-Requested-With": "downwind"}
+    assert page.request.post(f"{server.url}/api/v1/session", data=body, headers=headers).ok
+
+
+def visit(page, server, route, token=None):
+    """Signs in, opens `#/sites/ROUTE`, and waits for the stream."""
+    sign_in(page, server, token)
+    page.goto(f"{server.url}/#/sites/{route}")
+    expect(page.locator(".link-live")).to_be_visible()
+
+
+def speak_chinese(page):
+    """Call it before `visit`."""
+    page.add_init_script("if (window === top) localStorage.setItem('downwind.language', 'zh')")
+
+
+def panel(page, name):
+    return page.get_by_role("region", name=name)
+
+
+def button(within, name):
+    return within.get_by_role("button", name=name, exact=True)
+
+
+def assert_accessible(page):
+    """All of axe-core's default rules hold for what the page shows now."""
+    if not page.evaluate("'axe' in window"):
+        page.evaluate(AXE.read_text())
+    faults = page.evaluate(_FAULTS)
+    assert not faults, "\n\n".join(faults)

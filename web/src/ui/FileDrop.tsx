@@ -1,0 +1,34 @@
+import { useState } from "react";
+import { t } from "../text";
+import { Icon } from "./Icon";
+
+interface Props {
+  label: string;
+  hint?: string;
+  accept?: string;
+  onFile: (file: File) => void;
+}
+
+/** The file input lies unseen over the whole box, so the browser handles clicks, keys and drops. */
+export function FileDrop({ label, hint = t.dropHint, accept, onFile }: Props) {
+  const [isOver, setOver] = useState(false);
+  return (
+    <label className={isOver ? "drop over" : "drop"}>
+      <Icon name="upload" />
+      <strong>{label}</strong>
+      <small>{hint}</small>
+      <input
+        type="file"
+        accept={accept}
+        onDragEnter={() => setOver(true)}
+        onDragLeave={() => setOver(false)}
+        onDrop={() => setOver(false)}
+        onChange={({ target }) => {
+          if (target.files?.[0]) onFile(target.files[0]);
+          // So that the same file, mended, can be chosen again.
+          target.value = "";
+        }}
+      />
+    </label>
+  );
+}

@@ -1,0 +1,16 @@
+import type { Job } from "../api/jobs";
+import { t } from "../text";
+import { said } from "../text/said";
+
+/** Without a share, the bar shows only that something goes on. */
+export const Progress = ({ label, share }: { label: string; share?: number }) => (
+  <label className="progress">
+    <span>{label}</span>
+    <progress value={share} />
+  </label>
+);
+
+export function JobProgress({ job }: { job?: Job }) {
+  if (!job || job.status === "accepted") return <Progress label={t.waiting} />;
+  return <Progress label={said(job.message) || t.working} share={job.progress / 100 || undefined} />;
+}
