@@ -21,7 +21,7 @@ MODELS = "models"
 SLOTS = {
     MODELS: Slot(nice=19, places=None),
     "imports": Slot(nice=10),
-    "estimates": Slot(nice=10),
+    "estimates": Slot(nice=19),
     "reports": Slot(nice=10),
 }
 

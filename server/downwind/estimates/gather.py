@@ -1,0 +1,67 @@
+"""A site's stored readings, as a map may use them."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from sqlalchemy import Connection, select
+
+from downwind.arrays import Records, device_time, joined
+from downwind.clock import MINUTE_MS
+from downwind.readings import track
+from downwind.readings.rows import Flag, has
+from downwind.sites.site import Site
+from downwind.storage.schema import readings, track_parts
+from downwind.zones import doubts
+from downwind_models.gas.grades import Status
+
+
+class Gathered(NamedTuple):
+    """`rows` are of the track. The wind is each reading's own, or NaN."""
+
+    rows: Records
+    wind_from_deg: NDArray[Any]
+    wind_speed_ms: NDArray[Any]
+
+
+def newest(connection: Connection, site: Site, from_ms: int, to_ms: int, most: int) -> tuple[Records, bool]:
+    """At most that many of a period's readings, without reading the rest; and whether some were left out."""
+    parts = track_parts.c
+    listing = (
+        select(parts.minute, parts.change_id, parts.readings)
+        .where(parts.site == site.number, parts.minute.between(from_ms // MINUTE_MS, to_ms // MINUTE_MS))
+        .order_by(parts.minute.desc(), parts.change_id.desc())
+    )
+    total, where = 0, []
+    for minute, change_id, count in connection.execute(listing.limit(most + 1)).all():
+        if total >= most:
+            where.append((parts.minute > minute) | ((parts.minute == minute) & (parts.change_id > change_id)))
+            break
+        total += count
+    rows = joined(list(track.between(connection, site.number, from_ms, to_ms, *where)), track.TRACK)
+    return rows.take(np.argsort(rows["time_ms"], kind="stable")[-most:]), bool(where) or len(rows) > most
+
+
+def gathered(connection: Connection, site: Site, rows: Records) -> Gathered:
+    """With their wind, and with a status that vouches for nothing where the measured picture has doubts."""
+    from_ms, to_ms = int(rows["time_ms"].min()), int(rows["time_ms"].max()) + 1
+    rows = rows.copy()
+    sound = rows["status"] == Status.OK
+    frozen = doubts.frozen_shadows(connection, site, from_ms, to_ms).cover(rows)
+    rows["status"][sound & (frozen | has(rows, Flag.CLOCK_WRONG))[:, None]] = Status.UNVOUCHED
+
+    # The track has no wind. The limit bounds the work if these are a few of the period's readings.
+    stored = readings.c
+    query = select(stored.device, stored.time_ms, stored.wind_from_deg, stored.wind_speed_ms).where(
+        stored.site == site.number,
+        stored.time_ms.between(from_ms, to_ms - 1),
+        stored.wind_from_deg.is_not(None) | stored.wind_speed_ms.is_not(None),
+    )
+    found = connection.execute(query.order_by(stored.time_ms.desc()).limit(2 * len(rows)))
+    # Device 0 does not exist, and stands for the readings that have no wind.
+    winds = np.array([(0, 0, None, None), *map(tuple, found)], float)
+    keys = device_time(winds[:, 0], winds[:, 1].astype(np.int64))
+    order, own = np.argsort(keys), device_time(rows["device"], rows["time_ms"])
+    at = order[np.searchsorted(keys, own, side="right", sorter=order) - 1]
+    at[keys[at] != own] = 0
+    return Gathered(rows, winds[at, 2], winds[at, 3])

@@ -1,0 +1,111 @@
+"""The job that makes a site's estimate from the readings in its window."""
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from threadpoolctl import threadpool_limits
+
+from downwind.clock import now_ms
+from downwind.directory import Directory
+from downwind.estimates import gather
+from downwind.estimates.made import ALL_GASES, GRADES_FILE, Made, NotMade, Wind, basis_of
+from downwind.estimates.refresh import window_of
+from downwind.ingest.assess import grader_of
+from downwind.jobs.work import Work
+from downwind.readings import track
+from downwind.readings.levels import levels_of
+from downwind.readings.rows import Flag, has
+from downwind.storage.ledger import read_ledger
+from downwind_models.errors import InputError
+from downwind_models.gas.gases import GAS_IDS
+from downwind_models.gas.grades import Grade
+from downwind_models.gas.mapping.estimate import Estimate, estimate
+from downwind_models.gas.mapping.survey import Sensors, Survey
+from downwind_models.gas.mapping.waypoints import waypoints_of
+
+# Over half an hour of ten terminals at 1 Hz. It bounds a refresh's time and memory on a site of any size.
+MOST_READINGS = 20_000
+
+
+def run(work: Work) -> dict[str, Any]:
+    with work.database() as database, database.read() as connection:
+        directory = Directory().at(connection, read_ledger(connection)[1])
+        site = directory.site(work.inputs["site"])
+        rows, cut = gather.newest(connection, site, *window_of(site, now_ms()), MOST_READINGS)
+        placed = ~has(rows, Flag.NO_FIX)
+        if not placed.any():
+            return NotMade(message="No reading in the site's window has a position.").model_dump()
+        survey = _survey(gather.gathered(connection, site, rows), directory)
+    grader = grader_of(site)
+    try:
+        with threadpool_limits(1):
+            found = estimate(survey, grader, site.settings.gases)
+    except InputError as error:
+        return NotMade(message=str(error)).model_dump()
+
+    # The layer of unknown heights, which is last, has no place on a map by height.
+    heights_m = [height_m for height_m in found.heights_m if not math.isnan(height_m)]
+    views: dict[str, Any] = {name: grade[: len(heights_m)] for name, grade in _views(found).items()}
+    np.savez_compressed(work.folder / GRADES_FILE, **views)
+    warnings = []
+    if cut:
+        warnings.append(f"Made from the newest {len(rows):,} readings, and not from the whole window.")
+    if lost := np.count_nonzero(~placed & (rows["grade"] >= Grade.LIGHT)):
+        warnings.append(f"Hazardous readings with no position: {lost:,}.")
+    assert found.grid.crs is not None
+    return Made.model_validate(
+        {
+            "first_ms": rows["time_ms"][0],
+            "last_ms": rows["time_ms"][-1],
+            "basis": basis_of(site),
+            "crs": found.grid.crs.to_string(),
+            "transform": found.grid.transform[:6],
+            "heights_m": heights_m,
+            "wind": _wind(found),
+            "sources": found.sources,
+            "waypoints": waypoints_of(found),
+            "warnings": warnings,
+        },
+        from_attributes=True,
+    ).model_dump()
+
+
+def _survey(gathered: gather.Gathered, directory: Directory) -> Survey:
+    rows, specs = gathered.rows, directory.specs
+    lat, lon = track.position(rows)
+    return Survey(
+        time_ms=rows["time_ms"].astype(float),
+        device=rows["device"],
+        lat=lat,
+        lon=lon,
+        height_m=rows["height_m"].astype(float),
+        ppm=rows["ppm"].astype(float),
+        status=rows["status"],
+        wind_from_deg=gathered.wind_from_deg,
+        wind_speed_ms=gathered.wind_speed_ms,
+        sensors={
+            device: Sensors(**{name: specs[name][device] for name in ("t90_s", "range_ppm", "noise_ppm")})
+            for device in np.unique(rows["device"]).tolist()
+        },
+    )
+
+
+def _views(found: Estimate) -> dict[str, NDArray[np.int8]]:
+    """One gas's view has that gas's hazards. It is green only where the view of all gases is."""
+    grade, hazard = found.cells.grade, found.cells.grade >= Grade.LIGHT
+    own = levels_of(found.grader.limits, found.cells.ppm[hazard].astype(float), grade[hazard])
+    views = np.maximum(grade[..., None], np.isnan(found.cells.upper_ppm) * np.int8(Grade.UNKNOWN))
+    views[hazard] = np.clip(own, Grade.UNKNOWN, grade[hazard][:, None])
+    return {ALL_GASES: grade} | {gas: views[..., column] for column, gas in enumerate(GAS_IDS)}
+
+
+def _wind(found: Estimate) -> Wind | None:
+    """As the terminals sent it, or else as the worst plume lies."""
+    from_deg, speed_ms = found.model.wind_from_deg, found.model.wind_speed_ms
+    if math.isnan(from_deg) and found.sources:
+        from_deg = found.sources[0].wind_from_deg
+    if math.isnan(from_deg):
+        return None
+    return Wind(from_deg=from_deg, speed_ms=None if math.isnan(speed_ms) else speed_ms)

@@ -1,0 +1,96 @@
+"""One layer of an estimate as polygons, with only the green that the measured picture bears out.
+
+The estimate is seconds or minutes old, and the picture is of this moment. So a new hazard, a sensor found
+frozen and clean air that has run out all take green away at once, by the rules that the picture has.
+"""
+
+import json
+from typing import Any
+
+import numpy as np
+import shapely
+from affine import Affine
+from numpy.typing import NDArray
+from pyproj import CRS
+
+from downwind.arrays import Mask, Records, joined
+from downwind.estimates.made import Made
+from downwind.sites.site import Site
+from downwind.zones import verdicts
+from downwind.zones.grid import bounds_of
+from downwind.zones.summary import band_of
+from downwind.zones.verdicts import Why
+from downwind_models.files.crs import WGS84, transformer
+from downwind_models.files.geo_export import polygons
+from downwind_models.files.outline import moved
+from downwind_models.files.raster_grid import RasterGrid, mapped
+from downwind_models.gas.grades import GRADE_NAMES, Grade
+
+# How far green may lie from measured green, and how far it keeps from a hazard that the estimate lacks.
+REACH_M = 30.0
+
+
+def features(
+    grade: NDArray[np.int8], made: Made, layer: int, judged: Records | None, site: Site
+) -> list[dict[str, Any]]:
+    """A multipolygon for each grade. `judged` is the measured picture, and with none nothing is green."""
+    grid = RasterGrid((grade.shape[0], grade.shape[1]), Affine(*made.transform), CRS(made.crs))
+    borne_out = judged is not None and _borne_out(grid, made, layer, judged, site)
+    grade = np.where(borne_out, grade, np.maximum(grade, Grade.UNKNOWN))
+    patches = polygons((grade + 1).astype(np.uint8), grid)
+    labels = sorted({label for label, _ in patches})
+    shapes = shapely.multipolygons(
+        [shape for label in labels for own, shape in patches if own == label],
+        indices=np.searchsorted(labels, sorted(label for label, _ in patches)),
+    )
+    assert grid.crs is not None
+    in_degrees = shapely.transform(moved(np.asarray(shapes), grid.crs, WGS84), lambda xy: xy.round(8))
+    texts = shapely.to_geojson(shapely.orient_polygons(in_degrees))
+    return [
+        {
+            "type": "Feature",
+            "properties": {"grade": GRADE_NAMES[label - 1], "area_m2": round(area_m2), "estimated": True},
+            "geometry": json.loads(text),
+        }
+        for label, area_m2, text in zip(labels, shapely.area(shapes), texts, strict=True)
+    ]
+
+
+def _borne_out(grid: RasterGrid, made: Made, layer: int, judged: Records, site: Site) -> Mask:
+    # A layer stands for the air that is nearest to it, which may lie in several of the site's bands.
+    heights_m = np.array(made.heights_m)
+    borders_m = np.array([0, *(heights_m[1:] + heights_m[:-1]) / 2, np.inf])
+    lowest, highest = band_of(borders_m[layer : layer + 2], site.settings.band_edges_m).tolist()
+    cells = joined([verdicts.in_band(judged, band) for band in range(lowest, highest + 1)], verdicts.VERDICT)
+
+    safe = cells["grade"] == Grade.SAFE
+    unflown = np.isin(cells["why"], (Why.ONLY_HIGHER_UP, Why.HEIGHT_UNKNOWN))
+    unseen = (cells["grade"] >= Grade.LIGHT) & (
+        (cells["reading"]["time_ms"] < made.first_ms) | (cells["last_ms"] > made.last_ms)
+    )
+    vouching = safe & (cells["band"] == 0) if lowest == 0 else safe
+
+    def touched(where: Mask) -> Mask:
+        return _touched(grid, cells["cell"][where], site.settings.cell_m)
+
+    near_green, near_unseen = (grid.distance_m(touched(where)) <= REACH_M for where in (vouching, unseen))
+    return np.asarray(near_green & ~near_unseen & ~touched(~safe & ~unflown))
+
+
+def _touched(grid: RasterGrid, cells: NDArray[np.int64], cell_m: float) -> Mask:
+    """The grid's cells that any part of these cells of the picture may lie in."""
+    assert grid.crs is not None
+    west, south, east, north = bounds_of(cells, cell_m)
+    lon, lat = np.array([west, west, east, east]), np.array([south, north, south, north])
+    # A position far from the grid's zone comes out infinite.
+    xy = np.clip(transformer(WGS84, grid.crs).transform(lon, lat), -1e9, 1e9)
+    column, row = np.floor(mapped(~grid.transform, *xy))
+    (top, bottom), (left, right) = (
+        np.clip([each.min(axis=0), each.max(axis=0) + 1], 0, size).astype(np.intp)
+        for each, size in zip((row, column), grid.shape, strict=True)
+    )
+    # Summed along both axes, the signs at a box's corners fill it.
+    corners = np.zeros(np.add(grid.shape, 1), np.int32)
+    for at, sign in (((top, left), 1), ((top, right), -1), ((bottom, left), -1), ((bottom, right), 1)):
+        np.add.at(corners, at, sign)
+    return np.asarray(corners.cumsum(axis=0).cumsum(axis=1)[:-1, :-1] > 0)
