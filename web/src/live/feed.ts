@@ -49,7 +49,7 @@ export class Feed {
   }
 
   /** Follows one height band, until the returned function is called. */
-  start(heightM: number) {
+  start(heightM = 1.5) {
     const stop = follow(
       `${API}/sites/${this.site}/stream?height_m=${heightM}`,
       {

@@ -1,11 +1,11 @@
 import { useEffect, useRef, useState } from "react";
 import { useDevices } from "../api/queries";
 import { useSite } from "../live/context";
-import { t } from "../text";
 import { length } from "../text/format";
 import { Icon, IconButton } from "../ui/Icon";
 import type { GridStep } from "./grid";
 import { HazardMap } from "./hazardMap";
+import { words } from "./words";
 
 export function MapCanvas({
   selected,
@@ -37,18 +37,18 @@ export function MapCanvas({
       <canvas ref={grid} className="layer" />
       <div ref={container} className="layer" />
       <div className="map-tools">
-        <span className="north" role="img" aria-label={t.map.northUp}>
+        <span className="north" role="img" aria-label={words.map.northUp}>
           <Icon name="north" />
-          {t.map.north}
+          {words.map.north}
         </span>
-        <IconButton name="plus" label={t.map.zoomIn} onClick={() => map.current?.zoomBy(1)} />
-        <IconButton name="minus" label={t.map.zoomOut} onClick={() => map.current?.zoomBy(-1)} />
-        <IconButton name="fit" label={t.map.fit} onClick={() => map.current?.fit()} />
+        <IconButton name="plus" label={words.map.zoomIn} onClick={() => map.current?.zoomBy(1)} />
+        <IconButton name="minus" label={words.map.zoomOut} onClick={() => map.current?.zoomBy(-1)} />
+        <IconButton name="fit" label={words.map.fit} onClick={() => map.current?.fit()} />
       </div>
       {step && (
         <div className="scale">
           <span style={{ width: step.pixels }} />
-          {t.map.grid(length(step.metres))}
+          {words.map.grid(length(step.metres))}
         </div>
       )}
     </>

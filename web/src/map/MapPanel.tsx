@@ -1,12 +1,12 @@
 import { useDevices } from "../api/queries";
 import { useLive, useSite } from "../live/context";
-import { t } from "../text";
 import { Choice } from "../ui/form";
 import { Boundary } from "../ui/layout";
 import { useTheme } from "../ui/theme";
 import { bands } from "./bands";
 import { MapCanvas } from "./MapCanvas";
 import { ZoneCard } from "./ZoneCard";
+import { words } from "./words";
 
 interface Props {
   heightM: number;
@@ -23,10 +23,10 @@ export function MapPanel({ heightM, onHeight, selected, onSelect }: Props) {
   const zone = useLive(() => feed.zones.all.get(selected ?? ""));
   const band = bands(site, heightM);
   return (
-    <section className="panel map" aria-label={t.map.label}>
+    <section className="panel map" aria-label={words.map.label}>
       <header>
-        <h2>{t.map.height}</h2>
-        <Choice label={t.map.height} options={band.options} value={heightM} onChange={onHeight} />
+        <h2>{words.map.height}</h2>
+        <Choice label={words.map.height} options={band.options} value={heightM} onChange={onHeight} />
       </header>
       <div className="map-area">
         <Boundary>
@@ -34,15 +34,15 @@ export function MapPanel({ heightM, onHeight, selected, onSelect }: Props) {
         </Boundary>
         {isEmpty && (
           <p className="map-empty">
-            <strong>{t.map.empty}</strong>
-            {t.map.emptyDetail}
+            <strong>{words.map.empty}</strong>
+            {words.map.emptyDetail}
           </p>
         )}
         {zone && <ZoneCard zone={zone} onClose={() => onSelect(null)} />}
       </div>
       <footer>
-        {t.map.showing(band.name)}
-        {simulated && <span className="tag simulated">{t.map.simulated}</span>}
+        {words.map.showing(band.name)}
+        {simulated && <span className="tag simulated">{words.map.simulated}</span>}
       </footer>
     </section>
   );

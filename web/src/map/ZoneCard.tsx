@@ -7,6 +7,7 @@ import { GradeLabel } from "../ui/Grade";
 import { IconButton } from "../ui/Icon";
 import { Fact, Notice } from "../ui/layout";
 import { TimeAndAge } from "../ui/time";
+import { words } from "./words";
 
 function centre({ geometry }: Zone) {
   const corners = (geometry.coordinates[0] as [number, number][]).slice(1);
@@ -19,23 +20,23 @@ export function ZoneCard({ zone, onClose }: { zone: Zone; onClose: () => void })
   const facts = zone.properties;
   const wasSafe = !useIsLive() && facts.grade === "safe";
   return (
-    <aside className="zone-card" aria-label={t.zone.title}>
+    <aside className="zone-card" aria-label={words.zone.title}>
       <h3>
         <GradeLabel grade={wasSafe ? "unknown" : facts.grade} />
         <IconButton name="cross" label={t.close} onClick={onClose} />
       </h3>
-      <p>{wasSafe ? t.zone.offline : facts.reason}</p>
-      {facts.shows_through && <Notice tone="warning">{t.zone.showsThrough}</Notice>}
-      {facts.stale && <Notice tone="warning">{t.zone.stale}</Notice>}
+      <p>{wasSafe ? words.zone.offline : facts.reason}</p>
+      {facts.shows_through && <Notice tone="warning">{words.zone.showsThrough}</Notice>}
+      {facts.stale && <Notice tone="warning">{words.zone.stale}</Notice>}
       <dl>
-        <Fact label={t.zone.measured}>
+        <Fact label={words.zone.measured}>
           <TimeAndAge time={facts.time} />
         </Fact>
-        <Fact label={t.zone.lastFlown}>
+        <Fact label={words.zone.lastFlown}>
           <TimeAndAge time={facts.last_time} />
         </Fact>
         <Fact label={t.columns.height}>
-          {facts.height_m === null ? t.zone.unknownHeight : height(facts.height_m)}
+          {facts.height_m === null ? words.zone.unknownHeight : height(facts.height_m)}
         </Fact>
         <Fact label={t.columns.position}>{position(centre(zone))}</Fact>
         <Fact label={t.columns.terminal}>{facts.device}</Fact>
@@ -46,7 +47,7 @@ export function ZoneCard({ zone, onClose }: { zone: Zone; onClose: () => void })
           <tr>
             <th>{t.columns.gas}</th>
             <th className="number">{t.units.ppm}</th>
-            <th className="number">{t.zone.firstLimit}</th>
+            <th className="number">{words.zone.limits}</th>
           </tr>
         </thead>
         <tbody>
@@ -61,7 +62,7 @@ export function ZoneCard({ zone, onClose }: { zone: Zone; onClose: () => void })
           ))}
         </tbody>
       </table>
-      <h4>{t.zone.memberships}</h4>
+      <h4>{words.zone.memberships}</h4>
       <dl className="stacked">
         {(["safe", ...HAZARDS] as const).map((grade) => (
           <Fact key={grade} label={t.grades[grade]}>

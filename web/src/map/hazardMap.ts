@@ -3,10 +3,10 @@ import workerUrl from "maplibre-gl/dist/maplibre-gl-worker.mjs?worker&url";
 import { type Device, GRADES, HAZARDS, type Zone } from "../api/types";
 import type { Feed } from "../live/feed";
 import { paced } from "../live/paced";
-import { t } from "../text";
 import { FleetLayer } from "./fleet";
 import { drawGrid, type GridStep } from "./grid";
 import { collection, mapStyle, PATTERN_RATIO, patternImage } from "./style";
+import { words } from "./words";
 
 setWorkerUrl(workerUrl);
 
@@ -62,7 +62,7 @@ export class HazardMap {
       fadeDuration: 0,
       // A cached tile would flash zones that have since changed.
       maxTileCacheSize: 0,
-      locale: { "Map.Title": t.map.label },
+      locale: { "Map.Title": words.map.label },
     }));
     map.touchZoomRotate.disableRotation();
     map.keyboard.disableRotation();

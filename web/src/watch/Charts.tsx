@@ -9,6 +9,7 @@ import { Failure, Panel } from "../ui/layout";
 import { useTheme } from "../ui/theme";
 import { GasChart } from "./GasChart";
 import { type Line, Peaks, POINTS } from "./peaks";
+import { words } from "./words";
 
 const PERIODS_S = [300, 900, 3600, 86_400];
 const REDRAW_MS = 1000;
@@ -76,13 +77,13 @@ export function Charts() {
         value={device}
         onChange={(event) => setDevice(event.target.value)}
       >
-        <option value="">{t.charts.allTerminals}</option>
+        <option value="">{words.charts.allTerminals}</option>
         {devices.map(({ id }) => (
           <option key={id}>{id}</option>
         ))}
       </select>
       <select
-        aria-label={t.charts.period}
+        aria-label={words.charts.period}
         value={periodS}
         onChange={(event) => setPeriodS(Number(event.target.value))}
       >
@@ -95,7 +96,7 @@ export function Charts() {
     </>
   );
   return (
-    <Panel title={t.charts.title} className="charts" tools={tools}>
+    <Panel title={words.charts.title} className="charts" tools={tools}>
       <Failure error={error} />
       <div className="chart-grid" key={theme}>
         {shown &&

@@ -7,6 +7,7 @@ import { amount, local } from "../text/format";
 import { Swatch } from "../ui/Grade";
 import { cssVariable } from "../ui/theme";
 import type { Line } from "./peaks";
+import { words } from "./words";
 
 const DASHES = { light: [2, 3], moderate: [6, 3], severe: [] };
 
@@ -127,10 +128,10 @@ export function GasChart({ gas, line, fromS, toS }: { gas: Gas; line: Line; from
   const cursorS = line[0][cursor ?? -1];
   const [caption, ppm] =
     cursorS === undefined
-      ? [t.charts.peak, Math.max(...values)]
+      ? [words.charts.peak, Math.max(...values)]
       : [local(cursorS, site.timezone).time, line[1][cursor ?? -1] ?? null];
   return (
-    <figure className="chart" aria-label={t.charts.label(t.gases[gas])}>
+    <figure className="chart" aria-label={words.charts.label(t.gases[gas])}>
       <figcaption>
         <h3>{t.gases[gas]}</h3>
         {values.length > 0 && (
@@ -149,7 +150,7 @@ export function GasChart({ gas, line, fromS, toS }: { gas: Gas; line: Line; from
         </span>
       </figcaption>
       <div ref={box} className="plot">
-        {values.length === 0 && <p className="quiet">{t.charts.empty}</p>}
+        {values.length === 0 && <p className="quiet">{words.charts.empty}</p>}
       </div>
     </figure>
   );

@@ -11,6 +11,7 @@ import { ReadingGrade } from "../ui/ReadingGrade";
 import { Icon } from "../ui/Icon";
 import { Empty, Panel, Table } from "../ui/layout";
 import { Time } from "../ui/time";
+import { words } from "./words";
 
 export function ReadingNotes({ reading }: { reading: Reading }) {
   const missing = GASES.filter((gas) => reading.not_measured.split(" ").includes(gas)).map(
@@ -23,11 +24,11 @@ export function ReadingNotes({ reading }: { reading: Reading }) {
         .filter(Boolean)
         .map((flag) => (
           <span key={flag} className="tag">
-            {t.readings.flags[flag] ?? flag}
+            {words.readings.flags[flag] ?? flag}
           </span>
         ))}
       {reading.grade !== "safe" && reading.reason}
-      {missing.length > 0 && <span className="tag">{t.readings.notMeasured(missing.join(", "))}</span>}
+      {missing.length > 0 && <span className="tag">{words.readings.notMeasured(missing.join(", "))}</span>}
     </>
   );
 }
@@ -64,24 +65,24 @@ export function LatestReadings() {
   const downloads = (["csv", "geojson"] as const).map((format) => (
     <a key={format} className="button" href={`${API}/sites/${site.id}/readings.${format}`} download>
       <Icon name="download" />
-      {t.readings[format]}
+      {words.readings[format]}
     </a>
   ));
   const { time, terminal, grade, reason } = t.columns;
   const numbers = [t.columns.height, ...GASES.map((gas) => t.gases[gas])];
   return (
     <Panel
-      title={t.readings.title}
+      title={words.readings.title}
       className="readings"
       tools={
         <>
-          <span className="quiet">{t.readings.unitNote}</span>
+          <span className="quiet">{words.readings.unitNote}</span>
           {downloads}
         </>
       }
     >
       {readings.length === 0 ? (
-        <Empty>{t.readings.empty}</Empty>
+        <Empty>{words.readings.empty}</Empty>
       ) : (
         <Table
           columns={[

@@ -4,13 +4,14 @@ import { t } from "../text";
 import { span } from "../text/format";
 import { Swatch } from "../ui/Grade";
 import { Panel } from "../ui/layout";
+import { words } from "./words";
 
 export function Legend() {
   const { site, limits } = useSite();
   const known = useLive((live) => live.counts);
   const counts = useIsLive() ? known : { ...known, safe: 0, unknown: known.unknown + known.safe };
   return (
-    <Panel title={t.legend.title} className="legend" tools={<span className="quiet">{t.legend.zones}</span>}>
+    <Panel title={words.legend.title} className="legend" tools={<span className="quiet">{words.legend.zones}</span>}>
       <ul>
         {GRADES.toReversed().map((grade) => (
           <li key={grade}>
@@ -24,13 +25,13 @@ export function Legend() {
         <li>
           <span className="swatch blank" />
           <p>
-            <strong>{t.legend.blank}</strong> {t.legend.blankMeaning}
+            <strong>{words.legend.blank}</strong> {words.legend.blankMeaning}
           </p>
         </li>
         <li>
           <span className="swatch old" />
           <p>
-            <strong>{t.legend.old}</strong> {t.legend.oldMeaning(span(site.fresh_s))}
+            <strong>{words.legend.old}</strong> {words.legend.oldMeaning(span(site.fresh_s))}
           </p>
         </li>
       </ul>

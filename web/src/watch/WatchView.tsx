@@ -8,7 +8,8 @@ import { LatestReadings } from "./LatestReadings";
 import { Legend } from "./Legend";
 import { Worst } from "./Worst";
 
-export function WatchView({ heightM, onHeight }: { heightM: number; onHeight: (heightM: number) => void }) {
+export function WatchView() {
+  const [heightM, onHeight] = useState(1.5);
   const { site } = useSite();
   const [selected, setSelected] = useState<string | null>(null);
   return (

@@ -1,0 +1,3 @@
+export function FlightsView() {
+  return <main className="page" />;
+}

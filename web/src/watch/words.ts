@@ -1,0 +1,91 @@
+import { pick } from "../text/language";
+
+const en = {
+  worst: {
+    title: (band: string) => `Worst zone at ${band}`,
+    nothing: "Nothing measured",
+    noHazard: "No hazard found where flown",
+    unknownElsewhere: "Ground that has not been flown is unknown, not safe.",
+    offline: "Without the server, the state of the air is unknown.",
+    elsewhere: (height: string | null) => `, at ${height ?? "an unknown height"}`,
+    show: "Show on map",
+  },
+  legend: {
+    title: "Grades",
+    zones: "Zones",
+    blank: "Not flown",
+    blankMeaning: "Unknown, not safe.",
+    old: "Old hazard",
+    oldMeaning: (span: string) => `Over ${span}; stays until flown clean.`,
+  },
+  charts: {
+    title: "Peaks, ppm",
+    period: "Period",
+    allTerminals: "All terminals",
+    label: (gas: string) => `${gas} over time`,
+    peak: "peak",
+    empty: "No readings in this period",
+  },
+  readings: {
+    title: "Latest readings",
+    unitNote: "Gases in ppm",
+    empty: "No readings yet.",
+    csv: "CSV",
+    geojson: "GeoJSON",
+    notMeasured: (gases: string) => `Not measured: ${gases}`,
+    flags: {
+      clock_wrong: "Clock wrong",
+      no_clock: "No clock",
+      no_fix: "No position",
+      glitch: "Glitch dropped",
+      possibly_clipped: "Possibly clipped",
+      landed: "Landed",
+      frozen: "Sensor frozen",
+    } as Record<string, string>,
+  },
+};
+
+export const words = pick(en, {
+  worst: {
+    title: (band) => `${band} 最危险区域`,
+    nothing: "尚无测量",
+    noHazard: "已飞区域未发现危险",
+    unknownElsewhere: "未飞过的地面属于未知，不代表安全。",
+    offline: "与服务器断开时，空气状况未知。",
+    elsewhere: (height) => `，测于${height ? ` ${height}` : "未知高度"}`,
+    show: "在地图上显示",
+  },
+  legend: {
+    title: "等级",
+    zones: "区域数",
+    blank: "未飞",
+    blankMeaning: "未知，不代表安全。",
+    old: "早先的危险",
+    oldMeaning: (span) => `已超过 ${span}，复飞确认洁净后才消除。`,
+  },
+  charts: {
+    title: "峰值（ppm）",
+    period: "时段",
+    allTerminals: "全部终端",
+    label: (gas) => `${gas} 随时间的变化`,
+    peak: "峰值",
+    empty: "该时段没有读数",
+  },
+  readings: {
+    title: "最新读数",
+    unitNote: "气体单位：ppm",
+    empty: "尚无读数。",
+    csv: "CSV",
+    geojson: "GeoJSON",
+    notMeasured: (gases) => `未测量：${gases}`,
+    flags: {
+      clock_wrong: "时钟错误",
+      no_clock: "无时钟",
+      no_fix: "无定位",
+      glitch: "已剔除毛刺",
+      possibly_clipped: "可能已达量程上限",
+      landed: "已降落",
+      frozen: "传感器读数不变",
+    },
+  },
+});
