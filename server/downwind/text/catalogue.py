@@ -1,0 +1,92 @@
+"""English sentences into Chinese, by the templates in zh/. The page does the same in web/src/text/translate.ts.
+
+In an English template `{#name}` stands for a number, `{name}` for text that is kept as it is, and `{~name}` for
+words that are translated in their turn. The Chinese has each as `{name}`.
+"""
+
+import json
+import re
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+Language = Literal["en", "zh"]
+Say = Callable[[str], str]
+
+SLOT = re.compile(r"\{([#~]?)([a-z_0-9]+)\}")
+_LONGEST, _MOST_CLAUSES = 4000, 40
+_JOINT = re.compile(r"([.;:] )")
+_CHINESE_JOINTS = {"; ": "；", ": ": "："}
+_PATTERNS = {"#": r"([-+]?[0-9][0-9.,]*(?:e[-+]?[0-9]+)?)", "": r"((?:(?![.;:] ).)*?)", "~": r"(.*?)"}
+
+
+class _Template(NamedTuple):
+    words: list[str]
+    kinds: list[str]
+    names: list[str]
+    chinese: str
+
+
+def speaker(language: Language) -> Say:
+    return chinese if language == "zh" else str
+
+
+@cache
+def entries() -> dict[str, str]:
+    files = sorted(Path(__file__).with_name("zh").glob("*.json"))
+    return {english: ours for file in files for english, ours in json.loads(file.read_bytes()).items()}
+
+
+def chinese(english: str) -> str:
+    """A message may be several sentences or clauses. Each that has no entry stays English."""
+    parts = _JOINT.split(english)
+    if len(english) > _LONGEST or len(parts) > 2 * _MOST_CLAUSES:
+        return english
+    said, start = "", 0
+    while start < len(parts):
+        for end in range(len(parts), start, -2):
+            # A full stop between two sentences is the first one's.
+            joint = parts[end] if end < len(parts) else ""
+            clause = "".join(parts[start:end])
+            if (found := _whole(clause + "." * (joint == ". "))) is not None:
+                said += found + _CHINESE_JOINTS.get(joint, "")
+                break
+        else:
+            said += clause + joint
+        start = end + 1
+    return said
+
+
+def _whole(english: str) -> str | None:
+    """A full stop at the end need not be in the template."""
+    found = _filled(english)
+    if found is None and english.endswith(".") and (found := _filled(english[:-1])) is not None:
+        return found + "。"
+    return found
+
+
+def _filled(english: str) -> str | None:
+    if english in entries():
+        return entries()[english]
+    for template in _templates():
+        if all(words in english for words in template.words) and (values := _values(template, english)):
+            return SLOT.sub(lambda slot: values[slot[2]], template.chinese)
+    return None
+
+
+def _values(template: _Template, english: str) -> dict[str, str] | None:
+    slots = (*(_PATTERNS[kind] for kind in template.kinds), "")
+    pattern = "".join(re.escape(words) + slot for words, slot in zip(template.words, slots, strict=True))
+    if not (match := re.fullmatch(pattern, english, re.DOTALL)):
+        return None
+    found = zip(template.names, template.kinds, match.groups(), strict=True)
+    return {name: chinese(value) if kind == "~" else value for name, kind, value in found}
+
+
+@cache
+def _templates() -> list[_Template]:
+    """Those with the most words of their own come first."""
+    split = ((SLOT.split(english), ours) for english, ours in entries().items())
+    templates = [_Template(parts[::3], parts[1::3], parts[2::3], ours) for parts, ours in split if parts[1:]]
+    return sorted(templates, key=lambda template: -sum(map(len, template.words)))
