@@ -30,7 +30,7 @@ def height_name(height_m: float | None) -> str:
 def write_map(path: Path, found: Estimate) -> None:
     cells, bands = found.cells, {}
     for layer, height_m in enumerate(found.heights_m):
-        for gas in np.flatnonzero(found.model.required):
+        for gas in found.model.reported:
             bands[f"{GAS_IDS[gas]}_ppm at {height_name(height_m)}"] = cells.ppm[layer, ..., gas]
             bands[f"{GAS_IDS[gas]}_upper_ppm at {height_name(height_m)}"] = cells.upper_ppm[layer, ..., gas]
         bands[f"grade at {height_name(height_m)}"] = cells.grade[layer].astype(np.float32)
@@ -82,7 +82,7 @@ def _child(parent: Element, tag: str, **texts: str) -> Element:
 def write_points(path: Path, points: dict[str, Floats], found: Estimate) -> None:
     values = found.at(**points)
     columns = [pl.Series(name, each) for name, each in points.items()]
-    for gas in np.flatnonzero(found.model.required):
+    for gas in found.model.reported:
         columns += [_ppm(f"{GAS_IDS[gas]}_ppm", values.ppm[:, gas].astype(float))]
         columns += [_ppm(f"{GAS_IDS[gas]}_upper_ppm", values.upper_ppm[:, gas].astype(float))]
     _write_csv(path, [*columns, pl.Series("grade", GRADE_NAMES).gather(values.grade)])
@@ -100,7 +100,7 @@ def write_corrected(path: Path, table: ReadingTable, found: Estimate) -> None:
     columns += [
         pl.Series(name, table.side[name]) for name in ("lat", "lon", "height_m") if name in table.side
     ]
-    for gas in np.flatnonzero(found.model.required):
+    for gas in found.model.reported:
         columns.append(pl.Series(f"{GAS_IDS[gas]}_raw_ppm", table.ppm[:, gas]).round_sig_figs(9))
         columns.append(_ppm(f"{GAS_IDS[gas]}_ppm", ppm[:, gas]))
     _write_csv(path, columns)

@@ -32,40 +32,42 @@ def scores(model: SiteModel) -> dict[GasId, GasScores]:
     }
 
 
+def warnings_of(model: SiteModel) -> list[str]:
+    """What to beware of in any survey, whether or not it came from a file."""
+    air, warnings = model.air, []
+    if not model.has_heights:
+        warnings.append(
+            "The readings have no height above ground, which an altitude does not tell. Clean air is vouched "
+            "for only where the drone flew and not at breathing height, and no release rate can be given."
+        )
+    if clipped := int(air.clipped.any(axis=1).sum()):
+        warnings.append(f"Readings over range or on a high plateau: {clipped:,}. The air may be worse there.")
+    for gas in np.flatnonzero(model.required & ~air.sound.any(axis=0)):
+        warnings.append(f"There is no sound value of {GASES[gas].label}, so no air can be called safe.")
+    return warnings + [
+        f"{each.cause.upper()} may be {'posing as' if each.kind == 'posing' else 'hiding'} "
+        f"{each.gas.upper()} in {each.readings:,} of the readings, most near {each.lat:.5f}, {each.lon:.5f}. "
+        "A calibration with a cross-sensitivity matrix would tell."
+        for each in interferences(air, model.limits)
+    ]
+
+
 def warn(report: Report, model: SiteModel, table: ReadingTable) -> None:
     air, track = model.air, model.air.track
-    line = table.line[track.order]
-    hazard = (model.limits.grade(air.peak_ppm) > Grade.SAFE) | (air.status == Status.OVER_RANGE.value).any(
-        axis=1
-    )
-    if (lost := hazard & ~track.placed).any():
+    over_range = (air.status == Status.OVER_RANGE.value).any(axis=1)
+    if (lost := ((model.limits.grade(air.peak_ppm) > Grade.SAFE) | over_range) & ~track.placed).any():
         report.warning(
             f"Hazardous readings with no usable position are on no map: {lost.sum():,}, "
-            f"first on line {line[lost].min()}."
+            f"first on line {table.line[track.order][lost].min()}."
         )
     if not track.placed.all():
         report.note(f"Readings with no usable position: {(~track.placed).sum():,}.")
-    if not model.has_heights:
-        report.warning(
-            "The readings have no height above ground"
-            + " (an altitude is none)" * ("altitude_m" in table.side)
-            + ". Clean air is vouched for only where the drone flew and not at breathing height, "
-            "and no release rate can be given."
-        )
-    if clipped := int(air.clipped.any(axis=1).sum()):
-        report.warning(f"Readings over range or on a high plateau: {clipped:,}. The air may be worse there.")
-    for gas in np.flatnonzero(model.required & ~air.sound.any(axis=0)):
-        report.warning(f"The {GASES[gas].label} sensor gave no sound value, so no air can be called safe.")
     if np.isnan(table.time_ms).all():
         report.note("The readings have no times that can be read, so no sensor lag was undone.")
     elif (hours := (np.nanmax(table.time_ms) - np.nanmin(table.time_ms)) / 3.6e6) > _LONG_SURVEY_H:
         report.warning(f"The readings span {hours:,.0f} hours, and are treated as one steady wind and leak.")
-    for each in interferences(air, model.limits):
-        report.warning(
-            f"{each.cause.upper()} may be {'posing as' if each.kind == 'posing' else 'hiding'} "
-            f"{each.gas.upper()} in {each.readings:,} of the readings, most near {each.lat:.5f}, {each.lon:.5f}. "
-            "A calibration with a cross-sensitivity matrix would tell."
-        )
+    for warning in warnings_of(model):
+        report.warning(warning)
 
 
 def describe_sources(report: Report, model: SiteModel) -> None:

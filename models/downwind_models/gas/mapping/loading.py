@@ -14,13 +14,14 @@ from downwind_models.files.table import read_table
 from downwind_models.files.units import read_units_option
 from downwind_models.gas.gases import GAS_IDS
 from downwind_models.gas.mapping.calibration import Calibration
-from downwind_models.gas.mapping.plugin import SourceInputs
+from downwind_models.gas.mapping.plugin import Channel, SourceInputs
 from downwind_models.gas.mapping.survey import Floats, Sensors, Survey
 from downwind_models.plugin import InputFile
 from downwind_models.report import Report
 
 MAX_POINTS = 1_000_000
 MAX_DEVICES = 10_000
+_UNSTATED = Channel()
 
 
 def read_survey(path: Path, inputs: SourceInputs, report: Report) -> tuple[Survey, ReadingTable]:
@@ -40,10 +41,9 @@ def read_survey(path: Path, inputs: SourceInputs, report: Report) -> tuple[Surve
     if len(names) > MAX_DEVICES:
         raise InputError(f"{len(names):,} devices are more than the limit of {MAX_DEVICES:,}.")
     by_name = given if isinstance(given, dict) else dict.fromkeys(names, given)
-    if strangers := sorted(set(by_name) - set(names)):
-        raise InputError(f"calibration names the device {strangers[0][:40]!r}, of which it has no readings.")
-    by_gas = inputs.t90_s if isinstance(inputs.t90_s, dict) else dict.fromkeys(GAS_IDS, inputs.t90_s)
-    t90_s = np.array([by_gas.get(gas) for gas in GAS_IDS], float)
+    for option, named in (("calibration", by_name), ("channels", inputs.channels or {})):
+        if strangers := sorted(set(named) - set(names)):
+            raise InputError(f"{option} names the device {strangers[0][:40]!r}, of which it has no readings.")
 
     def side(name: str, given: float | None = None) -> Floats:
         return table.side.get(name, np.full(count, np.nan)) if given is None else np.full(count, given)
@@ -58,9 +58,20 @@ def read_survey(path: Path, inputs: SourceInputs, report: Report) -> tuple[Surve
         status=table.status,
         wind_from_deg=side("wind_from_deg", inputs.wind_from_deg),
         wind_speed_ms=side("wind_speed_ms", inputs.wind_speed_ms),
-        sensors={at: Sensors(t90_s, calibrations=by_name.get(name, ())) for at, name in enumerate(names)},
+        sensors={at: _sensors(inputs, name, by_name.get(name, [])) for at, name in enumerate(names)},
     )
     return survey, table
+
+
+def _sensors(inputs: SourceInputs, device: str, calibrations: list[Calibration]) -> Sensors:
+    by_gas = inputs.t90_s if isinstance(inputs.t90_s, dict) else dict.fromkeys(GAS_IDS, inputs.t90_s)
+    stated = (inputs.channels or {}).get(device, {})
+    channels = [stated.get(gas, _UNSTATED) for gas in GAS_IDS]
+    t90_s, range_ppm, noise_ppm = np.array(
+        [(each.t90_s, each.range_ppm, each.noise_ppm) for each in channels], float
+    ).T
+    t90_s = np.where(np.isnan(t90_s), np.array([by_gas.get(gas) for gas in GAS_IDS], float), t90_s)
+    return Sensors(t90_s, range_ppm, noise_ppm, calibrations)
 
 
 def _read(path: Path, options: FileOptions, dated: bool) -> ReadingTable:

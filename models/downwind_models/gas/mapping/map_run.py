@@ -36,6 +36,7 @@ def run(inputs: MapInputs, context: Context) -> MapResults:
         found = estimate(
             survey,
             grader_for(inputs),
+            inputs.gases,
             cell_m=inputs.cell_m,
             heights_m=inputs.heights_m,
             progress=lambda share: context.progress(0.1 + 0.6 * share, "Fitting plumes and fields"),
@@ -95,7 +96,7 @@ def _results(found: Estimate) -> MapResults:
 
 
 def _summarise(report: Report, found: Estimate, results: MapResults, route: list[Waypoint]) -> None:
-    if absent := [gas.label for gas in GASES if gas.id not in results.gases]:
+    if absent := [gas.label for at, gas in enumerate(GASES) if at not in found.model.reported]:
         report.warning(f"Not measured: {', '.join(absent)}. A grade of safe says nothing about them.")
     lowest = exports.height_name(found.heights_m[0])
     if found.model.has_heights and not found.cells.measured[0].any():

@@ -13,6 +13,7 @@ from downwind_models.plugin import (
     GEOJSON,
     GEOTIFF,
     OutputFile,
+    Part,
     Plugin,
     ReadingsInputs,
     Results,
@@ -22,6 +23,16 @@ from downwind_models.plugin import (
 
 _T90 = Annotated[float, Field(ge=0, le=600)]
 _Calibrations = Annotated[list[Calibration], Field(max_length=100)]
+
+
+class Channel(Part):
+    t90_s: Annotated[_T90 | None, Unit("s")] = Field(default=None, description="Its response time.")
+    range_ppm: Annotated[float | None, Unit("ppm")] = Field(
+        default=None, gt=0, description="The most that it can show. A reading there is severe."
+    )
+    noise_ppm: Annotated[float | None, Unit("ppm")] = Field(
+        default=None, ge=0, description="One standard deviation in clean air."
+    )
 
 
 class SourceInputs(ReadingsInputs):
@@ -35,12 +46,18 @@ class SourceInputs(ReadingsInputs):
     t90_s: Annotated[_T90 | dict[GasId, _T90] | None, Unit("s")] = Field(
         default=None, description="The sensors' response time, for all or by gas. By default estimated."
     )
+    channels: dict[str, dict[GasId, Channel]] | None = Field(
+        default=None, description="What is known of each sensor, by the file's devices. It overrides t90_s."
+    )
     calibration: Calibration | _Calibrations | dict[str, _Calibrations] | None = Field(
         default=None, description="A calibration, a list of dated ones, or such lists by the file's devices."
     )
 
 
 class MapInputs(GradingInputs, SourceInputs):
+    gases: list[GasId] | None = Field(
+        default=None, min_length=1, description="Those that safe must cover. By default those in the file."
+    )
     cell_m: Annotated[float | None, Unit("m")] = Field(
         default=None, ge=0.1, le=1000, description="A cell's side. By default at most 250 span the map."
     )

@@ -24,8 +24,9 @@ _LEAST_WITH_HEIGHT = 0.2
 class SiteModel:
     """`gases` are those that `safe` must cover: by default all that the survey has.
 
-    `models` and `evidence` go by a gas's column. With too few heights in the survey, `has_heights` is false
-    and everything is fitted in one plane. `sources` has the worst against its first limit first.
+    `reported` are the columns of those and of any other gas in the survey, and `models` and `evidence` go by
+    a gas's column. With too few heights in the survey, `has_heights` is false and everything is fitted in
+    one plane. `sources` has the worst against its first limit first.
     """
 
     def __init__(
@@ -40,6 +41,7 @@ class SiteModel:
         track, self.frame = air.track, air.track.frame
         present = (np.isfinite(survey.ppm) | (survey.status != 0)).any(axis=0)
         self.required: Mask = present if gases is None else np.isin(GAS_IDS, gases)
+        self.reported: list[int] = np.flatnonzero(present | self.required).tolist()
         self.has_heights = bool(np.isfinite(track.xyz[track.placed, 2]).mean() >= _LEAST_WITH_HEIGHT)
         xyz = track.xyz.copy()
         if not self.has_heights:
