@@ -9,6 +9,7 @@ from downwind.accounts import tokens
 from downwind.accounts.roles import Role
 from downwind.accounts.secrets import new_token
 from downwind.accounts.tokens import Person
+from downwind.audit.log import COMMAND_LINE, record
 from downwind.errors import ConflictError, NotFoundError
 from downwind.storage.ledger import Transaction
 from downwind.storage.schema import users
@@ -27,27 +28,59 @@ def hash_password(password: str) -> str:
     return _hasher.hash(password)
 
 
-def create(transaction: Transaction, name: str, role: Role, password_hash: str) -> None:
+def create(
+    transaction: Transaction, name: str, role: Role, password_hash: str, by: str = COMMAND_LINE
+) -> None:
     if not (0 < len(name) <= 64 and name.isprintable() and name == name.strip()):
         raise InputError("a name is 1 to 64 printable characters, with no space at either end")
+    if "/" in name or name in (".", ".."):  # it stands in a URL
+        raise InputError("a name has no slash, and is more than dots")
     if transaction.connection.scalar(select(users.c.name).where(users.c.name == name)):
         raise ConflictError(f"there is already a user {name!r}")
     transaction.connection.execute(
         insert(users), {"name": name, "role": role.value, "password_hash": password_hash}
     )
+    tokens.end_invitations(transaction)
+    record(transaction, by, "user.create", name, role=role)
 
 
-def set_password(transaction: Transaction, name: str, password_hash: str) -> None:
-    changed = transaction.connection.execute(
+def set_password(transaction: Transaction, name: str, password_hash: str, by: str = COMMAND_LINE) -> None:
+    role_of(transaction.connection, name)
+    transaction.connection.execute(
         update(users).where(users.c.name == name), {"password_hash": password_hash}
     )
-    _signed_out(transaction, name, changed.rowcount)
+    tokens.sign_out_user(transaction, name)
+    record(transaction, by, "user.password", name)
 
 
-def remove(transaction: Transaction, name: str) -> None:
-    _signed_out(
-        transaction, name, transaction.connection.execute(delete(users).where(users.c.name == name)).rowcount
-    )
+def set_role(transaction: Transaction, name: str, role: Role, by: str) -> None:
+    """Holds at once, also in browsers that are signed in."""
+    old = role_of(transaction.connection, name)
+    if role == old:
+        return
+    keep_an_admin(transaction.connection, name)
+    transaction.connection.execute(update(users).where(users.c.name == name), {"role": role.value})
+    tokens.follow_role(transaction, name, role)
+    record(transaction, by, "user.change", name, role={"from": old, "to": role})
+
+
+def remove(transaction: Transaction, name: str, by: str = COMMAND_LINE) -> None:
+    role = role_of(transaction.connection, name)
+    transaction.connection.execute(delete(users).where(users.c.name == name))
+    tokens.sign_out_user(transaction, name)
+    record(transaction, by, "user.remove", name, role=role)
+
+
+def keep_an_admin(connection: Connection, leaving: str) -> None:
+    if [one.name for one in listing(connection) if one.role is Role.ADMIN] == [leaving]:
+        raise ConflictError(f"{leaving} is the only admin; make another one first")
+
+
+def role_of(connection: Connection, name: str) -> Role:
+    role = connection.scalar(select(users.c.role).where(users.c.name == name))
+    if role is None:
+        raise NotFoundError(f"there is no user {name!r}")
+    return Role(role)
 
 
 def listing(connection: Connection) -> list[Person]:
@@ -60,13 +93,7 @@ def check(connection: Connection, name: str, password: str) -> Person | None:
     row = connection.execute(select(users).where(users.c.name == name)).first()
     # An unknown name takes as long as a wrong password, so that names cannot be found by timing.
     matches = _hasher.verify(password, row.password_hash if row else _decoy())
-    return Person(row.name, Role(row.role)) if row and matches else None
-
-
-def _signed_out(transaction: Transaction, name: str, rows_changed: int) -> None:
-    if not rows_changed:
-        raise NotFoundError(f"there is no user {name!r}")
-    tokens.sign_out_user(transaction, name)
+    return Person(row.name, Role(row.role), is_user=True) if row and matches else None
 
 
 @cache

@@ -8,6 +8,7 @@ from pydantic import StringConstraints
 from downwind.alarms import handling, store
 from downwind.alarms.store import Alarm, State
 from downwind.api.common import Db, Items, Operator, Reads
+from downwind.audit.log import record
 from downwind.clock import now_ms
 from downwind.fields import Strict
 from downwind.storage.schema import alarms
@@ -44,6 +45,7 @@ def list_alarms(
 @router.post("/alarms/{alarm}/acknowledge")
 def acknowledge_alarm(alarm: AlarmId, body: Handling, person: Operator, database: Db) -> Alarm:
     with database.write() as transaction:
+        record(transaction, person.name, "alarm.acknowledge", str(alarm), reason=body.reason)
         return handling.move(transaction, alarm, "acknowledged", person.name, body.reason, now_ms())
 
 
@@ -51,4 +53,5 @@ def acknowledge_alarm(alarm: AlarmId, body: Handling, person: Operator, database
 def close_alarm(alarm: AlarmId, body: Handling, person: Operator, database: Db) -> Alarm:
     """If its cause lasts, a new alarm opens."""
     with database.write() as transaction:
+        record(transaction, person.name, "alarm.close", str(alarm), reason=body.reason)
         return handling.move(transaction, alarm, "closed", person.name, body.reason, now_ms())

@@ -23,10 +23,11 @@ BODY_IDLE_S = 60
 
 # Everything else needs a person. Terminals' tokens are checked by the route for readings.
 _OPEN = {"/", "/healthz", "/signin", "/api/v1/session", READINGS_PATH}
+# Pictures may come from other hosts, for the tiles of an online base map. Nothing else may.
 _HEADERS = {
     "Content-Security-Policy": (
-        "default-src 'self'; img-src 'self' data: blob:; worker-src 'self' blob:; "
-        "style-src 'self' 'unsafe-inline'; frame-ancestors 'none'"
+        "default-src 'self'; img-src 'self' data: blob: https: http:; worker-src 'self' blob:; "
+        "style-src 'self' 'unsafe-inline'; frame-ancestors 'none'; base-uri 'none'; form-action 'self'"
     ),
     "X-Content-Type-Options": "nosniff",
     "Referrer-Policy": "no-referrer",

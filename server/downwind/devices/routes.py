@@ -7,6 +7,8 @@ from fastapi import APIRouter, Query
 from pydantic import Field
 
 from downwind.api.common import ADMIN, Db, Items, Pipe, Reader, Reads, When, patched
+from downwind.audit.log import record, record_change
+from downwind.audit.routes import Who
 from downwind.clock import AHEAD_MS, now_ms
 from downwind.devices import gaps, problems, states, store, view, zero_check
 from downwind.devices.terminal import DeviceSettings
@@ -39,7 +41,7 @@ class EnrolledDevice(DeviceView):
 
 
 @router.post("/devices", dependencies=ADMIN, status_code=201)
-def create_device(body: NewDevice, database: Db, pipeline: Pipe, reader: Reads) -> EnrolledDevice:
+def create_device(body: NewDevice, who: Who, database: Db, pipeline: Pipe, reader: Reads) -> EnrolledDevice:
     settings = DeviceSettings(**body.model_dump(include=set(DeviceSettings.model_fields)))
     with database.write() as transaction:
         site = pipeline.directory.at(transaction.connection, transaction.setup).site(body.site)
@@ -47,6 +49,7 @@ def create_device(body: NewDevice, database: Db, pipeline: Pipe, reader: Reads) 
         credentials = store.issue_credentials(
             transaction, body.id, site.number, body.hj212_password, now_ms()
         )
+        record(transaction, who, "device.create", body.id, site=site.id)
     return _enrolled(body.id, credentials, reader)
 
 
@@ -67,18 +70,20 @@ def get_device(device: str, reader: Reads) -> DeviceView:
 
 @router.patch("/devices/{device}", dependencies=ADMIN)
 def change_device(
-    device: str, changes: dict[str, Any], database: Db, pipeline: Pipe, reader: Reads
+    device: str, changes: dict[str, Any], who: Who, database: Db, pipeline: Pipe, reader: Reads
 ) -> DeviceView:
     with database.write() as transaction:
         terminal = pipeline.directory.at(transaction.connection, transaction.setup).terminal(device)
-        store.change(transaction, terminal, patched(terminal.settings, changes), now_ms())
+        settings = patched(terminal.settings, changes)
+        store.change(transaction, terminal, settings, now_ms())
+        record_change(transaction, who, "device.change", device, terminal.settings, settings)
     pipeline.refresh_from_thread()
     return get_device(device, reader)
 
 
 @router.post("/devices/{device}/credentials", dependencies=ADMIN)
 def rotate_credentials(
-    device: str, database: Db, pipeline: Pipe, reader: Reads, body: NewCredentials | None = None
+    device: str, who: Who, database: Db, pipeline: Pipe, reader: Reads, body: NewCredentials | None = None
 ) -> EnrolledDevice:
     """New credentials. The old ones stop working, and their connections end."""
     with database.write() as transaction:
@@ -86,14 +91,16 @@ def rotate_credentials(
         credentials = store.issue_credentials(
             transaction, device, site, body.hj212_password if body else None, now_ms()
         )
+        record(transaction, who, "device.rotate", device)
     return _enrolled(device, credentials, reader)
 
 
 @router.delete("/devices/{device}/credentials", dependencies=ADMIN, status_code=204)
-def revoke_credentials(device: str, database: Db, pipeline: Pipe) -> None:
+def revoke_credentials(device: str, who: Who, database: Db, pipeline: Pipe) -> None:
     with database.write() as transaction:
         terminal = pipeline.directory.at(transaction.connection, transaction.setup).terminal(device)
         store.revoke_credentials(transaction, terminal, now_ms())
+        record(transaction, who, "device.revoke", device)
     pipeline.refresh_from_thread()
 
 

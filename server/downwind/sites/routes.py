@@ -5,6 +5,8 @@ from typing import Any
 from fastapi import APIRouter
 
 from downwind.api.common import ADMIN, Db, Items, Pipe, Reads, patched
+from downwind.audit.log import record, record_change
+from downwind.audit.routes import Who
 from downwind.clock import now_ms
 from downwind.errors import NotFoundError
 from downwind.fields import Identifier
@@ -38,9 +40,10 @@ def list_sites(reader: Reads) -> Items[SiteRecord]:
 
 
 @router.post("/sites", dependencies=ADMIN, status_code=201)
-def create_site(body: SiteRecord, database: Db, pipeline: Pipe) -> SiteRecord:
+def create_site(body: SiteRecord, who: Who, database: Db, pipeline: Pipe) -> SiteRecord:
     with database.write() as transaction:
         site = store.create(transaction, body.id, SiteSettings(**body.model_dump(exclude={"id"})), now_ms())
+        record(transaction, who, "site.create", body.id, name=body.name, limits=body.limits)
     pipeline.refresh_from_thread()
     return _record(site)
 
@@ -52,10 +55,11 @@ def get_site(site: str, reader: Reads) -> SiteRecord:
 
 
 @router.patch("/sites/{site}", dependencies=ADMIN)
-def change_site(site: str, changes: dict[str, Any], database: Db, pipeline: Pipe) -> SiteRecord:
+def change_site(site: str, changes: dict[str, Any], who: Who, database: Db, pipeline: Pipe) -> SiteRecord:
     with database.write() as transaction:
         old = pipeline.directory.at(transaction.connection, transaction.setup).site(site)
         new = store.change(transaction, old, patched(old.settings, changes), now_ms())
+        record_change(transaction, who, "site.change", site, old.settings, new.settings)
     pipeline.refresh_from_thread()
     return _record(new)
 
