@@ -85,7 +85,9 @@ class Slick:
         self.box = self.box.joined(Box.around(*np.divmod(turned, self.sea.shape[1])))
         self._check_room(self.box)
         near = np.sort(np.concatenate([front, (self._sides[:, None] + turned).ravel()]))
-        return near[(np.diff(near, prepend=-1) > 0) & ~(self.oil.take(near) | self.sea.land.take(near))]
+        kept = ~(self.oil.take(near) | self.sea.land.take(near))
+        kept[1:] &= near[1:] != near[:-1]
+        return near[kept]
 
     def grow(
         self, cells: int, suitability: Suitability, k: int, span_s: tuple[float, float], rng: Generator
@@ -183,5 +185,5 @@ def _whole_cells(shift: Any, box: Box) -> Cells:
             np.maximum(1 - abs(np.linspace(0, _KNOTS - 1, size)[:, None] - np.arange(_KNOTS)), 0)
             for size in box.shape
         )
-        shift = down @ shift @ across.T
+        shift = (down @ shift).astype(np.float32) @ across.T.astype(np.float32)
     return np.asarray(np.rint(shift), np.intp)

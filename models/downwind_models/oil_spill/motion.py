@@ -13,6 +13,8 @@ from downwind_models.scores import Confusion
 
 # For how long weather and eddies are taken to last.
 _MEMORY_S = 86_400
+# In that time eddies shift a slick by this share of its radius, however well a drift told its past.
+_EDDY_SHIFT = 0.25
 
 
 @dataclass(frozen=True)
@@ -20,8 +22,8 @@ class Motion:
     """`forced` is the given wind and current, if any, and `learnt` adds what they leave unexplained.
 
     `evidence`, from 0 to 1, is how far the outlines speak for `learnt`. The earlier outline, moved by the
-    likelier of the two and grown evenly, has an F1 of `likeness` with the later one, and its edge has
-    strayed from that one's by `miss_ms`.
+    likelier of the two and grown evenly, has an F1 of `likeness` with the later one. `miss_ms` is how fast
+    a forecast's edge may stray: as fast as that one's did, and by eddies yet to come.
     """
 
     forced: Drift = field(default_factory=Drift)
@@ -67,7 +69,8 @@ def learn_motion(sea: Sea, earlier: Mask, later: Mask, interval_s: float, forced
     miss_m = np.maximum(abs(edge_m[beside(later) & ~later]) - sea.lattice.cell_m, 0)
     # As far as a steady drift fails to tell the later outline, it was weather and eddies, and those pass.
     forced, learnt = (replace(each, fading_per_s=(1 - with_it) / _MEMORY_S) for each in (forced, learnt))
-    miss_ms = float(miss_m.mean()) / interval_s
+    radius_m = math.sqrt(np.count_nonzero(later) * sea.lattice.cell_m2 / math.pi)
+    miss_ms = math.hypot(float(miss_m.mean()) / interval_s, _EDDY_SHIFT * radius_m / _MEMORY_S)
     return Motion(forced, learnt, evidence, likeness, miss_ms)
 
 

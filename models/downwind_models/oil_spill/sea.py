@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 from scipy.ndimage import distance_transform_cdt, distance_transform_edt
 
 Mask = NDArray[np.bool_]
@@ -29,9 +29,9 @@ class Box(NamedTuple):
     right: int
 
     @classmethod
-    def around(cls, rows: ArrayLike, columns: ArrayLike) -> Self:
-        low, high = ([float(end(np.asarray(each))) for each in (rows, columns)] for end in (np.min, np.max))
-        return cls(math.floor(low[0]), math.floor(low[1]), math.ceil(high[0]) + 1, math.ceil(high[1]) + 1)
+    def around(cls, rows: NDArray[Any], columns: NDArray[Any]) -> Self:
+        top, left = math.floor(rows.min()), math.floor(columns.min())
+        return cls(top, left, math.ceil(rows.max()) + 1, math.ceil(columns.max()) + 1)
 
     @classmethod
     def of(cls, mask: Mask) -> Self:
@@ -55,12 +55,12 @@ class Box(NamedTuple):
         return Box(*map(min, self[:2], other[:2]), *map(max, self[2:], other[2:]))
 
     def within(self, shape: tuple[int, ...]) -> "Box":
-        return Box(*np.clip(self, 0, shape * 2).tolist())
+        return Box(*[min(max(side, 0), size) for side, size in zip(self, shape * 2, strict=True)])
 
     def lattice(self, knots: int) -> tuple[Floats, Floats]:
         """Rows (n, 1) and columns (1, n) of points that span the box evenly."""
-        rows = np.linspace(self.top, self.bottom - 1, knots)
-        return rows[:, None], np.linspace(self.left, self.right - 1, knots)[None, :]
+        shares, (height, width) = np.arange(knots) / (knots - 1), self.shape
+        return self.top + (height - 1) * shares[:, None], self.left + (width - 1) * shares[None, :]
 
 
 @dataclass(frozen=True)
@@ -71,11 +71,11 @@ class Lattice:
     right_m: complex
     origin_m: complex = 0j
 
-    @property
+    @cached_property
     def cell_m2(self) -> float:
         return abs((self.down_m.conjugate() * self.right_m).imag)
 
-    @property
+    @cached_property
     def cell_m(self) -> float:
         return math.sqrt(self.cell_m2)
 
@@ -118,10 +118,9 @@ class Sea:
     def centre_m(self, oil: Mask, box: Box | None = None) -> complex:
         """`box` holds all the oil, and saves looking at the rest."""
         box = box or Box.of(oil)
-        part = oil[box.slices]
-        row = np.average(np.arange(box.top, box.bottom), weights=np.count_nonzero(part, axis=1))
-        column = np.average(np.arange(box.left, box.right), weights=np.count_nonzero(part, axis=0))
-        return complex(self.lattice.places_m(row, column))
+        in_row, in_column = (oil[box.slices].sum(axis, np.int32) for axis in (1, 0))
+        row, column = (counts @ np.arange(counts.size) / counts.sum() for counts in (in_row, in_column))
+        return complex(self.lattice.places_m(box.top + row, box.left + column))
 
     def edge_m(self, oil: Mask, margin: int) -> NDArray[np.float32]:
         """The distance from the slick's edge: negative inside it, and capped `margin` cells outside."""
@@ -161,5 +160,6 @@ def highest(rank: Floats, among: Mask, count: int) -> Mask:
 
 def beside(mask: Mask) -> Mask:
     """The cells that share a side with one of `mask`."""
-    padded = np.pad(mask, 1)
+    padded = np.zeros((mask.shape[0] + 2, mask.shape[1] + 2), np.bool_)
+    padded[1:-1, 1:-1] = mask
     return padded[:-2, 1:-1] | padded[2:, 1:-1] | padded[1:-1, :-2] | padded[1:-1, 2:]

@@ -3,6 +3,7 @@
 from types import SimpleNamespace
 
 import numpy as np
+from scipy import ndimage
 
 from downwind_models.oil_spill.ensemble import forecast
 from downwind_models.oil_spill.model import SpillModel
@@ -47,9 +48,16 @@ def six_minutes(seed, speed_ms):
     )
 
 
-def kappas(case, **options):
-    """At the third time: the forecast, "nothing moves" and "grow evenly to the true area"."""
+def scored(case, **options):
+    """The fitted model, and kappas at the third time. `covered` is the true oil that some member has."""
     earlier, later, third = case.outlines
-    _, ahead = fit_and_forecast(case.sea, earlier, later, case.interval_s, [case.interval_s], **options)
-    guesses = ahead.oil[0], later, case.sea.evenly(later, third.sum())
-    return [Confusion.of(third, guess).kappa for guess in guesses]
+    model, ahead = fit_and_forecast(case.sea, earlier, later, case.interval_s, [case.interval_s], **options)
+    shift = np.subtract(ndimage.center_of_mass(later), ndimage.center_of_mass(earlier))
+    guesses = {
+        "model": ahead.oil[0],
+        "nothing_moves": later,
+        "grow_evenly": case.sea.evenly(later, third.sum()),
+        "shift_whole": ndimage.shift(later, shift, order=0),
+    }
+    kappas = {name: Confusion.of(third, guess).kappa for name, guess in guesses.items()}
+    return model, kappas | {"covered": (ahead.votes[0][third] > 0).mean()}

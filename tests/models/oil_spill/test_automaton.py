@@ -10,7 +10,7 @@ from downwind_models.oil_spill.drift import Drift, Flow
 from downwind_models.oil_spill.rules import LogisticRule, TreeRule
 from downwind_models.oil_spill.spreading import AreaLaw
 from downwind_models.scores import Confusion
-from tests.models.oil_spill.slicks import disc, fit_and_forecast, kappas, open_sea, six_minutes
+from tests.models.oil_spill.slicks import disc, fit_and_forecast, open_sea, scored, six_minutes
 
 METHODS = ["logistic", "tree"]
 simulated = cache(six_minutes)
@@ -89,10 +89,9 @@ def test_no_oil_crosses_a_barrier_one_cell_thick(seed):
 @pytest.mark.parametrize("method", METHODS)
 @pytest.mark.parametrize(("paper", "speed_ms"), [(False, 0.1), (True, 0.025)])
 def test_a_simulated_slick_is_forecast_at_an_unseen_time(method, paper, speed_ms):
-    case = simulated(0, speed_ms)
-    model, still, even = kappas(case, method=method, paper=paper)
-    assert model >= 0.9
-    assert model > max(still, even)
+    _, kappas = scored(simulated(0, speed_ms), method=method, paper=paper)
+    assert kappas["model"] >= 0.9
+    assert kappas["model"] > max(kappas["nothing_moves"], kappas["grow_evenly"])
 
 
 def test_a_broad_slick_that_only_changes_shape_is_not_shifted():
@@ -106,6 +105,14 @@ def test_a_broad_slick_that_only_changes_shape_is_not_shifted():
     model, ahead = fit_and_forecast(open_sea(later.shape, 300), earlier, later, 86_400, [86_400])
     assert abs(model.motion.learnt.learnt_ms) * 86_400 > 8 * 300
     assert ahead.oil[0][later].mean() > 0.97
+
+
+def test_a_slick_that_has_lain_still_may_yet_move_within_a_day():
+    sea = open_sea((120, 120), 300)
+    _, ahead = fit_and_forecast(sea, disc(20), disc(20), 86_400, [600, 86_400])
+    assert (ahead.votes[0] > 0).sum() == disc(20).sum()
+    assert ahead.votes[1][disc(23)].all()
+    assert Confusion.of(disc(20), ahead.oil[1]).iou() > 0.97
 
 
 def test_a_filament_that_has_left_its_place_drifts_on():

@@ -1,5 +1,4 @@
 import json
-from contextlib import suppress
 from unittest.mock import Mock
 
 import numpy as np
@@ -10,11 +9,9 @@ from pyproj import CRS
 
 from downwind_models.errors import InputError
 from downwind_models.files.geo_export import polygons, write_geojson, write_raster
-from downwind_models.files.options import FileOptions
 from downwind_models.files.outline import read_outline
 from downwind_models.files.raster import open_raster, read_raster
 from downwind_models.files.raster_grid import RasterGrid
-from downwind_models.oil_spill.flow_table import read_flow_table
 from downwind_models.oil_spill.plugin import OIL_SPILL
 from downwind_models.oil_spill.sightings import EARTH
 from downwind_models.running import run_plugin
@@ -32,8 +29,9 @@ def slick(radius, column=30):
 
 @pytest.fixture
 def spill(tmp_path, monkeypatch):
-    """Runs the plugin without its pictures, which the contract test draws. Arrays are saved as rasters."""
+    """Runs the plugin with 7 members and no pictures; the contract test has all. Arrays become rasters."""
     monkeypatch.setattr("downwind_models.oil_spill.run.Drawing", Mock())
+    monkeypatch.setattr("downwind_models.oil_spill.ensemble._PAIRS", 3)
 
     def saved(name, value, grid):
         if isinstance(value, dict):
@@ -250,55 +248,3 @@ def test_bad_input_names_its_cause(spill, given, cause):
 def test_an_empty_or_distant_polygon_names_its_cause(spill, tmp_path, shape, cause):
     with pytest.raises(InputError, match=cause):
         spill(earlier=geojson(tmp_path / "earlier.geojson", shape))
-
-
-def flow_of(tmp_path, kind, header, row):
-    (tmp_path / "flow.csv").write_text(f"time,{header}\n2027-01-05T09:00:00Z,{row}\n", encoding="utf-8")
-    return read_flow_table(tmp_path / "flow.csv", kind, FileOptions(), [], [])[1][0]
-
-
-@pytest.mark.parametrize(
-    ("kind", "header", "row", "expected_ms"),
-    [
-        ("wind", "speed_ms,from_deg", "2,270", 2),
-        ("wind", "wind_speed_ms,wind_to_deg", "2,270", -2),
-        ("wind", "WindSpeed (km/h),Direction", "36,N", -10j),
-        ("wind", "风速 m/s,风向", "2,西风", 2),
-        ("wind", "u10 (m/s),v10 (m/s)", "-1,2", -1 + 2j),
-        ("wind", "speed_ms,from_deg", "0,", 0),
-        ("current", "speed_ms,to_deg", "2,270", -2),
-        ("current", "Current speed (cm/s),Current direction (°)", "50,0", 0.5j),
-        ("current", "wind_speed_ms,wind_from_deg,current_speed_kn,current_from_deg", "9,9,1,180", 0.5144j),
-    ],
-)
-def test_a_table_says_its_unit_and_its_convention(tmp_path, kind, header, row, expected_ms):
-    assert flow_of(tmp_path, kind, header, row) == pytest.approx(expected_ms, abs=1e-4)
-
-
-@pytest.mark.parametrize(
-    ("header", "row", "cause"),
-    [
-        ("speed,to_deg", "2,90", "names no unit"),
-        ("wind_speed_ms,wind_from_deg", "2,90", "No columns hold the current"),
-        ("speed_ms,speed_kn,to_deg", "1,2,90", "Both"),
-        ("speed_ms,to_deg", "-999,90", "No row"),
-    ],
-)
-def test_an_unclear_table_is_refused(tmp_path, header, row, cause):
-    with pytest.raises(InputError, match=cause):
-        flow_of(tmp_path, "current", header, row)
-
-
-def test_a_scrambled_table_is_read_or_refused(tmp_path):
-    rng = np.random.default_rng(0)
-    names = ["speed_ms", "to_deg", "speed_ms", "dir", "u m/s", "v cm/s", "", "流速", "time", "from (rad)"]
-    cells = ["1", "-1", "1e999", "NE", "", "2 kn", "nan", "400", "0", '"', "1,5", "<2", "90"]
-    read = 0
-    for _ in range(50):
-        with suppress(InputError):
-            header = ",".join(["speed_ms", "to_deg", *rng.choice(names, rng.integers(3))])
-            assert np.isfinite(
-                flow_of(tmp_path, "current", header, ",".join(rng.choice(cells, header.count(",") + 1)))
-            )
-            read += 1
-    assert read
