@@ -1,0 +1,82 @@
+"""KML, streamed from frames of placemarks."""
+
+from collections.abc import Iterable, Iterator, Mapping
+
+import polars as pl
+import shapely
+
+_ESCAPES = {"&": "&amp;", "<": "&lt;", ">": "&gt;"}
+_NOT_XML = r"[\x00-\x08\x0b\x0c\x0e-\x1f\x{fffe}\x{ffff}]"  # XML 1.0 cannot hold these at all
+
+
+def kml_chunks(
+    title: str, about: str, colours: Mapping[str, str], folders: Iterable[tuple[str, Iterable[pl.DataFrame]]]
+) -> Iterator[str]:
+    """Only the first folder is switched on, so that heights do not mix.
+
+    A frame has a row a placemark: `name`, `about`, `style` (a key of `colours`, which are #rrggbb), and
+    `shape` from `polygon_shapes` or `point_shapes`. It may also have `time`, in RFC 3339.
+    """
+    yield '<?xml version="1.0" encoding="UTF-8"?>\n<kml xmlns="http://www.opengis.net/kml/2.2"><Document>'
+    yield pl.select(_heading(pl.lit(title), "1", pl.lit(about))).item()
+    for style, colour in colours.items():
+        bgr = colour[5:] + colour[3:5] + colour[1:3]
+        yield (
+            f'<Style id="{style}"><IconStyle><color>ff{bgr}</color><scale>0.5</scale></IconStyle>'
+            "<LabelStyle><scale>0</scale></LabelStyle>"
+            f"<PolyStyle><color>99{bgr}</color><outline>0</outline></PolyStyle></Style>"
+        )
+    for number, (name, frames) in enumerate(folders):
+        shown = str(int(number == 0))
+        yield f"<Folder>{pl.select(_heading(pl.lit(name), shown, pl.lit(''))).item()}\n"
+        for frame in frames:
+            when = (
+                pl.format("<TimeStamp><when>{}</when></TimeStamp>", "time") if "time" in frame else pl.lit("")
+            )
+            mark = pl.format(
+                "<Placemark>{}{}<styleUrl>#{}</styleUrl>{}</Placemark>\n",
+                _heading(pl.col("name"), shown, pl.col("about")),
+                when,
+                "style",
+                "shape",
+            )
+            yield frame.select(mark.str.join()).item()
+        yield "</Folder>"
+    yield "</Document></kml>\n"
+
+
+def polygon_shapes(polygons: Iterable[shapely.Geometry]) -> pl.Series:
+    """Of polygons in WGS 84, lying on the ground."""
+    text = shapely.to_wkt(shapely.orient_polygons(list(polygons)), rounding_precision=7)
+    ring = "<LinearRing><coordinates>$1</coordinates></LinearRing>"
+    return (
+        pl.Series("shape", list(text), pl.String)
+        .str.replace_many(
+            {"POLYGON (": "<Polygon>", "))": ")</Polygon>", "), (": ")(", ", ": " ", " ": ","}, leftmost=True
+        )
+        .str.replace(r"\(([^)]*)\)", f"<outerBoundaryIs>{ring}</outerBoundaryIs>")
+        .str.replace_all(r"\(([^)]*)\)", f"<innerBoundaryIs>{ring}</innerBoundaryIs>")
+    )
+
+
+def point_shapes(lon: pl.Expr, lat: pl.Expr, height_m: pl.Expr) -> pl.Expr:
+    """With no height a point lies on the ground."""
+    return pl.format(
+        "<Point><altitudeMode>relativeToGround</altitudeMode><coordinates>{},{},{}</coordinates></Point>",
+        lon,
+        lat,
+        height_m.fill_null(0),
+    ).alias("shape")
+
+
+def _heading(name: pl.Expr, shown: str, about: pl.Expr) -> pl.Expr:
+    """Viewers take a description for HTML, so its text is escaped twice."""
+    return pl.format(
+        f"<name>{{}}</name><visibility>{shown}</visibility><description>{{}}</description>",
+        _escaped(name),
+        _escaped(_escaped(about)),
+    )
+
+
+def _escaped(text: pl.Expr) -> pl.Expr:
+    return text.str.replace_all(_NOT_XML, " ").str.replace_many(_ESCAPES)
