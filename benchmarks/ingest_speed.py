@@ -34,7 +34,7 @@ def downwind(folder, mariadb, way, window, sqlite=False):
     url = None if sqlite else mariadb.new_database()
     with Mosquitto(folder, BROKER) as broker:
         broker_url = f"mqtt://127.0.0.1:{broker.port}" if way == "bridge" else None
-        with Server(folder, database_url=url, broker_url=broker_url) as server:
+        with Server(folder, database_url=url, broker_url=broker_url, estimates=True) as server:
             site = server.add_site()
             devices = [server.add_device(site, stranger["id"]) for stranger in STRANGERS]
             wait_for(lambda: server.health().json()["status"] == "ok")

@@ -9,6 +9,8 @@ from typing import Any
 from downwind.alarms import channels, dispatch
 from downwind.alarms.outbox import CHANNELS
 from downwind.clock import DAY_MS, Clock
+from downwind.estimates.refresh import Refresher
+from downwind.grading.regrader import Regrader
 from downwind.jobs.runner import Runner
 from downwind.jobs.upkeep import Upkeep
 from downwind.rollups.sealer import Sealer
@@ -33,9 +35,15 @@ def all_chores(
         return days is not None and retention.prune_next(database, now_ms - round(days * DAY_MS), now_ms)
 
     senders = channels.configured(settings, clock)
-    steps: list[tuple[Step, float]] = [(Sealer(database).step, 1.0), (tidy, 60.0)]
+    steps: list[tuple[Step, float]] = [
+        (Sealer(database).step, 1.0),
+        (Regrader(database).step, 0.5),
+        (tidy, 60.0),
+    ]
     upkeep = Upkeep(jobs, settings.retention_days)
     steps += [(upkeep.recover, 1.0), (upkeep.tidy, 600.0)]
+    if settings.estimates:
+        steps.append((Refresher(jobs).step, 0.5))
     steps += [
         (partial(dispatch.deliver_next, database, name, senders.get(name)), 0.25 if name in senders else 5.0)
         for name in CHANNELS

@@ -11,9 +11,11 @@ from sqlalchemy import Connection, or_, select
 
 from downwind.devices.terminal import Channel, DeviceSettings, Terminal
 from downwind.errors import NotFoundError
-from downwind.sites.site import Site, SiteSettings
+from downwind.sites.site import Site
+from downwind.sites.store import site_of
 from downwind.storage import schema
 from downwind_models.gas.gases import GAS_IDS
+from downwind_models.gas.mapping.calibration import Calibration
 
 _PER_GAS = (len(GAS_IDS),)
 # A row a device number, so that a batch looks its settings up in one step. NaN is "not stated".
@@ -35,6 +37,7 @@ class Directory:
     terminals: dict[str, Terminal] = field(default_factory=dict)
     specs: NDArray[Any] = field(default_factory=lambda: np.zeros(1, SPEC))
     device_ids: pl.Series = field(default_factory=lambda: pl.Series([None], dtype=pl.String))
+    calibrations: dict[int, tuple[Calibration, ...]] = field(default_factory=dict)  # of devices that have any
 
     def site(self, site_id: str) -> Site:
         for site in self.sites.values():
@@ -52,7 +55,7 @@ class Directory:
         if version <= self.version:
             return self
         changed = connection.execute(select(schema.sites).where(schema.sites.c.changed > self.version)).all()
-        sites = self.sites | {r.number: Site(r.number, r.id, SiteSettings(**r.settings)) for r in changed}
+        sites = self.sites | {r.number: site_of(connection, r) for r in changed}
 
         # A device takes its site's time zone unless it has its own.
         devices = schema.devices.c
@@ -69,7 +72,10 @@ class Directory:
             specs[terminal.number] = _spec(terminal)
         ids = {terminal.number: terminal.id for terminal in terminals.values()}
         device_ids = pl.Series([ids.get(number) for number in range(len(specs))], dtype=pl.String)
-        return Directory(version, sites, terminals, specs, device_ids)
+        calibrations = {
+            t.number: t.settings.calibrations for t in terminals.values() if t.settings.calibrations
+        }
+        return Directory(version, sites, terminals, specs, device_ids, calibrations)
 
 
 def _terminal(row: Any, site: Site) -> Terminal:

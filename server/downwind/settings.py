@@ -34,6 +34,7 @@ class Settings(BaseSettings):
     mail_from: str | None = None
     mail_to: str | None = None
     retention_days: float | None = Field(None, ge=1)
+    estimates: bool = True
     queue_url: str | None = Field(None, pattern="^rediss?://", repr=False)
     jobs_at_once: int = Field(2, ge=0, le=32)
     job_minutes: float = Field(120, gt=0)

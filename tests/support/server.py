@@ -37,7 +37,7 @@ class Server:
         self.folder.mkdir(parents=True, exist_ok=True)
         self.http_port, self.mqtt_port, self.hj212_port = free_port(), free_port(), free_port()
         ports = {"http_port": self.http_port, "mqtt_port": self.mqtt_port, "hj212_port": self.hj212_port}
-        settings = {"data_dir": self.folder / "data", **ports, **settings}
+        settings = {"data_dir": self.folder / "data", "estimates": False, **ports, **settings}
         self.env = clean_environment() | {
             f"DOWNWIND_{name.upper()}": str(value) for name, value in settings.items() if value is not None
         }

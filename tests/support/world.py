@@ -9,6 +9,7 @@ from downwind.alarms import store as alarm_store
 from downwind.devices import store as device_store
 from downwind.devices.terminal import DeviceSettings
 from downwind.directory import Directory
+from downwind.grading.regrader import Regrader
 from downwind.ingest import batch
 from downwind.ingest.assess import assess
 from downwind.ingest.decode import read_json
@@ -90,6 +91,21 @@ class World:
 
     def seal(self):
         Sealer(self.database).seal_all(self.now_ms() + 20_000)
+
+    def regrade(self):
+        regrader = Regrader(self.database)
+        while regrader.step(self.now_ms()):
+            pass
+
+    def change_site(self, **changes):
+        with self.database.write() as transaction:
+            site = self._directory.at(transaction.connection, transaction.setup).site(f"site{self._sites}")
+            site_store.change(transaction, site, site.settings.model_copy(update=changes), self.now_ms())
+
+    def change_device(self, name="a", **settings):
+        terminal = self.device(name)
+        with self.database.write() as transaction:
+            device_store.change(transaction, terminal, DeviceSettings(**settings), self.now_ms())
 
     def zones(self, height_m=1.5, period=None):
         """Each zone's properties, from south to north."""

@@ -130,16 +130,6 @@ def upgrade() -> None:
         **_MYSQL,
     )
     op.create_table(
-        "flights",
-        sa.Column("site", sa.Integer(), autoincrement=False, nullable=False),
-        sa.Column("first_ms", sa.BigInteger(), autoincrement=False, nullable=False),
-        sa.Column("device", sa.Integer(), autoincrement=False, nullable=False),
-        sa.Column("last_ms", sa.BigInteger(), nullable=False),
-        sa.Column("summary", sa.JSON(), nullable=False),
-        sa.PrimaryKeyConstraint("site", "first_ms", "device"),
-        **_MYSQL,
-    )
-    op.create_table(
         "jobs",
         sa.Column("number", sa.Integer(), nullable=False),
         sa.Column("id", sa.String(length=32), nullable=False),
@@ -174,11 +164,28 @@ def upgrade() -> None:
         **_MYSQL,
     )
     op.create_table(
+        "limit_sets",
+        sa.Column("id", sa.String(length=32), autoincrement=False, nullable=False),
+        sa.Column("definition", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+        **_MYSQL,
+    )
+    op.create_table(
         "models",
         sa.Column("number", sa.Integer(), autoincrement=False, nullable=False),
         sa.Column("limits", sa.String(length=64), nullable=False),
         sa.Column("version", sa.String(length=64), nullable=False),
         sa.PrimaryKeyConstraint("number"),
+        **_MYSQL,
+    )
+    op.create_table(
+        "networks",
+        sa.Column("id", sa.String(length=64), autoincrement=False, nullable=False),
+        sa.Column("name", sa.String(length=200), nullable=False),
+        sa.Column("file", _BLOB, nullable=False),
+        sa.Column("made_by", sa.String(length=64), nullable=False),
+        sa.Column("made_ms", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
         **_MYSQL,
     )
     op.create_table(
@@ -246,6 +253,8 @@ def upgrade() -> None:
         sa.Column("number", sa.Integer(), nullable=False),
         sa.Column("id", sa.String(length=64), nullable=False),
         sa.Column("settings", sa.JSON(), nullable=False),
+        sa.Column("earlier_networks", sa.JSON(), nullable=False),
+        sa.Column("backlog", sa.JSON(), nullable=True),
         sa.Column("changed", sa.BigInteger(), nullable=False),
         sa.PrimaryKeyConstraint("number"),
         sa.UniqueConstraint("id"),

@@ -57,10 +57,13 @@ _ROLE_NAMES = {
     "minute": "minute min 分 分钟",
     "second": "second sec 秒",
     "derived": "line grade reason notmeasured flags received senttime way limits model possiblyclipped "
-    "membershipsafe membershiplight membershipmoderate membershipsevere",
+    "membershipsafe membershiplight membershipmoderate membershipsevere simulated",
 }
 _SIDES = {word: name for name, spellings in _SIDE_NAMES.items() for word in spellings.split()}
 _ROLES = {word: name for name, spellings in _ROLE_NAMES.items() for word in spellings.split()}
+
+# In the server's export, beside each calibrated value.
+UNCALIBRATED = "_uncalibrated_ppm"
 
 _ZONE = re.compile(r"(?<![a-z])(?:utc|gmt)(?:\s*[-+]\s*[\d:]+)?(?![a-z])|北京时间?")
 _FORMAT = re.compile(r"\b(yy(yy)?|mm|dd|hh|ss|s|ms|iso|8601|local|lt|unix|epoch|gps|and|of|at)\b")
@@ -90,6 +93,8 @@ def knows(name: str) -> bool:
 def meaning(name: str) -> Meaning | None:
     if len(name) > 200:
         return None
+    if name.lower().endswith(UNCALIBRATED):
+        return Meaning("role", "derived")
     # A row of names may be a comment: "# time,so2_ppm".
     text = fold(re.sub(r"(?<=[a-z0-9O])(?=[A-Z][a-z]{2})", " ", name)).lstrip("# ")
     return _gas(text) or _time(text) or _side_or_role(text) or _one_language(text)

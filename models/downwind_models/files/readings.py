@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from downwind_models.errors import InputError
 from downwind_models.files.gas_columns import PPM_PER, read_gases
 from downwind_models.files.grid import Skipped
-from downwind_models.files.headers import Meaning, knows, meaning
+from downwind_models.files.headers import UNCALIBRATED, Meaning, knows, meaning
 from downwind_models.files.long_form import widen
 from downwind_models.files.options import FileOptions
 from downwind_models.files.side_columns import read_side
@@ -39,6 +39,7 @@ class ReadingTable:
     device: pl.Series | None
     skipped: list[Skipped]
     notes: list[str]
+    calibrated: bool  # it is the server's export of a site that has calibrations
 
     @cached_property
     def ppm(self) -> NDArray[np.float64]:
@@ -98,6 +99,7 @@ def read_readings(path: Path, options: FileOptions, *, need_time: bool) -> Readi
         device=devices,
         skipped=skipped,
         notes=notes,
+        calibrated=any(name.lower().endswith(UNCALIBRATED) for name in table.names),
     )
 
 

@@ -62,19 +62,27 @@ class Grader:
     @classmethod
     def load(cls, path: Path, limits: LimitSet) -> Self:
         """Read weights that `save` wrote for the same limits."""
+        try:
+            content = path.read_bytes()
+        except OSError as error:
+            raise InputError(f"Cannot read {path.name} as a grading model: {error}") from error
+        return cls.from_bytes(content, limits, path.name)
+
+    @classmethod
+    def from_bytes(cls, content: bytes, limits: LimitSet, name: str) -> Self:
         from safetensors import SafetensorError
         from safetensors.torch import load
 
         from downwind_models.gas.networks import network_of
 
         try:
-            tensors = load(path.read_bytes())
+            tensors = load(content)
             limits_ppm = tensors.pop("limits_ppm").double().numpy()
             ((preset, weights),) = tensors.items()
-        except (OSError, SafetensorError, KeyError, ValueError) as error:
-            raise InputError(f"Cannot read {path.name} as a grading model: {error}") from error
+        except (SafetensorError, KeyError, ValueError) as error:
+            raise InputError(f"Cannot read {name} as a grading model: {error}") from error
         if not np.array_equal(limits_ppm, limits.ppm):
-            raise InputError(f"{path.name} was trained for other limits than those of {limits.id}")
+            raise InputError(f"{name} was trained for other limits than those of {limits.id}")
         return cls(network_of(preset)(limits, weights))
 
     def save(self, path: Path) -> None:

@@ -27,3 +27,13 @@ class Status(IntEnum):
 
 GRADE_NAMES = tuple(grade.name.lower() for grade in Grade)
 STATUS_NAMES = tuple(status.name.lower() for status in Status)
+
+
+# The dashboard's colours.
+GRADE_COLOURS = {
+    "safe": "#5fbf8a",
+    "unknown": "#c8ced6",
+    "light": "#f9dc4e",
+    "moderate": "#f58a2a",
+    "severe": "#b0122c",
+}

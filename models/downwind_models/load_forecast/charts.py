@@ -11,10 +11,11 @@ from matplotlib.patches import Patch
 from numpy.typing import NDArray
 from scipy.ndimage import find_objects
 
+from downwind_models.gas.grades import GRADE_COLOURS
 from downwind_models.load_forecast.land import NO_DATA, Land
 from downwind_models.load_forecast.plugin import AreaLoad, ClassLoad, Load
 from downwind_models.load_forecast.rules import Classes
-from downwind_models.pictures import GRADE_COLOURS, SERIES_COLOURS, show_raster
+from downwind_models.pictures import SERIES_COLOURS, show_raster
 from downwind_models.report import Report
 
 _OPEN, _BUILT = "#eef1f4", "#b9c1cb"

@@ -11,7 +11,6 @@ from pydantic import AwareDatetime, BaseModel, BeforeValidator, ValidationError
 from sqlalchemy import Connection
 
 from downwind.accounts.roles import Role
-from downwind.accounts.throttle import Throttle
 from downwind.accounts.tokens import Person
 from downwind.api.problems import describe
 from downwind.clock import DAWN_MS, DUSK_MS, to_ms
@@ -128,7 +127,6 @@ def address_of(request: Request) -> str:
 Db = Annotated[Database, from_app("database")]
 Pipe = Annotated[Pipeline, from_app("pipeline")]
 Reads = Annotated[Reader, from_app("reader")]
-Tries = Annotated[Throttle, from_app("throttle")]
 When = Annotated[Period, Depends(_period)]
 Operator = Annotated[Person, needs(Role.OPERATOR)]
 ADMIN = [needs(Role.ADMIN)]

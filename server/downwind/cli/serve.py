@@ -2,12 +2,15 @@
 
 import logging
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from downwind.cli.options import DatabaseUrl, DataDir, Host, Port, database_of, start_logging
 from downwind.cli.worker import JobMemory, JobMinutes, JobsAtOnce, QueueUrl
+
+if TYPE_CHECKING:
+    from downwind.api.status import Listening
 
 Text = Annotated[str | None, typer.Option()]
 File = Annotated[Path | None, typer.Option(metavar="FILE")]
@@ -40,6 +43,9 @@ def serve(
     retention_days: Annotated[
         float | None, typer.Option(help="Delete older readings and jobs; off by default.")
     ] = None,
+    estimates: Annotated[
+        bool | None, typer.Option(help="Refresh each site's estimated map; on by default.")
+    ] = None,
     queue_url: QueueUrl = None,
     jobs_at_once: JobsAtOnce = None,
     job_minutes: JobMinutes = None,
@@ -51,7 +57,7 @@ def serve(
     """
     flags = dict(locals())
     from downwind import server
-    from downwind.accounts import users
+    from downwind.accounts import first_user
     from downwind.settings import load_settings
 
     settings = load_settings(**flags)
@@ -59,7 +65,9 @@ def serve(
     log = logging.getLogger(__name__)
     with database_of(data_dir, database_url) as database:
         log.info("The database is %s", database.url)
-        with database.read() as connection:
-            if not users.listing(connection):
-                log.info("There is no user yet. Make one with: downwind user create NAME --role admin")
-        server.serve(settings, database)
+
+        def invite(listening: "Listening") -> None:
+            if link := first_user.invitation(database, settings.page_url(listening.http_port)):
+                log.info("There is no user yet. Make the first admin, within a day, at %s", link)
+
+        server.serve(settings, database, invite)

@@ -52,7 +52,7 @@ class Memory:
         self._faulty[devices] = False
         self._unchanged_ms[devices] = 0
 
-    def advance(self, rows: Records, limits: LimitSet) -> Findings:
+    def advance(self, rows: Records, raw_ppm: np.ndarray, limits: LimitSet) -> Findings:
         """Take in rows that are by device and time, and none earlier than its device's last."""
         starts = starts_of(rows["device"])
         devices = rows["device"][starts]
@@ -71,7 +71,7 @@ class Memory:
             return whole
 
         time_ms = woven(self.time_ms, rows["time_ms"])
-        ppm = woven(self._ppm, rows["ppm"])
+        ppm = woven(self._ppm, raw_ppm)
         faulty = woven(self._faulty, rows["status"] == Status.FAULT)
 
         repeats = (ppm[new] == ppm[new - 1]) & (ppm[new] != 0) & (rows["status"] == Status.OK)

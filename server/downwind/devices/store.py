@@ -5,8 +5,10 @@ from typing import Any, NamedTuple
 from sqlalchemy import insert, select, update
 
 from downwind.accounts.secrets import fingerprint, hj212_fingerprint, new_hj212_password, new_token
+from downwind.clock import DAWN_MS, to_ms
 from downwind.devices.terminal import DEFAULT_T90_S, DeviceSettings, Terminal
 from downwind.errors import ConflictError
+from downwind.grading import backlog
 from downwind.rollups.tree import mark_site_stale
 from downwind.sites.site import Site
 from downwind.storage.ledger import Kind, Transaction
@@ -32,6 +34,10 @@ def create(
 def change(transaction: Transaction, terminal: Terminal, settings: DeviceSettings, now_ms: int) -> None:
     if _lags_s(settings) != _lags_s(terminal.settings):
         mark_site_stale(transaction, terminal.site_number, now_ms)
+    old, new = terminal.settings.calibrations, settings.calibrations
+    if starts := [each.applies_from for each in (*old, *new) if (each in old) != (each in new)]:
+        from_ms = min(to_ms(start) if start else DAWN_MS for start in starts)
+        backlog.add(transaction, terminal.site_number, now_ms, max(from_ms, DAWN_MS))
     _update(transaction, terminal.id, terminal.site_number, now_ms, settings=settings.model_dump(mode="json"))
 
 

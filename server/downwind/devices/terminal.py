@@ -8,6 +8,7 @@ from pydantic import Field, model_validator
 
 from downwind.fields import Strict, TimeZone
 from downwind_models.gas.gases import GasId, Unit
+from downwind_models.gas.mapping.calibration import Calibration
 
 DEFAULT_T90_S = 30.0
 MAX_T90_S = 300.0
@@ -48,6 +49,9 @@ class DeviceSettings(Strict):
         max_length=64,
         description="The terminal's own JSON keys or HJ 212 codes, each with what it holds",
     )
+    calibrations: tuple[Calibration, ...] = Field(
+        (), max_length=1000, description="Each holds from its date until the next one's"
+    )
     position: Position | None = Field(None, description="Of a fixed station")
     simulated: bool = Field(False, description="Its readings are simulated, and the page says so")
 
@@ -55,6 +59,8 @@ class DeviceSettings(Strict):
     def _one_key_each(self) -> Self:
         if len({key.lower() for key in self.keys}) < len(self.keys):
             raise ValueError("two keys differ only in letter case")
+        if len({each.applies_from for each in self.calibrations}) < len(self.calibrations):
+            raise ValueError("two calibrations apply from the same moment")
         return self
 
 

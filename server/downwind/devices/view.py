@@ -11,6 +11,7 @@ from downwind.devices import states as device_states
 from downwind.devices.states import NEVER_MS
 from downwind.devices.terminal import DeviceSettings, Terminal
 from downwind.directory import Directory
+from downwind.grading.grade import calibrate
 from downwind.readings import history, present, track
 from downwind.sites.site import Site
 
@@ -34,6 +35,7 @@ def of(
     state = np.select([~heard, states["landed"] != 0, silent], ["never", "landed", "silent"], "live")
 
     rows = history.at_times(connection, site.number, numbers, states["latest_ms"])
+    calibrate(rows, directory)
     latest = {row["device"]: row for row in present.brief(track.from_rows(rows), site, directory).to_dicts()}
     return [
         DeviceView(

@@ -49,6 +49,13 @@ def import_table(
     else:
         names = pl.repeat(device_id or "", count, eager=True)
     directory, ids = _enrol(database, site_id, names.unique().to_list(), device_id is not None, clock())
+    if table.calibrated and (
+        twice := [i for i in ids.values() if directory.terminal(i).settings.calibrations]
+    ):
+        raise InputError(
+            f"this export's values are calibrated already, and {twice[0]} would calibrate them again; "
+            "give another --device"
+        )
     numbers = names.replace_strict(
         {name: directory.terminal(one).number for name, one in ids.items()}
     ).to_numpy()

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 import numpy as np
-from sqlalchemy import Connection, insert, select
+from sqlalchemy import Connection
 
 from downwind.alarms.board import Board
 from downwind.alarms.watch import Watch
@@ -16,16 +16,16 @@ from downwind.devices import states as device_states
 from downwind.devices.memory import FROZEN_MS, Memory
 from downwind.devices.states import ALIASED, NEVER_MS, UNKNOWN_INTERVAL
 from downwind.directory import Directory
-from downwind.ingest import assess
+from downwind.grading.grade import grade_new, name_model
 from downwind.ingest.reading import Way
-from downwind.readings import identity, track
+from downwind.readings import history, identity, track
 from downwind.readings.recent import Recent
-from downwind.readings.rows import Flag, has, raise_flag, to_columns
+from downwind.readings.rows import Flag, has, raise_flag, to_columns, to_ppm
 from downwind.rollups.tree import mark_stale
 from downwind.sites.site import Site
 from downwind.storage import bulk, schema
 from downwind.storage.database import Database
-from downwind.storage.ledger import Kind, Transaction
+from downwind.storage.ledger import Kind, Transaction, changes_after
 from downwind.zones.doubts import reach_back_ms
 from downwind_models.gas.grades import Grade, Status
 
@@ -85,7 +85,7 @@ class Writer:
         with self._database.write() as transaction:
             connection = transaction.connection
             self._directory = self._directory.at(connection, transaction.setup)
-            if known is None or known[0] != transaction.head:
+            if known is None or not _undisturbed(transaction, known[0]):
                 states = device_states.load(connection, len(self._directory.specs))
                 known = (0, states, Board(connection), Recent(states["newest_ms"]))
             _, states, board, recent = known
@@ -96,7 +96,7 @@ class Writer:
     def _store(self, watch: Watch, batch: Batch) -> Mask:
         rows, states, connection = batch.rows, watch.states, watch.transaction.connection
         if batch.directory.version != self._directory.version:
-            assess.grade(rows, self._directory)
+            grade_new(rows, self._directory)
             batch.directory, batch.inserts = self._directory, None
         new, aliased = identity.find_new(
             connection, rows, states.take(rows["device"]), retry=batch.attempts > 1
@@ -143,7 +143,9 @@ class Writer:
         bulk.run(transaction.connection, self._inserts(noticed, replace=True))
         np.maximum.at(states["newest_ms"], rows["device"], rows["time_ms"])
 
-        self._name_model(transaction.connection, site)
+        if site.network.number not in self._models:
+            name_model(transaction.connection, site.network)
+            self._models.add(site.network.number)
         copy = track.from_rows(rows)
         track.append(transaction, site.number, copy)
         self._mark_stale(transaction, site, rows, watch.now_ms)
@@ -165,7 +167,7 @@ class Writer:
         starts = starts_of(ahead["device"])
         devices, last = ahead["device"][starts], ahead.take(ends_of(starts, len(ahead)) - 1)
         self._recall(watch.transaction.connection, site, states, devices)
-        found = self._memory.advance(ahead, site.limits)
+        found = self._memory.advance(ahead, to_ppm(ahead["value"], ahead["unit"]), site.limits)
 
         clipped = found.clipped & np.isnan(self._directory.specs["range_ppm"])[ahead["device"]]
         raise_flag(ahead, Flag.POSSIBLY_CLIPPED, np.asarray(clipped.any(axis=1)))
@@ -195,13 +197,15 @@ class Writer:
         for _, group in split_by(states["latest_ms"][lost] // FROZEN_MS, lost):
             latest_ms = states["latest_ms"][group]
             reach_ms = max(FROZEN_MS + MINUTE_MS, 3 * int(states["interval_ms"][group].max()))
-            rows = track.of_devices(
+            # Memory is of raw values, which the track does not have of a calibrated device.
+            source = history if self._directory.calibrations.keys() & set(group.tolist()) else track
+            rows = source.of_devices(
                 connection, site.number, group, int(latest_ms.min()) - reach_ms, int(latest_ms.max()) + 1
             )
             rows = rows.compress(rows["time_ms"] <= states["latest_ms"][rows["device"]])
             if len(rows):
                 rows["status"][rows["status"] == Status.FROZEN] = Status.OK
-                self._memory.advance(rows, site.limits)
+                self._memory.advance(rows, rows["ppm"], site.limits)
 
     def _mark_stale(self, transaction: Transaction, site: Site, rows: Records, now_ms: int) -> None:
         minutes = rows["time_ms"] // MINUTE_MS
@@ -221,16 +225,9 @@ class Writer:
         columns = to_columns(rows.take(np.argsort(rows["time_ms"], kind="stable")))
         return bulk.prepare(self._database.engine.dialect, schema.readings, columns, replace=replace)
 
-    def _name_model(self, connection: Connection, site: Site) -> None:
-        grader = assess.grader_of(site)
-        number = assess.model_number(grader)
-        if number not in self._models:
-            if (
-                connection.scalar(select(schema.models.c.number).where(schema.models.c.number == number))
-                is None
-            ):
-                connection.execute(
-                    insert(schema.models),
-                    {"number": number, "limits": grader.limits.id, "version": grader.version},
-                )
-            self._models.add(number)
+
+def _undisturbed(transaction: Transaction, head: int) -> bool:
+    """Whether nothing but estimates has been written since that change."""
+    since = changes_after(transaction.connection, head) if head < transaction.head else []
+    complete = len({change.id for change in since}) == transaction.head - head
+    return complete and all(change.kind == Kind.ESTIMATE for change in since)

@@ -17,7 +17,7 @@ _PAGE_READINGS = 5000
 
 def as_csv(open_view: Opener, wanted: history.Selection) -> Iterator[bytes]:
     """All its text is ASCII, so a spreadsheet needs no byte-order mark."""
-    return csv_chunks(_frames(open_view, wanted), bom=False)
+    return csv_chunks(frames(open_view, wanted), bom=False)
 
 
 def as_geojson(open_view: Opener, wanted: history.Selection) -> Iterator[str]:
@@ -27,13 +27,13 @@ def as_geojson(open_view: Opener, wanted: history.Selection) -> Iterator[str]:
         '{{"type":"Feature","geometry":{},"properties":{}}}', point, pl.struct(pl.all()).struct.json_encode()
     )
     yield '{"type":"FeatureCollection","features":['
-    for number, frame in enumerate(_frames(open_view, wanted)):
+    for number, frame in enumerate(frames(open_view, wanted)):
         if frame.height:
             yield ("," if number else "") + frame.select(feature.str.join(",")).item()
     yield "]}"
 
 
-def _frames(open_view: Opener, wanted: history.Selection) -> Iterator[pl.DataFrame]:
+def frames(open_view: Opener, wanted: history.Selection) -> Iterator[pl.DataFrame]:
     """Each page has a view of its own, so that a slow download holds nothing in the database."""
     with open_view() as (connection, directory):
         within = history.windows(connection, wanted, directory)

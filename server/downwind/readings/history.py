@@ -9,6 +9,7 @@ from sqlalchemy import ColumnElement, Connection, or_, select
 
 from downwind.arrays import Records, device_time
 from downwind.directory import Directory
+from downwind.readings import track
 from downwind.readings.rows import from_records
 from downwind.rollups import reader
 from downwind.sites.site import Site
@@ -110,8 +111,19 @@ def at_times(connection: Connection, site: int, devices: np.ndarray, time_ms: np
     return from_records(connection.execute(query.order_by(_columns.received_ms, _columns.seq)).all())
 
 
-def model_versions(connection: Connection) -> dict[int, str]:
-    return {row.number: row.version for row in connection.execute(select(models))}
+def of_devices(connection: Connection, site: int, devices: np.ndarray, from_ms: int, to_ms: int) -> Records:
+    """As `track.of_devices`, with raw values."""
+    query = select(readings).where(
+        _columns.site == site,
+        _columns.time_ms.between(from_ms, to_ms - 1),
+        _columns.device.in_(devices.tolist()),
+    )
+    return track.in_order(from_records(connection.execute(query).all()))
+
+
+def model_versions(connection: Connection) -> dict[int, tuple[str, str]]:
+    """The limit set and the network's version, by the number in a reading."""
+    return {row.number: (row.limits, row.version) for row in connection.execute(select(models))}
 
 
 def _stretches(site: int, within: np.ndarray) -> Iterator[ColumnElement[bool]]:

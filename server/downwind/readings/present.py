@@ -8,11 +8,13 @@ from numpy.typing import NDArray
 
 from downwind.arrays import Records
 from downwind.directory import Directory
+from downwind.grading.grade import calibrate
 from downwind.ingest.reading import Way
 from downwind.readings import track
 from downwind.readings.rows import Flag, has
 from downwind.sites.site import Site
 from downwind.storage.schema import SIDE_COLUMNS
+from downwind_models.files.headers import UNCALIBRATED
 from downwind_models.gas.gases import GAS_IDS
 from downwind_models.gas.grades import GRADE_NAMES, STATUS_NAMES, Grade
 from downwind_models.gas.reasons import explain
@@ -64,6 +66,12 @@ def grade_columns(rows: Records, site: Site) -> dict[str, pl.Series]:
     return {"grade": _named(GRADES, rows["grade"]), **why, **shares}
 
 
+def simulated(devices: NDArray[Any], directory: Directory) -> pl.Series:
+    return pl.Series(
+        np.isin(devices, [t.number for t in directory.terminals.values() if t.settings.simulated])
+    )
+
+
 def brief(rows: Records, site: Site, directory: Directory) -> pl.DataFrame:
     """What the track holds of each reading."""
     lat, lon = track.position(rows)
@@ -83,9 +91,24 @@ def brief(rows: Records, site: Site, directory: Directory) -> pl.DataFrame:
 
 
 def full(
-    rows: Records, site: Site, directory: Directory, models: dict[int, str], zone: str | None = None
+    rows: Records,
+    site: Site,
+    directory: Directory,
+    models: dict[int, tuple[str, str]],
+    zone: str | None = None,
 ) -> pl.DataFrame:
-    """All that is stored of each reading."""
+    """All that is stored of each reading. A site with a calibrated device also has the raw values."""
+    raw = {}
+    if (directory.specs["site"][list(directory.calibrations)] == site.number).any():
+        raw = {f"{gas}{UNCALIBRATED}": numbers(rows["ppm"][:, at]) for at, gas in enumerate(GAS_IDS)}
+        rows = rows.copy()
+        calibrate(rows, directory)
+    graded_by = {
+        column: pl.Series(rows["model"].copy()).replace_strict(
+            {number: names[at] for number, names in models.items()}, default=None, return_dtype=pl.String
+        )
+        for at, column in enumerate(("limits", "model"))
+    }
     side = {name: numbers(rows[name]) for name in SIDE_COLUMNS}
     side["seq"] = side["seq"].cast(pl.Int64)
     # A wrong clock can be any number at all; beyond year 9999 it has no date.
@@ -104,10 +127,9 @@ def full(
             "received": times(rows["received_ms"], zone),
             "sent_time": times(sent_ms, zone),
             "way": _named(_WAYS, rows["way"]),
-            "limits": pl.repeat(site.settings.limits, len(rows), eager=True),
-            "model": pl.Series(rows["model"].copy()).replace_strict(
-                models, default=None, return_dtype=pl.String
-            ),
+            "simulated": simulated(rows["device"], directory),
+            **graded_by,
+            **raw,
         }
     )
 

@@ -28,10 +28,7 @@ class Flag(IntFlag):
 _PER_GAS = (len(GAS_IDS),)
 ROW = np.dtype(
     [
-        (
-            "time_ms",
-            "i8",
-        ),  # where the reading is placed: as sent, or at its arrival if the clock is not believed
+        ("time_ms", "i8"),  # as sent, or the time of arrival if the clock is not believed
         ("received_ms", "i8"),
         ("sent_ms", "f8"),
         ("identity", "i8"),  # a hash of all that was sent
@@ -109,7 +106,7 @@ def to_columns(rows: Records) -> Columns:
 
 
 def from_records(records: Sequence[Sequence[Any]]) -> Records:
-    """Rows from the results of `select(readings)`."""
+    """Rows from the results of `select(readings)`. `ppm` is not calibrated."""
     rows = np.zeros(len(records), ROW)
     if not records:
         return rows

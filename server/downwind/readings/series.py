@@ -72,6 +72,12 @@ def flight_lines(connection: Connection, wanted: Selection, directory: Directory
         lat, lon = track.position(own)
         times = (own["time_ms"] / 1000).tolist()
         lines.append(
-            {"device": directory.device_ids[device], "time": times, "lat": lat.tolist(), "lon": lon.tolist()}
+            {
+                "device": directory.device_ids[device],
+                "time": times,
+                "lat": lat.tolist(),
+                "lon": lon.tolist(),
+                "height_m": present.numbers(own["height_m"]).to_list(),
+            }
         )
     return lines

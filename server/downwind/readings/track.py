@@ -129,6 +129,17 @@ def compact(transaction: Transaction, site: int, minute: int) -> None:
             connection.execute(insert(track_parts), _part(site, minute, group[-1][1], track))
 
 
+def rewrite(transaction: Transaction, site: int, minute: int, track: Records) -> None:
+    """All of a minute's readings, in the order of their arrival. Parts keep their ids, so none looks new."""
+    here = (_parts.site == site, _parts.minute == minute)
+    listing = select(_parts.change_id, _parts.readings).where(*here).order_by(_parts.change_id)
+    changes, sizes = zip(*transaction.connection.execute(listing), strict=True)
+    pieces = np.split(track, np.cumsum(sizes)[:-1])
+    transaction.connection.execute(delete(track_parts).where(*here))
+    parts = [_part(site, minute, *each) for each in zip(changes, pieces, strict=True)]
+    transaction.connection.execute(insert(track_parts), parts)
+
+
 def _minutes(from_ms: int, to_ms: int) -> ColumnElement[bool]:
     return _parts.minute.between(from_ms // MINUTE_MS, (to_ms - 1) // MINUTE_MS)
 

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from downwind.arrays import Mask, Records
-from downwind.readings.rows import PPM_PER
+from downwind.readings.rows import PPM_PER, to_ppm
 from downwind_models.gas.grades import Status
 
 _Floats = NDArray[np.float64]
@@ -23,8 +23,9 @@ def are_twins(a: Records, b: Records) -> Mask:
     same &= ~(np.abs(a["seq"] - b["seq"]) > 0)
 
     slack = np.maximum(_gas_rounding(a), _gas_rounding(b))
-    slack += _CONVERSION * np.abs(a["ppm"]) * (a["unit"] != b["unit"])
-    same &= _agree(a["ppm"], b["ppm"], slack).all(axis=1)
+    a_ppm, b_ppm = (to_ppm(each["value"], each["unit"]) for each in (a, b))
+    slack += _CONVERSION * np.abs(a_ppm) * (a["unit"] != b["unit"])
+    same &= _agree(a_ppm, b_ppm, slack).all(axis=1)
     same &= ((a["status"] == Status.OK) == (b["status"] == Status.OK)).all(axis=1)
     for name, fewest in (("lat", 4), ("lon", 4), ("height_m", 0)):
         slack = np.maximum(_rounding(a[name], fewest), _rounding(b[name], fewest))

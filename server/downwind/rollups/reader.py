@@ -11,6 +11,7 @@ from sqlalchemy import Connection, TextClause, select, text
 from downwind.arrays import Records, joined
 from downwind.clock import MINUTE_MS
 from downwind.directory import Directory
+from downwind.flights import legs
 from downwind.readings import peaks, track
 from downwind.rollups.tree import TOP_LEVEL, Slots, cover
 from downwind.sites.site import Site
@@ -44,6 +45,7 @@ def _join_peaks(parts: Iterable[Records]) -> Records:
 ZONES = Rollup(0, summary.SUMMARY, TOP_LEVEL, summary.of_track, summary.merge)
 # Peaks stay by the minute, so above an hour a rollup would only grow.
 PEAKS = Rollup(1, peaks.PEAKS, 3, _peaks_of_track, _join_peaks)
+LEGS = Rollup(2, legs.LEG, TOP_LEVEL, legs.of_track, legs.merge)
 
 # For a view that is read again and again: its sealed rollups' keys, and their merged summary.
 Memo = dict[tuple[tuple[Any, ...], ...], Records]

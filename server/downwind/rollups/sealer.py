@@ -20,7 +20,7 @@ from downwind.storage.schema import rollups, stale_rollups
 # A minute is sealed once nothing has been written to it for this long.
 QUIET_MS = 10_000
 
-_KINDS = (reader.ZONES, reader.PEAKS)
+_KINDS = (reader.ZONES, reader.PEAKS, reader.LEGS)
 _PIECE_BYTES = 4_000_000
 _STEP_S = 0.1
 _stale = stale_rollups.c

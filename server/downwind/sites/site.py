@@ -7,8 +7,9 @@ from typing import Annotated, Literal
 from pydantic import Field, field_validator
 
 from downwind.fields import Strict, TimeZone
+from downwind.grading.network import Network
 from downwind_models.gas.gases import GAS_IDS, GasId
-from downwind_models.gas.limits import DEFAULT_LIMITS, LimitSet, limit_set
+from downwind_models.gas.limits import DEFAULT_LIMITS, LimitSet
 
 BREATHING_TOP_M = 3.0
 _Corner = tuple[Annotated[float, Field(ge=-180, le=180)], Annotated[float, Field(ge=-85, le=85)]]
@@ -25,8 +26,9 @@ class AlarmSettings(Strict):
 
 class SiteSettings(Strict):
     name: str = Field(min_length=1, max_length=200)
-    limits: str = DEFAULT_LIMITS
-    preset: Literal["default", "paper"] = Field("default", description="The grading network")
+    limits: str = Field(DEFAULT_LIMITS, max_length=32)
+    preset: Literal["default", "paper"] = Field("default", description="Which shipped network grades")
+    network: str | None = Field(None, max_length=100, description="A trained network, in place of that")
     timezone: TimeZone = "UTC"
     gases: tuple[GasId, ...] = Field(
         GAS_IDS, min_length=1, max_length=12, description="Those that safe must cover"
@@ -40,11 +42,6 @@ class SiteSettings(Strict):
     boundary: tuple[_Corner, ...] | None = Field(
         None, min_length=3, max_length=2000, description="Its corners, each as longitude and latitude"
     )
-
-    @field_validator("limits")
-    @classmethod
-    def _known_limits(cls, limits: str) -> str:
-        return limit_set(limits).id
 
     @field_validator("gases", mode="before")
     @classmethod
@@ -64,7 +61,10 @@ class Site:
     number: int
     id: str
     settings: SiteSettings
+    network: Network
+    # Stored grades may be by other limits or calibrations until this ends, so none of them earns green.
+    regrading: bool = False
 
     @property
     def limits(self) -> LimitSet:
-        return limit_set(self.settings.limits)
+        return self.network.limits

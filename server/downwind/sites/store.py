@@ -1,36 +1,100 @@
 """Creating and changing sites."""
 
-from sqlalchemy import insert, select, update
+from typing import Any
+
+from sqlalchemy import Connection, Row, insert, select, update
 
 from downwind.errors import ConflictError
+from downwind.grading import backlog, library
+from downwind.grading.network import Network, shipped
 from downwind.rollups.tree import mark_site_stale
 from downwind.sites.site import Site, SiteSettings
 from downwind.storage.ledger import Kind, Transaction
-from downwind.storage.schema import sites, track_parts
+from downwind.storage.schema import sites
+from downwind_models.errors import InputError
+from downwind_models.gas.limits import LIMIT_SETS
+
+_NETWORKS_REMEMBERED = 20
+
+
+def site_of(connection: Connection, row: Row[Any]) -> Site:
+    settings = SiteSettings(**row.settings)
+    return Site(row.number, row.id, settings, _network(connection, settings), bool(row.backlog))
 
 
 def create(transaction: Transaction, site_id: str, settings: SiteSettings, now_ms: int) -> Site:
     connection = transaction.connection
     if connection.scalar(select(sites.c.number).where(sites.c.id == site_id)):
         raise ConflictError(f"there is already a site {site_id!r}")
-    row = {"id": site_id, "settings": settings.model_dump(mode="json"), "changed": transaction.change_id}
-    number = connection.execute(insert(sites), row).lastrowid
+    settings = _graded_by(settings, _network(connection, settings))
+    row = {"id": site_id, "settings": settings.model_dump(mode="json"), "earlier_networks": []}
+    number = connection.execute(insert(sites), row | {"changed": transaction.change_id}).lastrowid
     transaction.announce_setup(number, Kind.SITE, now_ms)
-    return Site(number, site_id, settings)
+    return _read(connection, number)
 
 
 def change(transaction: Transaction, site: Site, settings: SiteSettings, now_ms: int) -> Site:
-    connection, old = transaction.connection, site.settings
-    if settings.limits != old.limits and connection.scalar(
-        select(track_parts.c.site).where(track_parts.c.site == site.number).limit(1)
-    ):
-        raise ConflictError(
-            f"{site.id} has readings graded by {old.limits}, whose green would be wrong under other limits; "
-            "make a new site and import this one's readings.csv"
-        )
-    if (settings.cell_m, settings.band_edges_m) != (old.cell_m, old.band_edges_m):
+    """Choosing other limits or another preset leaves a network of the site's own."""
+    old = site.settings
+    if settings.network == old.network and (settings.limits, settings.preset) != (old.limits, old.preset):
+        settings = settings.model_copy(update={"network": None})
+    network = _network(transaction.connection, settings)
+    earlier = earlier_networks(transaction.connection, site)
+    if network.id != site.network.id:
+        earlier = [site.network.id, *earlier[: _NETWORKS_REMEMBERED - 1]]
+    return _save(transaction, site, _graded_by(settings, network), earlier, now_ms)
+
+
+def activate(transaction: Transaction, site: Site, network_id: str, now_ms: int) -> Site:
+    return change(transaction, site, _activated(transaction.connection, site, network_id), now_ms)
+
+
+def roll_back(transaction: Transaction, site: Site, now_ms: int) -> Site:
+    earlier = earlier_networks(transaction.connection, site)
+    if not earlier:
+        raise ConflictError(f"{site.id} has had no other network")
+    return _save(transaction, site, _activated(transaction.connection, site, earlier[0]), earlier[1:], now_ms)
+
+
+def earlier_networks(connection: Connection, site: Site) -> list[str]:
+    """The latest first."""
+    return list(
+        connection.scalar(select(sites.c.earlier_networks).where(sites.c.number == site.number)) or ()
+    )
+
+
+def _save(transaction: Transaction, site: Site, new: SiteSettings, earlier: list[str], now_ms: int) -> Site:
+    old = site.settings
+    if (new.cell_m, new.band_edges_m) != (old.cell_m, old.band_edges_m):
         mark_site_stale(transaction, site.number, now_ms)
-    row = {"settings": settings.model_dump(mode="json"), "changed": transaction.change_id}
-    connection.execute(update(sites).where(sites.c.number == site.number), row)
+    if new.limits != old.limits:  # the green of one limit set is wrong under another
+        backlog.add(transaction, site.number, now_ms)
+    row = {"settings": new.model_dump(mode="json"), "earlier_networks": earlier}
+    statement = update(sites).where(sites.c.number == site.number)
+    transaction.connection.execute(statement, row | {"changed": transaction.change_id})
     transaction.announce_setup(site.number, Kind.SITE, now_ms)
-    return Site(site.number, site.id, settings)
+    return _read(transaction.connection, site.number)
+
+
+def _read(connection: Connection, number: int) -> Site:
+    return site_of(connection, connection.execute(select(sites).where(sites.c.number == number)).one())
+
+
+def _network(connection: Connection, settings: SiteSettings) -> Network:
+    if settings.network:
+        return library.find_network(connection, settings.network)
+    if settings.limits not in LIMIT_SETS:
+        raise InputError(
+            f"limits: choose one of {', '.join(LIMIT_SETS)}, or activate a network trained for your own set"
+        )
+    return shipped(settings.limits, settings.preset)
+
+
+def _activated(connection: Connection, site: Site, network_id: str) -> SiteSettings:
+    return _graded_by(site.settings, library.find_network(connection, network_id))
+
+
+def _graded_by(settings: SiteSettings, network: Network) -> SiteSettings:
+    own = None if network.file is None else network.id
+    preset = network.label.partition("-")[0]
+    return settings.model_copy(update={"limits": network.limits.id, "preset": preset, "network": own})

@@ -88,11 +88,14 @@ changes = _table(
     _needed("readings", Integer),
 )
 
+# `backlog` holds the minutes that wait to be graded again.
 sites = _table(
     "sites",
     _serial("number"),
     _needed("id", String(64), unique=True),
     _needed("settings", JSON),
+    _needed("earlier_networks", JSON),
+    Column("backlog", JSON),
     _needed("changed", BigInteger),
 )
 
@@ -129,6 +132,18 @@ device_problems = _table(
     _needed("message", Text),
     _needed("stored", Boolean),
     _needed("count", BigInteger),
+)
+
+# As text, since MySQL's JSON type would reorder the groups.
+limit_sets = _table("limit_sets", _key("id", String(32)), _needed("definition", Text))
+
+networks = _table(
+    "networks",
+    _key("id", String(64)),
+    _needed("name", String(200)),
+    _needed("file", _Blob),
+    _needed("made_by", String(64)),
+    _needed("made_ms", BigInteger),
 )
 
 # What graded a reading.
@@ -288,13 +303,4 @@ base_maps = _table(
     _needed("kind", String(16)),
     _needed("settings", JSON),
     _needed("made_ms", BigInteger),
-)
-
-flights = _table(
-    "flights",
-    _key("site"),
-    _key("first_ms", BigInteger),
-    _key("device"),
-    _needed("last_ms", BigInteger),
-    _needed("summary", JSON),
 )

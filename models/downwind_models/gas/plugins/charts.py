@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 
 from downwind_models.gas.channels import Floats
 from downwind_models.gas.gases import GASES
-from downwind_models.gas.grades import GRADE_NAMES
+from downwind_models.gas.grades import GRADE_COLOURS, GRADE_NAMES
 from downwind_models.gas.limits import LimitSet
-from downwind_models.pictures import GRADE_COLOURS, SERIES_COLOURS
+from downwind_models.pictures import SERIES_COLOURS
 from downwind_models.report import Report
 
 _HAZARDS = ("light", "moderate", "severe")
