@@ -26,6 +26,7 @@ DEVICES = 100
 WARM_UP = 0.1
 # As deploy/mosquitto.conf, for every contender.
 BROKER = ANONYMOUS.replace("persistence true", "persistence false") + "max_inflight_messages 10000\n"
+DURABLE = ("--innodb-flush-log-at-trx-commit=1", "--innodb-buffer-pool-size=1G")
 STRANGERS = [{"id": f"drone-{number}", "token": "any"} for number in range(DEVICES)]
 
 
@@ -44,12 +45,7 @@ def downwind(folder, mariadb, way, window, sqlite=False):
                 "hj212": partial(Sender.hj212, server.hj212_port),
             }[way]
 
-            def stored():
-                lines = server.api.get(f"{server.url}/metrics").text.splitlines()
-                return sum(
-                    float(line.split()[1]) for line in lines if line.startswith("downwind_readings_total")
-                )
-
+            stored = partial(stored_by, server)
             yield partial(make, window=window), devices, stored
             assert server.zones(site)
             assert server.alarms(site, "gas")
@@ -71,6 +67,12 @@ def peer(folder, mariadb, name):
             yield partial(Sender.mqtt, broker.port, window=20), STRANGERS, lambda: mariadb.query(latest)[0][0]
 
 
+def stored_by(server):
+    """Since it started."""
+    lines = server.api.get(f"{server.url}/metrics").text.splitlines()
+    return sum(float(line.split()[1]) for line in lines if line.startswith("downwind_readings_total"))
+
+
 def _rows(mariadb, database):
     return mariadb.query(f"SELECT COUNT(*) FROM {database}.readings")[0][0]
 
@@ -89,15 +91,19 @@ CONTENDERS = {
 
 
 def rate(contender, readings, mariadb):
-    warm = round(WARM_UP * readings)
     with tempfile.TemporaryDirectory() as folder, contender(Path(folder), mariadb) as (make, devices, stored):
-        flown = list(zip(devices, flights(DEVICES, warm + readings), strict=True))
-        for part, total in ((slice(warm), warm), (slice(warm, None), warm + readings)):
-            senders = [make(device, flight[part]) for device, flight in flown]
-            began_s = time.perf_counter()
-            send_all(senders)
-            wait_for(lambda total=total: stored() >= DEVICES * total, 300)
-            taken_s = time.perf_counter() - began_s
+        return timed(make, devices, stored, readings)
+
+
+def timed(make, devices, stored, readings, end_s=None):
+    warm, before = round(WARM_UP * readings), stored()
+    flown = list(zip(devices, flights(DEVICES, warm + readings, end_s), strict=True))
+    for part, total in ((slice(warm), warm), (slice(warm, None), warm + readings)):
+        senders = [make(device, flight[part]) for device, flight in flown]
+        began_s = time.perf_counter()
+        send_all(senders)
+        wait_for(lambda total=total: stored() >= before + DEVICES * total, 300)
+        taken_s = time.perf_counter() - began_s
     return DEVICES * readings / taken_s
 
 
@@ -107,7 +113,7 @@ def main():
     parser.add_argument("--only", default=",".join(CONTENDERS))
     arguments = parser.parse_args()
     rates = {name: [] for name in arguments.only.split(",")}
-    with MariaDb("--innodb-flush-log-at-trx-commit=1", "--innodb-buffer-pool-size=1G") as mariadb:
+    with MariaDb(*DURABLE) as mariadb:
         for _ in range(arguments.rounds):
             for name, found in rates.items():
                 found.append(rate(*CONTENDERS[name], mariadb))

@@ -143,6 +143,8 @@ def upgrade() -> None:
         sa.Column("attempts", sa.SmallInteger(), nullable=False),
         sa.Column("lease", sa.String(length=16), nullable=True),
         sa.Column("refused", sa.Boolean(), nullable=False),
+        sa.Column("example", sa.Boolean(), nullable=False),
+        sa.Column("input_files", sa.JSON(), nullable=False),
         sa.Column("files", sa.JSON(), nullable=False),
         sa.Column("created_ms", sa.BigInteger(), nullable=False),
         sa.Column("started_ms", sa.BigInteger(), nullable=True),

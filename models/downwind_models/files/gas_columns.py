@@ -50,7 +50,7 @@ def read_gases(
     used: set[int] = set()
     unitless: dict[str, str] = {}
     for at, gas in enumerate(GASES):
-        columns = _columns_of(gas, meanings)
+        columns = columns_of(gas, meanings)
         used.update(columns)
         for column in columns:
             unit = _unit_of(table.names[column], meanings[column], given)
@@ -82,7 +82,7 @@ def read_gases(
     return values.T, units.T, status.T, used
 
 
-def _columns_of(gas: Gas, meanings: dict[int, Meaning]) -> list[int]:
+def columns_of(gas: Gas, meanings: dict[int, Meaning]) -> list[int]:
     """Those with a unit; failing that, those that are plainly the gas; failing that, any that may be."""
     ranks = {
         column: 0 if each.other_unit else 3 if each.gas_units else 2 if each.plain else 1

@@ -1,21 +1,20 @@
 """Writing maps: GeoTIFF on a grid, and GeoJSON in WGS 84."""
 
-import json
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
+import msgspec
 import numpy as np
 import rasterio
 import shapely
 from numpy.typing import DTypeLike, NDArray
-from pydantic_core import to_json
 from rasterio.errors import NotGeoreferencedWarning
 from rasterio.features import shapes
 from rasterio.windows import Window
-from shapely.geometry import shape
 from shapely.geometry.base import BaseGeometry
 
 from downwind_models.files.crs import WGS84
@@ -89,7 +88,13 @@ def polygons(labels: NDArray[Any], grid: RasterGrid) -> list[tuple[int, BaseGeom
     cells = labels.view(np.uint8) if labels.itemsize == 1 else labels.astype(np.int32, copy=False)
     with warnings.catch_warnings(action="ignore", category=NotGeoreferencedWarning):
         found = shapes(cells, mask=labels != 0, transform=grid.transform)
-        return [(int(value), shape(geometry)) for geometry, value in found]
+        return [(int(value), _polygon(geometry["coordinates"])) for geometry, value in found]
+
+
+def _polygon(rings: list[list[tuple[float, float]]]) -> BaseGeometry:
+    """Shapely's own `shape` converts point by point, which takes longer than the tracing."""
+    shell, *holes = (np.fromiter(chain.from_iterable(ring), float).reshape(-1, 2) for ring in rings)
+    return shapely.Polygon(shell, holes)
 
 
 def write_geojson(
@@ -104,8 +109,8 @@ def write_geojson(
     collection = {
         "type": "FeatureCollection",
         "features": [
-            {"type": "Feature", "properties": dict(properties), "geometry": json.loads(text)}
+            {"type": "Feature", "properties": dict(properties), "geometry": msgspec.Raw(text)}
             for text, (_, properties) in zip(shapely.to_geojson(geometries), features, strict=True)
         ],
     }
-    path.write_bytes(to_json(collection, inf_nan_mode="null", fallback=lambda value: value.tolist()))
+    path.write_bytes(msgspec.json.encode(collection, enc_hook=lambda value: value.tolist()))

@@ -49,13 +49,30 @@ class ReadingTable:
         return ppm
 
 
+@dataclass(frozen=True)
+class Columns:
+    """A file's table, a row a reading, and what its names mean. No cell has been read as a value yet."""
+
+    table: Table
+    meanings: dict[int, Meaning]
+    notes: list[str]
+
+
 def read_readings(path: Path, options: FileOptions, *, need_time: bool) -> ReadingTable:
     """With `need_time`, an open date or zone is an error, and a row whose time is unreadable is skipped."""
-    gas_units, side_units = read_units_option(options.units)
+    return readings_in(read_columns(path, options), options, need_time=need_time)
+
+
+def read_columns(path: Path, options: FileOptions) -> Columns:
     notes: list[str] = []
     table = read_table(path, options, knows)
     table = widen(table, _meanings(table), notes)
-    meanings = _meanings(table)
+    return Columns(table, _meanings(table), notes)
+
+
+def readings_in(columns: Columns, options: FileOptions, *, need_time: bool) -> ReadingTable:
+    gas_units, side_units = read_units_option(options.units)
+    table, meanings, notes = columns.table, columns.meanings, list(columns.notes)
     if not any(each.kind == "gas" for each in meanings.values()):
         raise InputError(
             f"No column holds {', '.join(gas.label for gas in GASES[:-1])} or {GASES[-1].label}. The header "

@@ -24,7 +24,7 @@ from downwind.flights import routes as flights
 from downwind.grading import routes as grading
 from downwind.ingest import routes as ingest
 from downwind.ingest.pipeline import Pipeline
-from downwind.jobs import ogc
+from downwind.jobs import ogc, preview_routes
 from downwind.jobs import routes as jobs
 from downwind.jobs.runner import Runner
 from downwind.live import routes as live
@@ -53,6 +53,7 @@ _FEATURES = (
     live,
     reports,
     jobs,
+    preview_routes,
     ogc,
 )
 

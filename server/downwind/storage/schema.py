@@ -275,6 +275,8 @@ jobs = _table(
     _needed("attempts", SmallInteger),
     Column("lease", String(16)),
     _needed("refused", Boolean),
+    Column("example", Boolean, nullable=False, default=False),
+    Column("input_files", JSON, nullable=False, default=[]),
     _needed("files", JSON),
     _needed("created_ms", BigInteger),
     Column("started_ms", BigInteger),
