@@ -53,7 +53,9 @@ def merge(parts: Iterable[Records]) -> Records:
 
 def follows(legs: Records) -> np.ndarray:
     """For each but the first, whether it is of the same device as the one before, and soon after it."""
-    return np.asarray((np.diff(legs["device"]) == 0) & (legs["first_ms"][1:] - legs["last_ms"][:-1] <= GAP_MS))
+    return np.asarray(
+        (np.diff(legs["device"]) == 0) & (legs["first_ms"][1:] - legs["last_ms"][:-1] <= GAP_MS)
+    )
 
 
 def combine(legs: Records, joins_previous: np.ndarray) -> Records:

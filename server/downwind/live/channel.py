@@ -92,13 +92,11 @@ class Channel:
     async def _send_zones(self, listeners: list[Listener]) -> None:
         if not listeners:
             return
-        newcomers = {listener.height_m for listener in listeners if not listener.has_picture}
-        heights_m = {listener.height_m: listener.height_m in newcomers for listener in listeners}
-        updates = await asyncio.to_thread(
-            self._feed.updates, self._registry.directory, heights_m, self._clock()
-        )
+        newcomers = {listener.gas for listener in listeners if not listener.has_picture}
+        gases = {listener.gas: listener.gas in newcomers for listener in listeners}
+        updates = await asyncio.to_thread(self._feed.updates, self._registry.directory, gases, self._clock())
         for listener in listeners:
-            update = updates[listener.height_m]
+            update = updates[listener.gas]
             if event := update.change if listener.has_picture else update.whole:
                 listener.send(event)
                 listener.has_picture = True

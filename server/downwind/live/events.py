@@ -4,6 +4,8 @@ import asyncio
 from collections import deque
 from collections.abc import AsyncIterator
 
+from downwind_models.gas.gases import GasId
+
 # A browser this far behind is cut off. It reconnects and starts afresh.
 _MOST_WAITING_BYTES = 64_000_000
 
@@ -16,8 +18,8 @@ def encode(name: str, data: str = "{}", event_id: int | None = None) -> bytes:
 class Listener:
     """One browser's stream."""
 
-    def __init__(self, height_m: float) -> None:
-        self.height_m = height_m
+    def __init__(self, gas: GasId | None) -> None:
+        self.gas = gas
         self.has_picture = False
         self._waiting: deque[bytes] = deque([b"retry: 1000\n\n"])
         self._waiting_bytes = 0

@@ -20,6 +20,7 @@ from downwind.rollups.sealer import QUIET_MS
 from downwind.storage.database import OUTAGES, Database
 from downwind.storage.ledger import Change, Kind, changes_after, read_ledger
 from downwind.storage.schema import track_parts
+from downwind_models.gas.gases import GasId
 
 log = logging.getLogger(__name__)
 
@@ -41,10 +42,10 @@ class Hub:
         return sum(len(channel.listeners) for channel in self._channels.values())
 
     @contextmanager
-    def listen(self, site: int, height_m: float, last_event_id: int | None) -> Iterator[Listener]:
+    def listen(self, site: int, gas: GasId | None, last_event_id: int | None) -> Iterator[Listener]:
         if site not in self._channels:
             self._channels[site] = Channel(self._database, self._registry, site, self._head, self._clock)
-        channel, listener = self._channels[site], Listener(height_m)
+        channel, listener = self._channels[site], Listener(gas)
         channel.join(listener, last_event_id, self._head)
         listener.send(self._ping())
         try:

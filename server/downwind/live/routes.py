@@ -1,4 +1,4 @@
-"""The stream that keeps a browser up to date."""
+"""The stream that keeps a browser up to date, and the wind."""
 
 import asyncio
 from collections.abc import AsyncIterator
@@ -7,12 +7,14 @@ from typing import Annotated
 from fastapi import APIRouter, Header, HTTPException, Request, Response
 from fastapi.responses import StreamingResponse
 
-from downwind.api.common import Reads, from_app
+from downwind.api.common import Reads, When, from_app
 from downwind.api.guard import identify
+from downwind.clock import now_ms
+from downwind.live import wind
 from downwind.live.events import Listener
 from downwind.live.hub import Hub
 from downwind.storage.database import OUTAGES, Database
-from downwind.zones.routes import Height
+from downwind.zones.routes import Gas
 
 router = APIRouter(prefix="/api/v1/sites/{site}", tags=["live"])
 
@@ -26,15 +28,15 @@ def stream(
     request: Request,
     reader: Reads,
     hub: Annotated[Hub, from_app("hub")],
-    height_m: Height = 1.5,
+    gas: Gas | None = None,
     last_event_id: Annotated[int | None, Header()] = None,
 ) -> Response:
-    """Server-sent events: `zones`, `readings`, `alarms`, `devices`, `site`, `reset` and `ping`."""
+    """Server-sent events: `zones`, `readings`, `alarms`, `devices`, `site`, `estimate`, `reset`, `ping`."""
     with reader.open() as (_, directory):
         number = directory.site(site).number
 
     async def events() -> AsyncIterator[bytes]:
-        with hub.listen(number, height_m, last_event_id) as listener:
+        with hub.listen(number, gas, last_event_id) as listener:
             watching = asyncio.create_task(_end_when_signed_out(reader.database, request, listener))
             try:
                 async for event in listener:
@@ -45,6 +47,13 @@ def stream(
     if hub.listeners >= MOST_STREAMS:
         raise HTTPException(503, f"{MOST_STREAMS} streams are open, which is the limit")
     return StreamingResponse(events(), media_type="text/event-stream", headers={"X-Accel-Buffering": "no"})
+
+
+@router.get("/wind")
+def get_wind(site: str, period: When, reader: Reads) -> wind.Wind | None:
+    """The mean that terminals measured, by default in the last 5 minutes. Null if none did."""
+    with reader.open() as (connection, directory):
+        return wind.measured(connection, directory.site(site).number, *period.ending(now_ms(), wind.SPAN_MS))
 
 
 async def _end_when_signed_out(database: Database, request: Request, listener: Listener) -> None:

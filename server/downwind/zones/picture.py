@@ -10,9 +10,9 @@ from downwind.directory import Directory
 from downwind.readings import present
 from downwind.rollups import reader
 from downwind.sites.site import Site
-from downwind.zones import grid, summary, verdicts
+from downwind.zones import grid, one_gas, summary, verdicts
 from downwind.zones.verdicts import Why
-from downwind_models.gas.gases import GASES
+from downwind_models.gas.gases import GASES, GasId
 from downwind_models.gas.grades import Grade
 
 _REASONS = {
@@ -23,6 +23,8 @@ _REASONS = {
     Why.TOO_OLD: "Not found clean here within the last {window}: {gases}",
     Why.HEIGHT_UNKNOWN: "Measured at an unknown height, which says nothing of the air that people breathe",
     Why.ONLY_HIGHER_UP: "Measured only higher up, which says nothing of the air that people breathe",
+    Why.OTHER_GAS: "This gas was not found over its limits here, but another was",
+    Why.REGRADING: "Stored readings are being graded again, so clean air is not yet confirmed",
 }
 
 
@@ -30,6 +32,12 @@ def now(
     connection: Connection, site: Site, directory: Directory, now_ms: int, memo: reader.Memo | None = None
 ) -> Records:
     """Verdicts for the picture of now."""
+    return verdicts.judge(summary_now(connection, site, directory, now_ms, memo), site, now_ms)
+
+
+def summary_now(
+    connection: Connection, site: Site, directory: Directory, now_ms: int, memo: reader.Memo | None = None
+) -> Records:
     horizon_ms = -(-(now_ms + AHEAD_MS) // MINUTE_MS) * MINUTE_MS
     past = reader.read(connection, reader.ZONES, site, directory, DAWN_MS, horizon_ms, memo)
     # A file may date its readings in the future. Their hazards show, but their clean air earns nothing.
@@ -38,13 +46,11 @@ def now(
         clean = summary.evidence_of(future) == summary.Evidence.CLEAN
         future["key"] |= clean * (summary.Evidence.UNDATED << summary.EVIDENCE_SHIFT)
         past = summary.merge([past, future])
-    return verdicts.judge(past, site.settings, now_ms)
+    return past
 
 
 def period(connection: Connection, site: Site, directory: Directory, from_ms: int, to_ms: int) -> Records:
-    return verdicts.judge(
-        reader.read(connection, reader.ZONES, site, directory, from_ms, to_ms), site.settings, None
-    )
+    return verdicts.judge(reader.read(connection, reader.ZONES, site, directory, from_ms, to_ms), site, None)
 
 
 def at_height(judged: Records, site: Site, height_m: float | None) -> Records:
@@ -54,20 +60,22 @@ def at_height(judged: Records, site: Site, height_m: float | None) -> Records:
     return verdicts.in_band(judged, int(band[0]))
 
 
-def zone_ids(cells: Records) -> np.ndarray:
-    return np.asarray(cells["cell"] << 4 | cells["band"])
-
-
-def features(cells: Records, site: Site, directory: Directory, now_ms: int) -> str:
-    """A JSON array."""
+def properties(
+    cells: Records, site: Site, directory: Directory, now_ms: int, gas: GasId | None = None
+) -> pl.DataFrame:
+    """A row a zone. `gas` is the one that `one_gas.narrow` has narrowed the cells to."""
     reading = cells["reading"]
     edges = np.full(summary.NO_HEIGHT + 2, np.nan)
     edges[: len(site.settings.band_edges_m)] = site.settings.band_edges_m
     graded = present.grade_columns(reading, site)
     graded["grade"] = present.GRADES.gather(cells["grade"].astype(np.uint32))
+    if gas:
+        graded |= one_gas.reasons(cells, site, gas)
+        overall = np.maximum(cells["grade"], cells["worse_grade"])
+        graded["grade_all_gases"] = present.GRADES.gather(overall.astype(np.uint32))
     graded["reason"] = _own_reasons(cells, site).fill_null(graded["reason"])
-    properties = {
-        "id": pl.Series(zone_ids(cells)).cast(pl.String),
+    columns = {
+        "id": pl.Series(verdicts.zone_ids(cells)).cast(pl.String),
         **graded,
         "count": cells["count"].copy(),
         "time": present.times(reading["time_ms"]),
@@ -81,6 +89,12 @@ def features(cells: Records, site: Site, directory: Directory, now_ms: int) -> s
         "device": directory.device_ids.gather(reading["device"].astype(np.uint32)),
         **present.gas_columns(reading),
     }
+    return pl.DataFrame(columns)
+
+
+def features(cells: Records, site: Site, directory: Directory, now_ms: int, gas: GasId | None = None) -> str:
+    """A JSON array."""
+    table = properties(cells, site, directory, now_ms, gas)
     west, south, east, north = (
         pl.Series(side).round(8).cast(pl.String)
         for side in grid.bounds_of(cells["cell"], site.settings.cell_m)
@@ -89,9 +103,9 @@ def features(cells: Records, site: Site, directory: Directory, now_ms: int) -> s
         '{{"type":"Feature","id":"{id}","properties":{properties},"geometry":{{"type":"Polygon","coordinates":'
         "[[[{w},{s}],[{e},{s}],[{e},{n}],[{w},{n}],[{w},{s}]]]}}}}"
     )
-    encoded = pl.DataFrame(properties).to_struct().struct.json_encode()
+    encoded = table.to_struct().struct.json_encode()
     frame = pl.DataFrame(
-        {"id": properties["id"], "properties": encoded, "w": west, "s": south, "e": east, "n": north}
+        {"id": table["id"], "properties": encoded, "w": west, "s": south, "e": east, "n": north}
     )
     return f"[{frame.select(feature.str.join(',')).item()}]"
 

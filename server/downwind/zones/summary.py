@@ -33,11 +33,13 @@ class Evidence(IntEnum):
 
 NO_HEIGHT = 15
 
-# From the highest bits down, `key` holds the cell, the band (4), the evidence (3) and gases (6): for a hazard
-# those at its grade, else those measured. `count` is on the latest reading of a key, and zero on its peak.
+# From the highest bits down, `key` holds the cell, the band (4), ONE_GAS, the evidence (3) and gases (6): for
+# a hazard those at its grade, else those measured. `count` is on a key's latest reading, and 0 on its peak.
 SUMMARY = np.dtype([("key", "<i8"), ("count", "<i8"), ("severity", "<f4"), ("reading", track.TRACK)])
 GAS_BITS = 1 << np.arange(6)
-EVIDENCE_SHIFT, BAND_SHIFT, CELL_SHIFT = 6, 9, 13
+EVIDENCE_SHIFT, BAND_SHIFT, CELL_SHIFT = 6, 10, 14
+# A reading with several gases over their limits has a further row for each, which only that gas's map reads.
+ONE_GAS = 1 << 9
 
 _EVIDENCE_OF_GRADE = np.array([Evidence.CLEAN, *range(Evidence.UNKNOWN, Evidence.SEVERE + 1)])
 
@@ -87,9 +89,11 @@ def _each(rows: Records, site: Site, lagging: doubts.Shadows, frozen: doubts.Sha
     ppm = counted_ppm(rows)
     gases = ~np.isnan(ppm)
     hazard = np.flatnonzero(rows["grade"] >= Grade.LIGHT)
+    levels = np.zeros((0, len(GAS_BITS)), np.int8)
     if len(hazard):
         grade, over_range = rows["grade"][hazard], rows["status"][hazard] == Status.OVER_RANGE
-        gases[hazard] = levels_of(site.limits, ppm[hazard], grade, over_range) >= grade[:, None]
+        levels = levels_of(site.limits, ppm[hazard], grade, over_range)
+        gases[hazard] = levels >= grade[:, None]
         summary["severity"][hazard] = site.limits.severity(ppm[hazard])
 
     evidence = _EVIDENCE_OF_GRADE[rows["grade"]]
@@ -101,7 +105,17 @@ def _each(rows: Records, site: Site, lagging: doubts.Shadows, frozen: doubts.Sha
     cell = cell_of(*track.position(rows), site.settings.cell_m)
     band = band_of(rows["height_m"], site.settings.band_edges_m)
     summary["key"] = cell << CELL_SHIFT | band << BAND_SHIFT | evidence << EVIDENCE_SHIFT | gases @ GAS_BITS
-    return summary
+
+    over = levels >= Grade.LIGHT
+    row, gas = np.nonzero(over & (over.sum(axis=1, keepdims=True) > 1))
+    if not len(row):
+        return summary
+    single, level = summary.take(hazard[row]), levels[row, gas]
+    place = single["key"] >> BAND_SHIFT << BAND_SHIFT
+    single["key"] = place | ONE_GAS | _EVIDENCE_OF_GRADE[level] << EVIDENCE_SHIFT | GAS_BITS[gas]
+    single["count"], single["reading"]["grade"] = 0, level
+    single["severity"] = site.limits.severity(np.where(GAS_BITS[gas, None] == GAS_BITS, ppm[hazard[row]], 0))
+    return joined([summary, single], SUMMARY)
 
 
 def _reduce(summary: Records) -> Records:

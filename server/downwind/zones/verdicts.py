@@ -6,8 +6,8 @@ import numpy as np
 
 from downwind.arrays import Records, best_of, ends_of, joined, starts_of
 from downwind.readings.track import TRACK
-from downwind.sites.site import SiteSettings
-from downwind.zones.summary import BAND_SHIFT, CELL_SHIFT, GAS_BITS, NO_HEIGHT, Evidence, evidence_of
+from downwind.sites.site import Site
+from downwind.zones.summary import BAND_SHIFT, CELL_SHIFT, GAS_BITS, NO_HEIGHT, ONE_GAS, Evidence, evidence_of
 from downwind_models.gas.gases import GAS_IDS
 from downwind_models.gas.grades import Grade
 
@@ -23,6 +23,8 @@ class Why(IntEnum):
     TOO_OLD = 5
     HEIGHT_UNKNOWN = 6
     ONLY_HIGHER_UP = 7
+    OTHER_GAS = 8
+    REGRADING = 9
 
 
 VERDICT = np.dtype(
@@ -33,6 +35,7 @@ VERDICT = np.dtype(
         ("severity", "f4"),
         ("band", "i1"),
         ("grade", "i1"),
+        ("worse_grade", "i1"),  # on one gas's map, the grade for all gases where that is worse
         ("why", "i1"),
         ("missing", "i1"),  # a bit for each of the site's gases that lacks a clean reading
         ("stale", "?"),
@@ -43,8 +46,9 @@ VERDICT = np.dtype(
 _NEVER = np.iinfo(np.int64).min
 
 
-def judge(summary: Records, settings: SiteSettings, now_ms: int | None) -> Records:
+def judge(summary: Records, site: Site, now_ms: int | None) -> Records:
     """A verdict for each cell and band that has readings: for the picture of now, or else for a period."""
+    summary, settings = summary.compress(summary["key"] & ONE_GAS == 0), site.settings
     if not len(summary):
         return np.zeros(0, VERDICT)
     key, time_ms, evidence = summary["key"], summary["reading"]["time_ms"].copy(), evidence_of(summary)
@@ -88,6 +92,7 @@ def judge(summary: Records, settings: SiteSettings, now_ms: int | None) -> Recor
         Why.TOO_OLD: ~fresh[winner] | (missing & (clean_ms > _NEVER)).any(axis=0),
         Why.GASES_MISSING: missing.any(axis=0),
         Why.HEIGHT_UNKNOWN: verdicts["band"] == NO_HEIGHT,
+        Why.REGRADING: np.full(len(starts), site.regrading),
     }
     verdicts["why"] = np.select(list(cases.values()), list(map(int, cases)), int(Why.READING))
     verdicts["grade"] = np.where(verdicts["why"] == Why.READING, verdicts["reading"]["grade"], Grade.UNKNOWN)
@@ -122,6 +127,16 @@ def in_band(verdicts: Records, band: int) -> Records:
     cells["grade"][unflown] = Grade.UNKNOWN
     cells["band"] = band
     return cells
+
+
+def in_each_band(verdicts: Records, site: Site) -> Records:
+    """The maps of all the site's bands, whole."""
+    return joined([in_band(verdicts, band) for band in range(len(site.settings.band_edges_m))], VERDICT)
+
+
+def zone_ids(cells: Records) -> np.ndarray:
+    """53 bits, so that they are exact as numbers in JavaScript."""
+    return np.asarray(cells["cell"] << 4 | cells["band"])
 
 
 def in_all_bands(verdicts: Records) -> Records:

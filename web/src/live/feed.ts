@@ -1,22 +1,25 @@
 import { API, cache, get, refresh } from "../api/client";
-import type { List, Reading, Track, ZoneChanges } from "../api/types";
+import type { Gas, List, Reading, Track } from "../api/types";
 import { unixS } from "../text/format";
 import { paced } from "./paced";
 import { follow } from "./stream";
 import { Tracks } from "./tracks";
-import { Zones, type ZoneSummary } from "./zones";
+import { type Zone, type ZoneChanges, type ZoneFacts, Zones } from "./zones";
 
 const TICK_MS = 500;
 const LATEST_READINGS = 30;
 const AHEAD_S = 120;
 
-export interface Snapshot extends ZoneSummary {
+export interface Snapshot {
   link: "connecting" | "live" | "lost";
   /** By the server's clock. */
   nowS: number;
   /** Rises whenever events may have been missed, so that history must be fetched again. */
   epoch: number;
   readings: Reading[];
+  zones: Zone[];
+  worst: ZoneFacts[];
+  tracks: Tracks["list"];
 }
 
 export const readingKey = (reading: Reading) =>
@@ -24,8 +27,10 @@ export const readingKey = (reading: Reading) =>
 
 /** All that is live about a site. Events change it at any rate; views hear of it twice a second. */
 export class Feed {
-  readonly zones = new Zones();
   readonly tracks = new Tracks();
+  private zones = new Zones();
+  private gas: Gas | null = null;
+  private disconnect?: () => void;
   private link: Snapshot["link"] = "connecting";
   private epoch = 0;
   private clockOffsetS = 0;
@@ -48,10 +53,32 @@ export class Feed {
     return () => void this.readers.delete(reader);
   }
 
-  /** Follows one height band, until the returned function is called. */
-  start(heightM = 1.5) {
-    const stop = follow(
-      `${API}/sites/${this.site}/stream?height_m=${heightM}`,
+  /** Follows the site until the returned function is called. */
+  start() {
+    this.connect();
+    const ticker = setInterval(() => this.publish(), TICK_MS);
+    return () => {
+      this.disconnect?.();
+      this.disconnect = undefined;
+      clearInterval(ticker);
+    };
+  }
+
+  /** From now on zones are this gas's, or with null those of all gases. */
+  showGas(gas: Gas | null) {
+    if (gas === this.gas) return;
+    this.gas = gas;
+    // One gas's zones must never stand under another's name. The worst zones are of all gases, and stay.
+    this.zones = Object.assign(new Zones(), { worst: this.zones.worst });
+    if (this.link === "live") this.link = "connecting";
+    if (this.disconnect) this.connect();
+    this.publish();
+  }
+
+  private connect() {
+    this.disconnect?.();
+    this.disconnect = follow(
+      `${API}/sites/${this.site}/stream${this.gas ? `?gas=${this.gas}` : ""}`,
       {
         zones: (changes: ZoneChanges) => {
           this.zones.apply(changes);
@@ -64,6 +91,7 @@ export class Feed {
         alarms: paced(() => refresh("alarms"), 500),
         devices: paced(() => refresh("devices"), 1000),
         site: paced(() => refresh("site"), 500),
+        estimate: paced(() => refresh("estimate"), 500),
         reset: () => this.catchUp(),
         ping: ({ time }: { time: string }) => {
           this.clockOffsetS = unixS(time) - Date.now() / 1000;
@@ -76,15 +104,6 @@ export class Feed {
         void cache.invalidateQueries({ queryKey: ["session"] }, { cancelRefetch: false });
       },
     );
-    const ticker = setInterval(() => this.publish(), TICK_MS);
-    return () => {
-      stop();
-      clearInterval(ticker);
-      // One band's zones must never stand under another band's name.
-      this.zones.apply({ reset: true, features: [], removed: [] });
-      if (this.link === "live") this.link = "connecting";
-      this.publish();
-    };
   }
 
   private catchUp() {
@@ -104,7 +123,7 @@ export class Feed {
 
   private receive(sent: Reading[]) {
     // A file may date its readings in the future, where they would outrank every real one for good.
-    const horizonS = this.take().nowS + AHEAD_S;
+    const horizonS = this.nowS + AHEAD_S;
     const readings = sent.filter(({ time }) => unixS(time) <= horizonS);
     for (const reading of readings) this.tracks.addReading(reading);
     for (const reader of this.readers) reader(readings);
@@ -116,14 +135,26 @@ export class Feed {
     this.latest = [...unique.values()].slice(0, LATEST_READINGS);
   }
 
+  private get nowS() {
+    return Date.now() / 1000 + this.clockOffsetS;
+  }
+
   private take(): Snapshot {
-    const nowS = Date.now() / 1000 + this.clockOffsetS;
-    return { ...this.zones.summary, link: this.link, nowS, epoch: this.epoch, readings: this.latest };
+    const { link, nowS, epoch, zones, tracks } = this;
+    return {
+      link,
+      nowS,
+      epoch,
+      readings: this.latest,
+      zones: zones.list,
+      worst: zones.worst,
+      tracks: tracks.list,
+    };
   }
 
   private publish() {
+    this.tracks.trim(this.nowS);
     this.snapshot = this.take();
-    this.tracks.trim(this.snapshot.nowS);
     for (const view of this.views) view();
   }
 }

@@ -9,25 +9,41 @@ export interface Fix {
   timeS: number;
   lon: number;
   lat: number;
+  heightM: number | null;
 }
+
+export const fixesOf = ({ time, lat, lon, height_m }: Track) =>
+  time.map((timeS, i): Fix => ({
+    timeS,
+    lon: lon[i] as number,
+    lat: lat[i] as number,
+    heightM: height_m[i] ?? null,
+  }));
 
 /** Where each drone has been, oldest first. The last fix is its position, in whatever order fixes came. */
 export class Tracks {
-  readonly byDevice = new Map<string, Fix[]>();
+  private readonly byDevice = new Map<string, Fix[]>();
+  private listed: [device: string, fixes: Fix[]][] | null = null;
 
-  addReading({ device, time, lat, lon }: Reading) {
-    if (lat !== null && lon !== null) this.add(device, { timeS: unixS(time), lon, lat });
+  /** The same array for as long as no track changes. */
+  get list() {
+    return (this.listed ??= [...this.byDevice].map(([device, fixes]) => [device, [...fixes]]));
   }
 
-  addTrack({ device, time, lat, lon }: Track) {
-    time.forEach((timeS, i) => this.add(device, { timeS, lon: lon[i] as number, lat: lat[i] as number }));
+  addReading({ device, time, lat, lon, height_m }: Reading) {
+    if (lat !== null && lon !== null) this.add(device, { timeS: unixS(time), lon, lat, heightM: height_m });
+  }
+
+  addTrack(track: Track) {
+    for (const fix of fixesOf(track)) this.add(track.device, fix);
   }
 
   trim(nowS: number) {
     const share = Math.ceil(MAX_FIXES / this.byDevice.size);
     for (const fixes of this.byDevice.values()) {
       const old = fixes.findLastIndex((fix) => fix.timeS < nowS - TRACK_S) + 1;
-      fixes.splice(0, Math.min(Math.max(old, fixes.length - share), fixes.length - 1));
+      const gone = fixes.splice(0, Math.min(Math.max(old, fixes.length - share), fixes.length - 1));
+      if (gone.length > 0) this.listed = null;
     }
   }
 
@@ -35,6 +51,8 @@ export class Tracks {
     const fixes = this.byDevice.get(device) ?? [];
     this.byDevice.set(device, fixes);
     const before = fixes.findLastIndex((other) => other.timeS <= fix.timeS);
-    if (fixes[before]?.timeS !== fix.timeS) fixes.splice(before + 1, 0, fix);
+    if (fixes[before]?.timeS === fix.timeS) return;
+    fixes.splice(before + 1, 0, fix);
+    this.listed = null;
   }
 }

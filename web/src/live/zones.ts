@@ -1,69 +1,83 @@
-import { type Grade, rank, type Zone, type ZoneChanges, type ZoneFacts } from "../api/types";
+import type { Feature, Polygon } from "geojson";
+import { type Concentrations, type Gas, type Grade, GRADES, type Hazard } from "../api/types";
 
-export interface ZoneSummary {
-  counts: Record<Grade, number>;
-  worst: ZoneFacts | null;
+/** One cell in one height band, as far as the map draws it. */
+export interface Zone {
+  id: number;
+  band: number;
+  grade: Grade;
+  /** On one gas's map, the grade for all gases where that is worse. */
+  worse: Grade | null;
+  stale: boolean;
+  showsThrough: boolean;
+  west: number;
+  south: number;
+  east: number;
+  north: number;
 }
 
-const excess = (zone: ZoneFacts) => (zone.value_ppm ?? 0) / (zone.limit_ppm ?? 1);
+export interface ZoneFacts extends Concentrations, Record<`membership_${"safe" | Hazard}`, number | null> {
+  id: string;
+  grade: Grade;
+  reason: string;
+  count: number;
+  time: string;
+  last_time: string;
+  height_m: number | null;
+  shows_through: boolean;
+  device: string;
+  gas: Gas | null;
+}
 
-const isWorse = (a: ZoneFacts, b: ZoneFacts) =>
-  (rank(a.grade) - rank(b.grade) || Number(b.stale) - Number(a.stale) || excess(a) - excess(b)) > 0;
+export type ZoneFeature = Feature<Polygon, ZoneFacts>;
 
-/** The zones of one height band, and which of them the map has yet to draw. */
+export type Looks = Record<
+  "id" | "grade" | "worse_grade" | "stale" | "shows_through" | "west" | "south" | "east" | "north",
+  number[]
+>;
+
+export interface ZoneChanges {
+  reset: boolean;
+  looks: Looks;
+  removed: number[];
+  /** The worst hazard of each band that has one, for all gases. */
+  worst: ZoneFeature[];
+}
+
+export const bandOf = (id: number | string) => Number(id) % 16;
+
+export const zonesOf = (looks: Looks) =>
+  looks.id.map((id, i): Zone => {
+    const at = (column: keyof Looks) => looks[column][i] as number;
+    return {
+      id,
+      band: bandOf(id),
+      grade: GRADES[at("grade")] as Grade,
+      worse: at("worse_grade") ? (GRADES[at("worse_grade")] as Grade) : null,
+      stale: at("stale") === 1,
+      showsThrough: at("shows_through") === 1,
+      west: at("west"),
+      south: at("south"),
+      east: at("east"),
+      north: at("north"),
+    };
+  });
+
+/** The zones of all height bands. `list` is the same array for as long as none of them changes. */
 export class Zones {
-  readonly all = new Map<string, Zone>();
-  private undrawn: Set<string> | "all" = "all";
-  private summarised: ZoneSummary | null = null;
+  worst: ZoneFacts[] = [];
+  private readonly byId = new Map<number, Zone>();
+  private listed: Zone[] | null = null;
 
-  apply({ reset, features, removed }: ZoneChanges) {
-    if (reset) {
-      this.all.clear();
-      this.forgetDrawn();
-    }
-    for (const id of removed) {
-      this.all.delete(id);
-      this.mark(id);
-    }
-    for (const zone of features) {
-      const { id, grade, stale } = zone.properties;
-      const before = this.all.get(id)?.properties;
-      this.all.set(id, zone);
-      // Most changes are a new count or time, which look the same on the map.
-      if (before?.grade !== grade || before.stale !== stale) this.mark(id);
-    }
-    this.summarised = null;
+  apply({ reset, looks, removed, worst }: ZoneChanges) {
+    if (reset) this.byId.clear();
+    for (const id of removed) this.byId.delete(id);
+    for (const zone of zonesOf(looks)) this.byId.set(zone.id, zone);
+    if (reset || removed.length > 0 || looks.id.length > 0) this.listed = null;
+    this.worst = worst.map(({ properties }) => properties);
   }
 
-  forgetDrawn() {
-    this.undrawn = "all";
-  }
-
-  get isRedrawDue() {
-    return this.undrawn === "all";
-  }
-
-  takeUndrawn() {
-    const ids = this.undrawn;
-    this.undrawn = new Set();
-    return ids;
-  }
-
-  get summary() {
-    return (this.summarised ??= this.summarise());
-  }
-
-  private mark(id: string) {
-    if (this.undrawn !== "all") this.undrawn.add(id);
-  }
-
-  private summarise(): ZoneSummary {
-    const counts = { safe: 0, unknown: 0, light: 0, moderate: 0, severe: 0 };
-    let worst: ZoneFacts | null = null;
-    for (const { properties } of this.all.values()) {
-      counts[properties.grade] += 1;
-      if (!worst || isWorse(properties, worst)) worst = properties;
-    }
-    return { counts, worst };
+  get list() {
+    return (this.listed ??= [...this.byId.values()]);
   }
 }

@@ -1,49 +1,64 @@
-import { useEffect, useRef, useState } from "react";
-import { useDevices } from "../api/queries";
-import { useSite } from "../live/context";
+import { type ReactNode, useEffect, useRef, useState } from "react";
 import { length } from "../text/format";
 import { Icon, IconButton } from "../ui/Icon";
+import { useTheme } from "../ui/theme";
+import { MapContext } from "./context";
 import type { GridStep } from "./grid";
 import { HazardMap } from "./hazardMap";
 import { words } from "./words";
 
-export function MapCanvas({
-  selected,
+interface Props {
+  onSelect: (zone: number | null) => void;
+  /** They are mounted once there is a map for `useMap` to give. */
+  children: ReactNode;
+}
+
+/** Starts afresh in another theme, and when the browser gives back a WebGL context that it took away. */
+export function MapCanvas(props: Props) {
+  const [restarts, setRestarts] = useState(0);
+  return <Canvas key={`${useTheme()}${restarts}`} {...props} onRestarts={setRestarts} />;
+}
+
+function Canvas({
   onSelect,
-}: {
-  selected: string | null;
-  onSelect: (zone: string | null) => void;
-}) {
-  const { site, feed } = useSite();
-  const devices = useDevices(site.id).data?.items;
+  onRestarts,
+  children,
+}: Props & { onRestarts: (count: (n: number) => number) => void }) {
   const container = useRef<HTMLDivElement>(null);
-  const grid = useRef<HTMLCanvasElement>(null);
-  const map = useRef<HazardMap>(null);
+  const [map, setMap] = useState<HazardMap | null>(null);
   const [step, setStep] = useState<GridStep>();
 
   useEffect(() => {
-    if (!container.current || !grid.current) return;
-    const made = (map.current = new HazardMap(container.current, grid.current, feed, {
-      onSelect,
-      onGrid: setStep,
-    }));
+    const element = container.current as HTMLDivElement;
+    const made = new HazardMap(element, {
+      ready: () => setMap(made),
+      select: onSelect,
+      move(step, bearing) {
+        setStep(step);
+        element.parentElement?.style.setProperty("--bearing", `${bearing}deg`);
+      },
+    });
+    made.map.on("webglcontextlost", () => setMap(null));
+    made.map.on("webglcontextrestored", () => onRestarts((n) => n + 1));
     return () => made.remove();
-  }, [feed, onSelect]);
-  useEffect(() => map.current?.setDevices(devices ?? []), [devices]);
-  useEffect(() => map.current?.select(selected), [selected]);
+  }, [onSelect, onRestarts]);
 
   return (
     <>
-      <canvas ref={grid} className="layer" />
       <div ref={container} className="layer" />
+      {map && <MapContext value={map}>{children}</MapContext>}
       <div className="map-tools">
-        <span className="north" role="img" aria-label={words.map.northUp}>
+        <button
+          className="square north"
+          aria-label={words.map.northUp}
+          title={words.map.northUp}
+          onClick={() => map?.camera.turnNorth()}
+        >
           <Icon name="north" />
-          {words.map.north}
-        </span>
-        <IconButton name="plus" label={words.map.zoomIn} onClick={() => map.current?.zoomBy(1)} />
-        <IconButton name="minus" label={words.map.zoomOut} onClick={() => map.current?.zoomBy(-1)} />
-        <IconButton name="fit" label={words.map.fit} onClick={() => map.current?.fit()} />
+        </button>
+        <IconButton name="plus" label={words.map.zoomIn} onClick={() => map?.camera.zoomBy(1)} />
+        <IconButton name="minus" label={words.map.zoomOut} onClick={() => map?.camera.zoomBy(-1)} />
+        <IconButton name="fit" label={words.map.fit} onClick={() => map?.camera.fit()} />
       </div>
       {step && (
         <div className="scale">

@@ -1,34 +1,69 @@
-import { GASES, HAZARDS, type Zone } from "../api/types";
-import { useIsLive, useSite } from "../live/context";
+import { keepPreviousData, useQuery } from "@tanstack/react-query";
+import { get } from "../api/client";
+import { type Gas, GASES, HAZARDS } from "../api/types";
+import { useSite } from "../live/context";
+import type { Zone, ZoneFacts, ZoneFeature } from "../live/zones";
 import { t } from "../text";
 import { amount, height, position } from "../text/format";
+import { said } from "../text/said";
 import { Concentration } from "../ui/Concentration";
-import { GradeLabel } from "../ui/Grade";
-import { IconButton } from "../ui/Icon";
-import { Fact, Notice } from "../ui/layout";
+import { GradeLabel, Swatch } from "../ui/Grade";
+import { Fact, Failure, Notice } from "../ui/layout";
 import { TimeAndAge } from "../ui/time";
+import { Card } from "./Card";
+import { centreOf } from "./geometry";
+import { queryOf, type Scene } from "./view";
 import { words } from "./words";
 
-function centre({ geometry }: Zone) {
-  const corners = (geometry.coordinates[0] as [number, number][]).slice(1);
-  const mean = (axis: 0 | 1) => corners.reduce((sum, corner) => sum + corner[axis], 0) / corners.length;
-  return { lon: mean(0), lat: mean(1) };
+const POLL_MS = 3000;
+
+interface Props {
+  zone: Zone;
+  gas: Gas | null;
+  scene: Scene;
+  onClose: () => void;
 }
 
-export function ZoneCard({ zone, onClose }: { zone: Zone; onClose: () => void }) {
-  const { limits } = useSite();
-  const facts = zone.properties;
-  const wasSafe = !useIsLive() && facts.grade === "safe";
+/** The grade is the map's own. The facts behind it are fetched, and left out while they are of another grade. */
+export function ZoneCard({ zone, gas, scene: { clean, past }, onClose }: Props) {
+  const { site } = useSite();
+  const path = `/sites/${site.id}/zones/${zone.id}?${queryOf({ gas, ...past })}`;
+  const { data, error } = useQuery({
+    queryKey: ["zone", path, zone.grade],
+    queryFn: () => get<ZoneFeature>(path),
+    placeholderData: keepPreviousData,
+    refetchInterval: !past && POLL_MS,
+    gcTime: 0,
+  });
+  const facts = data?.properties.grade === zone.grade ? data.properties : null;
+  const look = zone.grade === "safe" ? clean : zone.grade;
+  const heading =
+    look === "was-safe" ? (
+      <span className="grade">
+        <Swatch grade="safe" />
+        {words.zone.wasSafe}
+      </span>
+    ) : (
+      <GradeLabel grade={look} />
+    );
   return (
-    <aside className="zone-card" aria-label={words.zone.title}>
-      <h3>
-        <GradeLabel grade={wasSafe ? "unknown" : facts.grade} />
-        <IconButton name="cross" label={t.close} onClick={onClose} />
-      </h3>
-      <p>{wasSafe ? words.zone.offline : facts.reason}</p>
-      {facts.shows_through && <Notice tone="warning">{words.zone.showsThrough}</Notice>}
-      {facts.stale && <Notice tone="warning">{words.zone.stale}</Notice>}
-      <dl>
+    <Card label={words.zone.title} heading={heading} onClose={onClose}>
+      <p>{zone.grade === "safe" && clean === "unknown" ? words.zone.offline : facts && said(facts.reason)}</p>
+      {zone.worse && <Notice tone="error">{words.zone.allGases(t.grades[zone.worse])}</Notice>}
+      {zone.showsThrough && <Notice tone="warning">{words.zone.showsThrough}</Notice>}
+      {zone.stale && <Notice tone="warning">{words.zone.stale}</Notice>}
+      <Failure error={error} />
+      {facts && <Facts zone={zone} facts={facts} />}
+    </Card>
+  );
+}
+
+function Facts({ zone, facts }: { zone: Zone; facts: ZoneFacts }) {
+  const { limits } = useSite();
+  const [lon, lat] = centreOf(zone);
+  return (
+    <>
+      <dl className="facts">
         <Fact label={words.zone.measured}>
           <TimeAndAge time={facts.time} />
         </Fact>
@@ -38,7 +73,7 @@ export function ZoneCard({ zone, onClose }: { zone: Zone; onClose: () => void })
         <Fact label={t.columns.height}>
           {facts.height_m === null ? words.zone.unknownHeight : height(facts.height_m)}
         </Fact>
-        <Fact label={t.columns.position}>{position(centre(zone))}</Fact>
+        <Fact label={t.columns.position}>{position({ lon, lat })}</Fact>
         <Fact label={t.columns.terminal}>{facts.device}</Fact>
         <Fact label={t.columns.readings}>{facts.count}</Fact>
       </dl>
@@ -57,7 +92,9 @@ export function ZoneCard({ zone, onClose }: { zone: Zone; onClose: () => void })
               <td className="number">
                 <Concentration gas={gas} of={facts} />
               </td>
-              <td className="number quiet">{amount(limits.gases[gas].light_ppm)}</td>
+              <td className="number quiet">
+                {HAZARDS.map((grade) => amount(limits.gases[gas][`${grade}_ppm`])).join(" / ")}
+              </td>
             </tr>
           ))}
         </tbody>
@@ -70,6 +107,6 @@ export function ZoneCard({ zone, onClose }: { zone: Zone; onClose: () => void })
           </Fact>
         ))}
       </dl>
-    </aside>
+    </>
   );
 }

@@ -1,16 +1,21 @@
-import type { Site } from "../api/types";
+import { rank, type Site } from "../api/types";
+import type { Zone } from "../live/zones";
 import { t } from "../text";
+import type { Block } from "./gl/blocks";
 
-export const BREATHING_HEIGHT_M = 1.5;
+// The highest band has no top, but a solid needs one.
+const TOP_BAND_M = 30;
 
-/** The site's height bands, each as a height within it and its name. The band shown keeps `heightM`. */
-export function bands({ band_edges_m: edges }: Site, heightM: number) {
-  const shown = edges.findLastIndex((edge) => edge <= heightM);
-  return {
-    options: edges.map((edge, i): [number, string] => [
-      i === shown ? heightM : edge,
-      t.band(edge, edges[i + 1]),
-    ]),
-    name: t.band(edges[shown] ?? 0, edges[shown + 1]),
-  };
+export const bandName = ({ band_edges_m: edges }: Site, band: number) =>
+  t.band(edges[band] ?? 0, edges[band + 1]);
+
+export function bandSpan({ band_edges_m: edges }: Site, band: number) {
+  const lowM = edges[band] ?? 0;
+  return { lowM, highM: edges[band + 1] ?? lowM + TOP_BAND_M };
 }
+
+/** Each hazard in the band where it was measured. */
+export const blocksOf = (site: Site, zones: Zone[]) =>
+  zones
+    .filter((zone) => rank(zone.grade) > rank("unknown") && !zone.showsThrough)
+    .map((zone): Block => ({ ...zone, ...bandSpan(site, zone.band) }));

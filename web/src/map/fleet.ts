@@ -1,73 +1,48 @@
-import type { Feature } from "geojson";
-import { type GeoJSONSource, type Map as MapLibre, Marker } from "maplibre-gl";
-import type { Device } from "../api/types";
-import type { Fix, Tracks } from "../live/tracks";
-import { t } from "../text";
-import { collection } from "./style";
+import type { Fix } from "../live/tracks";
+import { colour } from "./gl/shapes";
+import type { Point, Stroke } from "./gl/strokes";
 
-// More names than this would hide the zones.
-const MAX_LABELS = 24;
 // A line across a longer gap would claim ground that nobody saw flown.
-const MAX_GAP_S = 30;
+export const MAX_GAP_S = 30;
 
-function line(fixes: Fix[]): Feature {
-  const parts: number[][][] = [];
-  let lastS = -Infinity;
-  for (const { timeS, lon, lat } of fixes) {
-    if (timeS - lastS > MAX_GAP_S) parts.push([]);
-    parts.at(-1)?.push([lon, lat]);
-    lastS = timeS;
-  }
-  return {
-    type: "Feature",
-    properties: {},
-    geometry: { type: "MultiLineString", coordinates: parts.filter((part) => part.length > 1) },
-  };
+export interface Drone {
+  id: string;
+  /** Oldest first, and at least one. */
+  fixes: Fix[];
+  /** Whether it is at its last fix at the moment shown. */
+  isThere: boolean;
+  note?: string;
 }
 
-/** Draws drones, their names and their tracks. */
-export class FleetLayer {
-  private readonly labels = new Map<string, Marker>();
+export const pointOf = ({ lon, lat, heightM }: Fix, isSolid: boolean): Point => [
+  lon,
+  lat,
+  isSolid ? (heightM ?? 0) : 0,
+];
 
-  constructor(
-    private readonly map: MapLibre,
-    private readonly tracks: Tracks,
-  ) {}
-
-  async draw(devices: Map<string, Device>, isLive: boolean) {
-    const named = this.tracks.byDevice.size <= MAX_LABELS;
-    const drones: Feature[] = [];
-    for (const [id, fixes] of this.tracks.byDevice) {
-      const { lon, lat } = fixes.at(-1) as Fix;
-      const state = devices.get(id)?.state ?? "live";
-      drones.push({
-        type: "Feature",
-        properties: { live: isLive && state === "live" },
-        geometry: { type: "Point", coordinates: [lon, lat] },
-      });
-      if (named) this.label(id, [lon, lat], state === "live" ? id : `${id} · ${t.devices.states[state]}`);
-      else this.labels.get(id)?.remove();
-    }
-    await Promise.all([
-      this.map.getSource<GeoJSONSource>("drones")?.setData(collection(drones)),
-      this.map
-        .getSource<GeoJSONSource>("tracks")
-        ?.setData(collection([...this.tracks.byDevice.values()].map(line))),
-    ]);
+/** Tracks, and over them each drone as a dot: filled if it is there, else hollow. */
+export function fleetStrokes(drones: Drone[], isSolid: boolean) {
+  const [track, accent, ink, paper] = [
+    colour("accent", 0.55),
+    colour("accent"),
+    colour("ink"),
+    colour("map"),
+  ];
+  const tracks: Stroke[] = [];
+  const dots: Stroke[] = [];
+  for (const { fixes, isThere } of drones) {
+    const parts: Point[][] = [];
+    fixes.forEach((fix, i) => {
+      if (fix.timeS - (fixes[i - 1]?.timeS ?? -Infinity) > MAX_GAP_S) parts.push([]);
+      parts.at(-1)?.push(pointOf(fix, isSolid));
+    });
+    for (const points of parts) if (points.length > 1) tracks.push({ points, widthPx: 1.2, colour: track });
+    const at = pointOf(fixes.at(-1) as Fix, isSolid);
+    if (isSolid) dots.push({ points: [[at[0], at[1]], at], widthPx: 1.5, colour: ink });
+    dots.push(
+      { points: [at], widthPx: 16, colour: isThere ? paper : ink },
+      { points: [at], widthPx: 12, colour: isThere ? accent : paper },
+    );
   }
-
-  private label(id: string, at: [number, number], text: string) {
-    const marker =
-      this.labels.get(id) ??
-      new Marker({
-        element: document.createElement("span"),
-        className: "drone-label",
-        anchor: "left",
-        offset: [11, 0],
-      })
-        .setLngLat(at)
-        .addTo(this.map);
-    this.labels.set(id, marker);
-    marker.setLngLat(at).getElement().textContent = text;
-  }
+  return [...tracks, ...dots];
 }

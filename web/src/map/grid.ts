@@ -1,29 +1,35 @@
-import type { LngLatLike, Map as MapLibre } from "maplibre-gl";
-import { cssVariable } from "../ui/theme";
+import { type Map as MapLibre, MercatorCoordinate } from "maplibre-gl";
+import type { LonLat } from "./geometry";
 
 const MIN_STEP_PX = 56;
+const MOST_LINES = 80;
 
 export interface GridStep {
   metres: number;
   pixels: number;
 }
 
-/** Draws lines a round number of metres apart through `origin`, on a canvas that lies under the map. */
-export function drawGrid(canvas: HTMLCanvasElement, map: MapLibre, origin: LngLatLike): GridStep {
-  const { clientWidth: width, clientHeight: height } = canvas;
-  const metresPerPixel = map.unproject([0, height / 2]).distanceTo(map.unproject([10, height / 2])) / 10;
-  const least = MIN_STEP_PX * metresPerPixel;
-  const decade = 10 ** Math.floor(Math.log10(least));
-  const metres = decade * ([1, 2, 5].find((factor) => factor * decade >= least) ?? 10);
-  const pixels = metres / metresPerPixel;
+/** Lines a round number of metres apart through `origin`, as far as the view reaches. */
+export function grid(map: MapLibre, origin: LonLat) {
+  const centre = MercatorCoordinate.fromLngLat(map.getCenter());
+  const metre = centre.meterInMercatorCoordinateUnits();
+  const pixelM = 1 / (512 * 2 ** map.getZoom() * metre);
+  const decade = 10 ** Math.floor(Math.log10(MIN_STEP_PX * pixelM));
+  const metres = decade * ([1, 2, 5].find((factor) => factor * decade >= MIN_STEP_PX * pixelM) ?? 10);
 
-  canvas.width = width * devicePixelRatio;
-  canvas.height = height * devicePixelRatio;
-  const pen = canvas.getContext("2d") as CanvasRenderingContext2D;
-  pen.scale(devicePixelRatio, devicePixelRatio);
-  pen.fillStyle = cssVariable("map-grid");
-  const through = map.project(origin);
-  for (let x = through.x % pixels; x < width; x += pixels) pen.fillRect(Math.round(x), 0, 1, height);
-  for (let y = through.y % pixels; y < height; y += pixels) pen.fillRect(0, Math.round(y), width, 1);
-  return { metres, pixels };
+  const view = map.getBounds();
+  const through = MercatorCoordinate.fromLngLat(origin);
+  const low = MercatorCoordinate.fromLngLat(view.getNorthWest());
+  const high = MercatorCoordinate.fromLngLat(view.getSouthEast());
+  const at = (x: number, y: number) => new MercatorCoordinate(x, y).toLngLat().toArray();
+  function along(axis: "x" | "y") {
+    const first = Math.ceil((low[axis] - through[axis]) / (metres * metre));
+    const length = Math.min((high[axis] - low[axis]) / (metres * metre) + 1, MOST_LINES);
+    return Array.from({ length }, (_, i) => through[axis] + (first + i) * metres * metre);
+  }
+  const lines = [
+    ...along("x").map((x) => [at(x, low.y), at(x, high.y)]),
+    ...along("y").map((y) => [at(low.x, y), at(high.x, y)]),
+  ];
+  return { lines, step: { metres, pixels: metres / pixelM } };
 }

@@ -1,181 +1,160 @@
-import { type GeoJSONSource, LngLatBounds, Map as MapLibre, setWorkerUrl } from "maplibre-gl";
+import { Map as MapLibre, MercatorCoordinate, type Point as Pixel, setWorkerUrl } from "maplibre-gl";
 import workerUrl from "maplibre-gl/dist/maplibre-gl-worker.mjs?worker&url";
-import { type Device, GRADES, HAZARDS, type Zone } from "../api/types";
-import type { Feed } from "../live/feed";
-import { paced } from "../live/paced";
-import { FleetLayer } from "./fleet";
-import { drawGrid, type GridStep } from "./grid";
-import { collection, mapStyle, PATTERN_RATIO, patternImage } from "./style";
+import { HAZARDS, rank } from "../api/types";
+import type { Zone } from "../live/zones";
+import { Camera } from "./camera";
+import { type Drone, fleetStrokes } from "./fleet";
+import { centreOf, cornersOf, type LonLat } from "./geometry";
+import { type Block, Blocks } from "./gl/blocks";
+import { Cells, type Clean } from "./gl/cells";
+import { colour } from "./gl/shapes";
+import { type Point, Strokes } from "./gl/strokes";
+import { grid, type GridStep } from "./grid";
 import { words } from "./words";
 
 setWorkerUrl(workerUrl);
 
-const FIT = { padding: { top: 64, right: 64, bottom: 64, left: 40 }, maxZoom: 17.5, animate: false };
+/** What to add a layer before, for it to be a base map, lie under the measured zones, or lie over them. */
+export const SLOTS = { base: "camera", underZones: "cells", overZones: "light-blocks" };
 
-// The width that the card of a selected zone covers.
-const CARD_PX = 310;
+// How far beside a tiny zone a tap still finds it.
+const REACH_PX = 6;
 
-type Point = [number, number];
-
-/** The worker gets only what it draws. */
-const drawn = ({ type, geometry, properties: { id, grade, stale } }: Zone) => ({
-  type,
-  geometry,
-  properties: { id, grade, stale },
-});
-
-const corners = (zone: Zone) => zone.geometry.coordinates[0] as Point[];
-
-interface Listeners {
-  onSelect: (zone: string | null) => void;
-  onGrid: (step: GridStep) => void;
-}
-
-/** Keeps a MapLibre map in step with a feed, outside React. */
+/** A MapLibre map with the measured zones, the drones and the grid, outside React. */
 export class HazardMap {
-  private readonly map: MapLibre;
-  private readonly fleet: FleetLayer;
-  private devices = new Map<string, Device>();
-  private selected: string | null = null;
-  /** The view widens with the survey until the user moves it. */
-  private following = true;
-  private origin: Point | undefined;
-  private redrawing = false;
-  private unsubscribe?: () => void;
+  readonly map: MapLibre;
+  readonly camera: Camera;
+  isRemoved = false;
+  /** A tool that takes the taps, in place of selecting zones. */
+  private tool: ((at: LonLat) => void) | null = null;
+  private readonly cells = new Cells(SLOTS.underZones);
+  private readonly solids = HAZARDS.map((grade) => new Blocks(grade));
+  private readonly grid = new Strokes("grid");
+  private readonly outline = new Strokes("outline");
+  private readonly fleet = new Strokes("fleet");
+  private matrix = new DOMMatrix();
+  private floor: Zone[] = [];
+  private blocks: Block[] = [];
 
   constructor(
     container: HTMLElement,
-    grid: HTMLCanvasElement,
-    private readonly feed: Feed,
-    { onSelect, onGrid }: Listeners,
+    on: {
+      ready: () => void;
+      select: (zone: number | null) => void;
+      move: (step: GridStep, bearing: number) => void;
+    },
   ) {
     const map = (this.map = new MapLibre({
       container,
-      style: mapStyle(),
+      style: { version: 8, transition: { duration: 0 }, sources: {}, layers: [] },
       zoom: 16,
-      minZoom: 3,
+      minZoom: 1,
       maxZoom: 21,
-      maxPitch: 0,
-      dragRotate: false,
       attributionControl: false,
       renderWorldCopies: false,
       fadeDuration: 0,
-      // A cached tile would flash zones that have since changed.
-      maxTileCacheSize: 0,
       locale: { "Map.Title": words.map.label },
     }));
-    map.touchZoomRotate.disableRotation();
-    map.keyboard.disableRotation();
-    this.fleet = new FleetLayer(map, feed.tracks);
+    this.camera = new Camera(map);
 
-    const regrid = () => onGrid(drawGrid(grid, map, this.origin ?? [0, 0]));
+    const lineColour = colour("map-grid");
+    const regrid = () => {
+      const { lines, step } = grid(map, this.camera.origin ?? [0, 0]);
+      this.grid.showStrokes(lines.map((points) => ({ points, widthPx: 1, colour: lineColour })));
+      on.move(step, map.getBearing());
+    };
     map.on("move", regrid);
-    map.on("resize", () => {
-      if (this.following) this.fit();
+    map.on("click", ({ point, lngLat }) => {
+      if (this.tool) this.tool(lngLat.toArray());
+      else on.select(this.zoneAt(point)?.id ?? null);
     });
-    map.on("movestart", ({ originalEvent }) => {
-      if (originalEvent) this.following = false;
-    });
-    map.on("click", ({ point }) => {
-      const [hit] = map.queryRenderedFeatures(point, { layers: ["unknown", ...HAZARDS] });
-      onSelect(hit ? String(hit.properties.id) : null);
-    });
-    map.on("style.load", () => {
+    void map.once("style.load", () => {
+      map.addLayer(this.grid);
+      // It draws nothing, but learns the camera's matrix: MapLibre's own `project` knows no height.
+      map.addLayer({
+        id: SLOTS.base,
+        type: "custom",
+        render: (_, { defaultProjectionData: { mainMatrix } }) =>
+          (this.matrix = new DOMMatrix([...mainMatrix])),
+      });
+      for (const layer of [this.cells, ...this.solids, this.outline, this.fleet]) map.addLayer(layer);
       regrid();
-      this.start();
+      on.ready();
     });
   }
 
-  setDevices(devices: Device[]) {
-    this.devices = new Map(devices.map((device) => [device.id, device]));
-    for (const { latest } of devices) if (latest) this.feed.tracks.addReading(latest);
+  showZones(floor: Zone[], blocks: Block[], clean: Clean) {
+    [this.floor, this.blocks] = [floor, blocks];
+    this.cells.showZones(floor, clean);
+    for (const solids of this.solids) solids.showBlocks(blocks);
   }
 
-  select(id: string | null) {
-    this.selected = id;
-    const zone = this.feed.zones.all.get(id ?? "");
-    void this.source("selected")?.setData(collection(zone ? [drawn(zone)] : []));
-    const [corner] = zone ? corners(zone) : [];
-    if (corner && (this.map.project(corner).x < CARD_PX || !this.map.getBounds().contains(corner))) {
-      this.following = false;
-      this.map.easeTo({ center: corner, offset: [CARD_PX / 2, 0], duration: 300 });
-    }
+  showDrones(drones: Drone[], isSolid: boolean) {
+    this.fleet.showStrokes(fleetStrokes(drones, isSolid));
   }
 
-  zoomBy(levels: number) {
-    this.following = false;
-    this.map.zoomTo(this.map.getZoom() + levels, { duration: 200 });
+  showSelected(zone: Zone | Block | undefined) {
+    const corners = zone ? cornersOf(zone) : [];
+    const heightsM = zone && "lowM" in zone ? [zone.lowM, zone.highM] : [0];
+    const lines = [
+      ...heightsM.map((heightM) => [...corners, ...corners.slice(0, 1)].map((at): Point => [...at, heightM])),
+      ...(heightsM.length > 1 ? corners : []).map((at) => heightsM.map((heightM): Point => [...at, heightM])),
+    ];
+    const pens = [
+      { widthPx: 6, colour: colour("map") },
+      { widthPx: 2.5, colour: colour("ink") },
+    ];
+    this.outline.showStrokes(pens.flatMap((pen) => lines.map((points) => ({ ...pen, points }))));
   }
 
-  fit() {
-    this.following = true;
-    const bounds = new LngLatBounds();
-    for (const zone of this.feed.zones.all.values())
-      for (const corner of corners(zone)) bounds.extend(corner);
-    if (bounds.isEmpty())
-      for (const fixes of this.feed.tracks.byDevice.values()) for (const fix of fixes) bounds.extend(fix);
-    if (bounds.isEmpty()) return;
-    this.origin ??= bounds.getSouthWest().toArray();
-    this.map.fitBounds(bounds, FIT);
+  /** Zones let a base map show through, until the returned function is called. */
+  seeThrough() {
+    this.cells.isOverBaseMap = true;
+    return () => void (this.cells.isOverBaseMap = false);
+  }
+
+  /** Taps go to `tool`, until the returned function is called. */
+  takeTaps(tool: (at: LonLat) => void) {
+    this.tool = tool;
+    this.camera.hold();
+    return () => void (this.tool = null);
+  }
+
+  /** Where the last frame drew a point, in pixels, or null behind the camera. */
+  project([lng, lat, heightM = 0]: Point) {
+    const { x, y, w } = this.matrix.transformPoint(MercatorCoordinate.fromLngLat({ lng, lat }, heightM));
+    const { width, height } = this.map.getCanvas();
+    const half = 0.5 / this.map.getPixelRatio();
+    return w > 0 ? { x: (1 + x / w) * width * half, y: (1 - y / w) * height * half } : null;
   }
 
   remove() {
-    this.unsubscribe?.();
-    this.unsubscribe = undefined;
+    this.isRemoved = true;
     this.map.remove();
   }
 
-  private source(id: string) {
-    return this.map.getSource<GeoJSONSource>(id);
-  }
-
-  private start() {
-    for (const grade of GRADES) this.map.addImage(grade, patternImage(grade), { pixelRatio: PATTERN_RATIO });
-    this.feed.zones.forgetDrawn();
-    const drawZones = paced(() => this.drawZones(), 100);
-    const drawFleet = paced(async () => {
-      if (this.unsubscribe) await this.fleet.draw(this.devices, this.feed.current().link === "live");
-    }, 700);
-    const draw = () => {
-      this.showGreen();
-      drawZones();
-      drawFleet();
+  /** What is drawn on top at a pixel: the worst solid there, else the zone on the floor. */
+  private zoneAt(pixel: Pixel) {
+    const hits = this.blocks.filter((block) => {
+      const corners = [block.lowM, block.highM].flatMap((heightM) =>
+        cornersOf(block).flatMap((at) => this.project([...at, heightM]) ?? []),
+      );
+      const spans = (axis: "x" | "y") =>
+        corners.some((at) => at[axis] <= pixel[axis]) && corners.some((at) => at[axis] >= pixel[axis]);
+      return spans("x") && spans("y");
+    });
+    const awayPx = (zone: Zone, heightM = 0) => {
+      const at = this.project([...centreOf(zone), heightM]);
+      return at ? Math.hypot(at.x - pixel.x, at.y - pixel.y) : Infinity;
     };
-    this.unsubscribe = this.feed.subscribe(draw);
-    draw();
-    this.select(this.selected);
-  }
-
-  /** Green needs a live link, and tiles made from what came over that link. */
-  private showGreen() {
-    const earned = this.feed.current().link === "live" && !this.feed.zones.isRedrawDue && !this.redrawing;
-    this.map.setPaintProperty("safe", "fill-opacity", Number(earned));
-  }
-
-  private async drawZones() {
-    if (!this.unsubscribe) return;
-    const { zones } = this.feed;
-    const ids = zones.takeUndrawn();
-    const changed =
-      ids === "all" ? [...zones.all.values()] : [...ids].flatMap((id) => zones.all.get(id) ?? []);
-    const view = this.map.getBounds();
-    const outOfView = changed.some((zone) => corners(zone).some((corner) => !view.contains(corner)));
-    if (this.following && (outOfView || !this.origin)) this.fit();
-
-    if (ids === "all") {
-      this.redrawing = true;
-      await this.source("zones")?.setData(collection(changed.map(drawn)));
-    } else if (ids.size > 0) {
-      await this.source("zones")?.updateData({ remove: [...ids], add: changed.map(drawn) });
-    } else return;
-    // Waiting for the tiles lets changes pile up in a set, and not in the worker's queue.
-    while (this.source("zones")) {
-      await this.map.once("render");
-      if (this.map.isSourceLoaded("zones")) {
-        this.redrawing = false;
-        this.showGreen();
-        return;
-      }
-    }
+    const { lng, lat } = this.map.unproject(pixel);
+    const byGrade = (a: Zone, b: Zone) => rank(b.worse ?? b.grade) - rank(a.worse ?? a.grade);
+    return (
+      hits.sort((a, b) => rank(b.grade) - rank(a.grade) || awayPx(a, a.highM) - awayPx(b, b.highM))[0] ??
+      this.floor.filter((zone) => awayPx(zone) < REACH_PX).sort(byGrade)[0] ??
+      this.floor.find(
+        ({ west, south, east, north }) => west <= lng && lng < east && south <= lat && lat < north,
+      )
+    );
   }
 }

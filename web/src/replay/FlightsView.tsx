@@ -1,3 +1,124 @@
+import { useState } from "react";
+import { type Concentrations, GASES } from "../api/types";
+import { useSite } from "../live/context";
+import { href, useRoute } from "../shell/route";
+import { t } from "../text";
+import { height, local, unixS } from "../text/format";
+import { Concentration } from "../ui/Concentration";
+import { Icon } from "../ui/Icon";
+import { Empty, Loaded, Panel, Table } from "../ui/layout";
+import { type Flight, useFlight, useFlights } from "./flights";
+import { PastGrade } from "./PastGrade";
+import { Replay } from "./Replay";
+import { duration, words } from "./words";
+import "./replay.css";
+
 export function FlightsView() {
-  return <main className="page" />;
+  const [key] = useRoute().items;
+  return key ? <OneFlight flightKey={key} /> : <FlightList />;
+}
+
+function OneFlight({ flightKey }: { flightKey: string }) {
+  const { site } = useSite();
+  const query = useFlight(site.id, flightKey);
+  if (query.data) return <Replay flight={query.data} />;
+  return (
+    <main className="page">
+      <Loaded query={query}>{() => null}</Loaded>
+      <a href={href(site.id, "flights")}>{words.all}</a>
+    </main>
+  );
+}
+
+function FlightList() {
+  const { site } = useSite();
+  const [cursors, setCursors] = useState<string[]>([]);
+  const query = useFlights(site.id, cursors.at(-1));
+  const next = query.data?.next;
+  const { terminal, readings } = t.columns;
+  const numbers = [words.duration, readings, words.highest, ...GASES.map((gas) => t.gases[gas])];
+  return (
+    <main className="page flights past">
+      <h1>{words.title}</h1>
+      <Panel
+        title={words.count(query.data?.total ?? 0)}
+        tools={<span className="quiet">{words.peaksNote}</span>}
+      >
+        <Loaded query={query}>
+          {({ items }) =>
+            items.length === 0 ? (
+              <Empty>{words.empty}</Empty>
+            ) : (
+              <Table
+                columns={[
+                  words.start,
+                  terminal,
+                  words.worst,
+                  ...numbers.map((name): [string, string] => [name, "number"]),
+                  [words.replay, "number"],
+                ]}
+              >
+                {items.map((flight) => (
+                  <Row key={flight.key} flight={flight} />
+                ))}
+              </Table>
+            )
+          }
+        </Loaded>
+        {(next ?? cursors.length > 0) && (
+          <footer className="row">
+            {cursors.length > 0 && (
+              <button onClick={() => setCursors(cursors.slice(0, -1))}>{words.newer}</button>
+            )}
+            {next && !query.isPlaceholderData && (
+              <button onClick={() => setCursors([...cursors, next])}>{words.older}</button>
+            )}
+          </footer>
+        )}
+      </Panel>
+    </main>
+  );
+}
+
+function Row({ flight }: { flight: Flight }) {
+  const { site } = useSite();
+  const { date, time } = local(unixS(flight.start), site.timezone);
+  const peaks = Object.fromEntries(
+    GASES.map((gas) => [`${gas}_ppm`, flight.peaks_ppm[gas]]),
+  ) as Concentrations;
+  return (
+    <tr>
+      <td>
+        <time dateTime={flight.start}>
+          <span className="quiet">{date}</span> {time}
+        </time>
+      </td>
+      <td>
+        {flight.device}
+        {flight.state === "flying" && <span className="tag flying">{words.flying}</span>}
+        {flight.simulated && <span className="tag simulated">{t.simulated}</span>}
+      </td>
+      <td>
+        <PastGrade grade={flight.grade} />
+      </td>
+      <td className="number">{duration(unixS(flight.end) - unixS(flight.start))}</td>
+      <td className="number">{flight.readings.toLocaleString(t.locale)}</td>
+      <td className="number">{height(flight.highest_m)}</td>
+      {GASES.map((gas) => (
+        <td key={gas} className="number">
+          <Concentration gas={gas} of={peaks} />
+        </td>
+      ))}
+      <td className="number">
+        <a
+          className="button"
+          href={href(site.id, "flights", flight.key)}
+          aria-label={words.replayOne(flight.device, `${date} ${time}`)}
+        >
+          <Icon name="play" />
+          {words.replay}
+        </a>
+      </td>
+    </tr>
+  );
 }

@@ -4,6 +4,7 @@ import { type Gas, type GasLimits, HAZARDS } from "../api/types";
 import { useSite } from "../live/context";
 import { t } from "../text";
 import { amount, local } from "../text/format";
+import { said } from "../text/said";
 import { Swatch } from "../ui/Grade";
 import { cssVariable } from "../ui/theme";
 import type { Line } from "./peaks";
@@ -70,8 +71,9 @@ function options(
         size: 18,
         space: 56,
         grid: { show: false },
-        incrs: [60, 120, 300, 600, 900, 1800, 3600, 10_800, 21_600, 43_200],
-        values: (_, ticks) => ticks.map((timeS) => local(timeS, timeZone).time.slice(0, 5)),
+        incrs: [10, 30, 60, 120, 300, 600, 900, 1800, 3600, 10_800, 21_600, 43_200],
+        values: (_, ticks, _axis, _space, stepS) =>
+          ticks.map((timeS) => local(timeS, timeZone).time.slice(0, stepS < 60 ? 8 : 5)),
       },
       {
         ...axis,
@@ -94,7 +96,16 @@ function options(
   };
 }
 
-export function GasChart({ gas, line, fromS, toS }: { gas: Gas; line: Line; fromS: number; toS: number }) {
+interface Props {
+  gas: Gas;
+  line: Line;
+  fromS: number;
+  toS: number;
+  /** In a replay, the moment that the cursor stands at. */
+  atS?: number;
+}
+
+export function GasChart({ gas, line, fromS, toS, atS }: Props) {
   const { site, limits: limitSet } = useSite();
   const limits = limitSet.gases[gas];
   const box = useRef<HTMLDivElement>(null);
@@ -124,6 +135,10 @@ export function GasChart({ gas, line, fromS, toS }: { gas: Gas; line: Line; from
     });
   }, [line, fromS, toS]);
 
+  useEffect(() => {
+    if (atS !== undefined) plot.current?.setCursor({ left: plot.current.valToPos(atS, "x"), top: 0 });
+  }, [line, atS]);
+
   const values = line[1].filter((ppm) => ppm !== null);
   const cursorS = line[0][cursor ?? -1];
   const [caption, ppm] =
@@ -139,7 +154,7 @@ export function GasChart({ gas, line, fromS, toS }: { gas: Gas; line: Line; from
             <span className="quiet">{caption}</span> {amount(ppm)}
           </span>
         )}
-        <span className="limits" title={`${limits.source} ${limits.checked}`}>
+        <span className="limits" title={`${said(limits.source)} ${said(limits.checked)}`}>
           {HAZARDS.map((grade) => (
             <span key={grade} className="grade">
               <Swatch grade={grade} />

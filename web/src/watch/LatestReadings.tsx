@@ -6,6 +6,7 @@ import { readingKey } from "../live/feed";
 import { href } from "../shell/route";
 import { t } from "../text";
 import { height } from "../text/format";
+import { said } from "../text/said";
 import { Concentration } from "../ui/Concentration";
 import { ReadingGrade } from "../ui/ReadingGrade";
 import { Icon } from "../ui/Icon";
@@ -27,7 +28,7 @@ export function ReadingNotes({ reading }: { reading: Reading }) {
             {words.readings.flags[flag] ?? flag}
           </span>
         ))}
-      {reading.grade !== "safe" && reading.reason}
+      {reading.grade !== "safe" && said(reading.reason)}
       {missing.length > 0 && <span className="tag">{words.readings.notMeasured(missing.join(", "))}</span>}
     </>
   );
@@ -52,7 +53,7 @@ const Row = memo(function Row({ reading }: { reading: Reading }) {
           <Concentration gas={gas} of={reading} />
         </td>
       ))}
-      <td className="notes" title={reading.reason}>
+      <td className="notes" title={said(reading.reason)}>
         <ReadingNotes reading={reading} />
       </td>
     </tr>

@@ -2,22 +2,31 @@ import { GRADES } from "../api/types";
 import { useIsLive, useLive, useSite } from "../live/context";
 import { t } from "../text";
 import { span } from "../text/format";
+import { said } from "../text/said";
 import { Swatch } from "../ui/Grade";
 import { Panel } from "../ui/layout";
 import { words } from "./words";
 
-export function Legend() {
+export function Legend({ band }: { band: number }) {
   const { site, limits } = useSite();
-  const known = useLive((live) => live.counts);
-  const counts = useIsLive() ? known : { ...known, safe: 0, unknown: known.unknown + known.safe };
+  const zones = useLive((live) => live.zones);
+  const isLive = useIsLive();
+  const counts = { safe: 0, unknown: 0, light: 0, moderate: 0, severe: 0 };
+  for (const zone of zones)
+    if (zone.band === band)
+      counts[zone.worse ?? (zone.grade === "safe" && !isLive ? "unknown" : zone.grade)] += 1;
   return (
-    <Panel title={words.legend.title} className="legend" tools={<span className="quiet">{words.legend.zones}</span>}>
+    <Panel
+      title={words.legend.title}
+      className="legend"
+      tools={<span className="quiet">{words.legend.zones}</span>}
+    >
       <ul>
         {GRADES.toReversed().map((grade) => (
           <li key={grade}>
             <Swatch grade={grade} />
             <p>
-              <strong>{t.grades[grade]}</strong> {limits.meanings[grade]}
+              <strong>{t.grades[grade]}</strong> {said(limits.meanings[grade])}
             </p>
             <data value={grade}>{counts[grade].toLocaleString(t.locale)}</data>
           </li>
@@ -35,7 +44,7 @@ export function Legend() {
           </p>
         </li>
       </ul>
-      <footer className="quiet">{limits.title}</footer>
+      <footer className="quiet">{said(limits.title)}</footer>
     </Panel>
   );
 }

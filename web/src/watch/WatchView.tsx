@@ -1,27 +1,61 @@
-import { useState } from "react";
+import { useEffect, useLayoutEffect, useMemo } from "react";
 import { AlarmList } from "../alarms/AlarmsView";
-import { useSite } from "../live/context";
-import { bands } from "../map/bands";
+import { useDevices } from "../api/queries";
+import { useIsLive, useLive, useSite } from "../live/context";
+import { Estimates } from "../map/Estimates";
+import type { Drone } from "../map/fleet";
 import { MapPanel } from "../map/MapPanel";
+import { useView, type View } from "../map/view";
+import { t } from "../text";
 import { Charts } from "./Charts";
 import { LatestReadings } from "./LatestReadings";
 import { Legend } from "./Legend";
 import { Worst } from "./Worst";
 
 export function WatchView() {
-  const [heightM, onHeight] = useState(1.5);
-  const { site } = useSite();
-  const [selected, setSelected] = useState<string | null>(null);
+  const view = useView();
   return (
     <main className="watch">
       <div className="side">
-        <Worst band={bands(site, heightM).name} onShow={setSelected} />
+        <Worst band={view.band} onShow={view.select} />
         <AlarmList state="active" detailed={false} />
       </div>
-      <MapPanel heightM={heightM} onHeight={onHeight} selected={selected} onSelect={setSelected} />
-      <Legend />
+      <LiveMap view={view} />
+      <Legend band={view.band} />
       <Charts />
       <LatestReadings />
     </main>
+  );
+}
+
+function LiveMap({ view }: { view: View }) {
+  const { site, feed } = useSite();
+  const isLive = useIsLive();
+  const zones = useLive((live) => (live.link === "connecting" ? null : live.zones));
+  const tracks = useLive((live) => live.tracks);
+  const devices = useDevices(site.id).data?.items;
+
+  useLayoutEffect(() => feed.showGas(view.gas), [feed, view.gas]);
+  useEffect(() => {
+    for (const { latest } of devices ?? []) if (latest) feed.tracks.addReading(latest);
+  }, [feed, devices]);
+
+  const drones = useMemo(() => {
+    const states = new Map(devices?.map(({ id, state }) => [id, state]));
+    return tracks.map(([id, fixes]): Drone => {
+      const state = states.get(id) ?? "live";
+      return {
+        id,
+        fixes,
+        isThere: isLive && state === "live",
+        note: state === "live" ? "" : t.devices.states[state],
+      };
+    });
+  }, [tracks, devices, isLive]);
+
+  return (
+    <MapPanel scene={{ zones, drones, clean: isLive ? "safe" : "unknown" }} view={view}>
+      <Estimates view={view} />
+    </MapPanel>
   );
 }

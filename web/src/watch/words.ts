@@ -12,7 +12,7 @@ const en = {
   },
   legend: {
     title: "Grades",
-    zones: "Zones",
+    zones: "Zones, all gases",
     blank: "Not flown",
     blankMeaning: "Unknown, not safe.",
     old: "Old hazard",
@@ -57,7 +57,7 @@ export const words = pick(en, {
   },
   legend: {
     title: "等级",
-    zones: "区域数",
+    zones: "区域数（全部气体）",
     blank: "未飞",
     blankMeaning: "未知，不代表安全。",
     old: "早先的危险",

@@ -1,0 +1,71 @@
+import type { ImageSource } from "maplibre-gl";
+import { useEffect, useEffectEvent, useState } from "react";
+import { useSite } from "../live/context";
+import { addLayers, useMap } from "../map/context";
+import { type Extent, extentOf } from "../map/geometry";
+import { useTheme } from "../ui/theme";
+import { type BaseMap, OSM } from "./baseMaps";
+import { styleOf } from "./style";
+import { words } from "./words";
+
+const SOURCE = "base";
+const WORLD: Extent = [-150, -50, 150, 65];
+
+export const reachOf = (baseMap: BaseMap) =>
+  baseMap.kind === "online"
+    ? null
+    : baseMap.kind === "tiles"
+      ? baseMap.bounds
+      : extentOf(baseMap.corners ?? []);
+
+/** Draws one base map. Give it that map's id as its `key`. */
+export function BaseLayer({ baseMap }: { baseMap: BaseMap }) {
+  const { site } = useSite();
+  const hazardMap = useMap();
+  const isDark = useTheme() === "dark";
+  const [hasFailed, setFailed] = useState(false);
+  const current = useEffectEvent(() => baseMap);
+
+  useEffect(() => {
+    const { map, camera } = hazardMap;
+    const undo = [
+      hazardMap.seeThrough(),
+      map.on("error", (event) =>
+        setFailed((failed) => failed || ("sourceId" in event && event.sourceId === SOURCE)),
+      ).unsubscribe,
+      map.on("movestart", () => setFailed(false)).unsubscribe,
+    ];
+    let isWanted = true;
+    camera.suggest(reachOf(current()) ?? WORLD);
+    styleOf(site.id, current(), isDark)
+      .then((style) => isWanted && undo.push(addLayers(hazardMap, SOURCE, ...style)))
+      .catch(() => setFailed(true));
+    return () => {
+      isWanted = false;
+      for (const step of undo) step();
+    };
+  }, [hazardMap, site.id, isDark]);
+
+  const corners = baseMap.kind === "plan" && baseMap.corners;
+  useEffect(() => {
+    if (corners) hazardMap.map.getSource<ImageSource>(SOURCE)?.setCoordinates(corners);
+  }, [hazardMap, corners]);
+
+  const credit = baseMap.kind === "online" && baseMap.attribution;
+  return (
+    <div className="base-notes">
+      {hasFailed && (
+        <span className="tag caution" role="status">
+          {words.failed[baseMap.kind === "online" ? "online" : "file"]}
+        </span>
+      )}
+      {baseMap === OSM ? (
+        <a className="credit" href="https://www.openstreetmap.org/copyright" target="_blank" rel="noreferrer">
+          {credit}
+        </a>
+      ) : (
+        credit && <span className="credit">{credit}</span>
+      )}
+    </div>
+  );
+}

@@ -1,0 +1,23 @@
+import type { ReactNode } from "react";
+import { t } from "../text";
+import { IconButton } from "../ui/Icon";
+
+interface Props {
+  label: string;
+  heading?: ReactNode;
+  onClose: () => void;
+  children: ReactNode;
+}
+
+/** Lies over the map's top left corner. */
+export function Card({ label, heading = label, onClose, children }: Props) {
+  return (
+    <aside className="map-card" aria-label={label}>
+      <h3>
+        {heading}
+        <IconButton name="cross" label={t.close} onClick={onClose} />
+      </h3>
+      {children}
+    </aside>
+  );
+}

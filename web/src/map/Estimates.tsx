@@ -1,0 +1,96 @@
+import { useState } from "react";
+import { HAZARDS } from "../api/types";
+import { t } from "../text";
+import { amount, height, position } from "../text/format";
+import { said } from "../text/said";
+import { Failure, Notice } from "../ui/layout";
+import { Age } from "../ui/time";
+import { type Estimate, type Source, useEstimate } from "./estimate";
+import { EstimateLayer } from "./EstimateLayer";
+import type { View } from "./view";
+import { Wind } from "./Wind";
+import { words } from "./words";
+import "./estimate.css";
+
+/** What the live map has beyond its zones: the estimate with its key, and the wind. */
+export function Estimates({ view }: { view: View }) {
+  const { estimate, error, isCurrent, earnsGreen } = useEstimate(view);
+  const [isShown, setShown] = useState(true);
+  const made = estimate?.state === "none" ? undefined : estimate;
+  return (
+    <>
+      {made && isShown && <EstimateLayer estimate={made} earnsGreen={earnsGreen} />}
+      <div className="map-chips">
+        <Wind estimated={isCurrent ? estimate?.wind : null} />
+        {(estimate ?? error) && (
+          <div className="map-chip estimate">
+            {made && (
+              <input
+                type="checkbox"
+                aria-label={words.estimate.show}
+                title={words.estimate.show}
+                checked={isShown}
+                onChange={({ target }) => setShown(target.checked)}
+              />
+            )}
+            <details>
+              <summary>
+                {made && HAZARDS.map((grade) => <span key={grade} className={`swatch guess ${grade}`} />)}
+                {made ? (
+                  <strong>{words.estimate.key}</strong>
+                ) : (
+                  <span className="quiet">{words.estimate.none}</span>
+                )}
+                {made && !isCurrent && <span className="tag caution">{words.estimate.old}</span>}
+              </summary>
+              <div className="findings" tabIndex={0}>
+                <Failure error={error} />
+                {made ? <Findings estimate={made} /> : <p>{said(estimate?.message ?? "")}</p>}
+              </div>
+            </details>
+          </div>
+        )}
+      </div>
+    </>
+  );
+}
+
+function Findings({ estimate: { time, height_m, warnings, sources, waypoints } }: { estimate: Estimate }) {
+  return (
+    <>
+      <p>{words.estimate.caveat}</p>
+      <p className="quiet">
+        {words.estimate.at(height(height_m))} · <Age time={time} />
+      </p>
+      {sources.map((source, i) => (
+        <p key={i}>
+          <strong>{words.estimate.source(t.gases[source.gas])}</strong>
+          {position(source)}, {words.estimate.within(t.metres(Math.round(source.radius_m)))}
+          <br />
+          {rate(source)}
+        </p>
+      ))}
+      {waypoints.length > 0 && (
+        <div>
+          <strong>{words.estimate.waypoints}</strong>
+          <ol>
+            {waypoints.map((waypoint, i) => (
+              <li key={i}>
+                {position(waypoint)}
+                {waypoint.height_m !== null && ` · ${height(waypoint.height_m)}`}
+              </li>
+            ))}
+          </ol>
+        </div>
+      )}
+      {warnings.map((warning) => (
+        <Notice key={warning} tone="warning">
+          {said(warning)}
+        </Notice>
+      ))}
+    </>
+  );
+}
+
+const rate = ({ rate_g_s, rate_low_g_s, rate_high_g_s }: Source) =>
+  rate_g_s !== null && words.estimate.rate(amount(rate_g_s), amount(rate_low_g_s), amount(rate_high_g_s));

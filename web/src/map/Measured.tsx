@@ -1,0 +1,81 @@
+import { useEffect, useEffectEvent, useLayoutEffect, useMemo } from "react";
+import { useSite } from "../live/context";
+import type { Fix } from "../live/tracks";
+import { height } from "../text/format";
+import { blocksOf } from "./bands";
+import { useMap } from "./context";
+import { pointOf } from "./fleet";
+import { centreOf, extentOf, type LonLat } from "./geometry";
+import { Pin } from "./Pin";
+import type { Scene, View } from "./view";
+import { words } from "./words";
+import { ZoneCard } from "./ZoneCard";
+
+// More names than this would hide the zones.
+const MAX_LABELS = 24;
+
+/** Keeps the map in step with a scene: its zones, its drones and the zone that is selected. */
+export function Measured({ scene, view, isBusy }: { scene: Scene; view: View; isBusy: boolean }) {
+  const { site } = useSite();
+  const map = useMap();
+  const { zones, drones, clean, past } = scene;
+  const { band, isSolid, selected } = view;
+  const floor = useMemo(() => zones?.filter((zone) => zone.band === band) ?? [], [zones, band]);
+  const blocks = useMemo(() => (isSolid && zones ? blocksOf(site, zones) : []), [site, zones, isSolid]);
+  const zone = useMemo(
+    () => [...blocks, ...floor].find(({ id }) => id === selected),
+    [blocks, floor, selected],
+  );
+
+  const surveyed = useMemo(() => {
+    const corners = (zones ?? []).flatMap((zone): LonLat[] => [
+      [zone.west, zone.south],
+      [zone.east, zone.north],
+    ]);
+    return extentOf([...corners, ...(site.boundary ?? [])]);
+  }, [zones, site.boundary]);
+  const extent =
+    past?.extent ??
+    surveyed ??
+    extentOf(drones.flatMap(({ fixes }) => fixes.map((fix) => pointOf(fix, false))));
+  const isKnown = zones !== null;
+
+  useLayoutEffect(() => map.camera.setSolid(isSolid), [map, isSolid]);
+  useLayoutEffect(() => map.camera.follow(isKnown ? extent : null), [map, extent, isKnown]);
+  useLayoutEffect(() => map.showZones(floor, blocks, clean), [map, floor, blocks, clean]);
+  useLayoutEffect(() => map.showDrones(drones, isSolid), [map, drones, isSolid]);
+  useLayoutEffect(() => map.showSelected(zone), [map, zone]);
+  const reveal = useEffectEvent(() => zone && map.camera.reveal(centreOf(zone)));
+  useEffect(() => void reveal(), [zone?.id]);
+
+  return (
+    <>
+      {drones.length <= MAX_LABELS &&
+        drones.map(({ id, fixes, note }) => {
+          const fix = fixes.at(-1) as Fix;
+          return (
+            <Pin key={id} at={pointOf(fix, isSolid)}>
+              <span className="map-label drone-label">
+                {[id, isSolid && height(fix.heightM), note].filter(Boolean).join(" · ")}
+              </span>
+            </Pin>
+          );
+        })}
+      {isKnown && floor.length === 0 && !past && !isBusy && (
+        <p className="map-empty">
+          <strong>{words.map.empty}</strong>
+          {words.map.emptyDetail}
+        </p>
+      )}
+      {zone && !isBusy && (
+        <ZoneCard
+          key={`${zone.id}${view.gas ?? ""}`}
+          zone={zone}
+          gas={view.gas}
+          scene={scene}
+          onClose={() => view.select(null)}
+        />
+      )}
+    </>
+  );
+}

@@ -1,0 +1,46 @@
+import { keepPreviousData, useQuery } from "@tanstack/react-query";
+import { get } from "../api/client";
+import { useSite } from "../live/context";
+import { queryOf } from "./view";
+import { words } from "./words";
+
+const POLL_MS = 5000;
+const STEP_S = 10;
+
+export interface WindFacts {
+  speed_ms: number;
+  from_deg: number | null;
+}
+
+/** As measured just now, or up to `atS`. Where no terminal measures it, an estimate's wind stands in. */
+export function Wind({ atS, estimated }: { atS?: number; estimated?: WindFacts | null }) {
+  const { site } = useSite();
+  const path = `/sites/${site.id}/wind?${queryOf({ toS: atS && Math.ceil(atS / STEP_S) * STEP_S })}`;
+  const { data: measured, error } = useQuery({
+    queryKey: ["wind", path],
+    queryFn: () => get<WindFacts | null>(path),
+    placeholderData: keepPreviousData,
+    refetchInterval: atS === undefined && POLL_MS,
+    gcTime: 0,
+  });
+  const wind = measured ?? estimated;
+  if (measured === undefined || error) return null;
+  if (!wind) return <p className="map-chip quiet">{words.wind.none}</p>;
+  const degrees = wind.from_deg === null ? null : Math.round(wind.from_deg) % 360;
+  return (
+    <p className="map-chip wind">
+      {degrees !== null && (
+        <svg viewBox="0 0 24 24" aria-hidden style={{ rotate: `calc(${degrees}deg - var(--bearing))` }}>
+          <path d="M12 3v18M6 15l6 6 6-6" />
+        </svg>
+      )}
+      <span>
+        <strong>{words.wind.speed(wind.speed_ms.toFixed(1))}</strong>
+        {degrees === null
+          ? words.wind.variable
+          : words.wind.from(words.wind.points[Math.round(degrees / 45) % 8] as string, degrees)}
+        {!measured && ` · ${words.wind.estimated}`}
+      </span>
+    </p>
+  );
+}

@@ -1,0 +1,115 @@
+import { useMemo, useState } from "react";
+import { API } from "../api/client";
+import { useGet } from "../api/queries";
+import { GASES, GRADES, type Series } from "../api/types";
+import { useSite } from "../live/context";
+import { MapPanel } from "../map/MapPanel";
+import { type Period, queryOf, useView } from "../map/view";
+import { Wind } from "../map/Wind";
+import { href } from "../shell/route";
+import { t } from "../text";
+import { height, local, unixS } from "../text/format";
+import { Icon } from "../ui/Icon";
+import { Fact, Failure, Panel } from "../ui/layout";
+import { useTheme } from "../ui/theme";
+import { Age } from "../ui/time";
+import { GasChart } from "../watch/GasChart";
+import { Peaks, POINTS } from "../watch/peaks";
+import type { FlightDetail } from "./flights";
+import { PastGrade } from "./PastGrade";
+import { useScene } from "./scene";
+import { Timeline } from "./Timeline";
+import { duration, words } from "./words";
+
+export function Replay({ flight }: { flight: FlightDetail }) {
+  const { site } = useSite();
+  const view = useView();
+  const period = { fromS: unixS(flight.start), toS: unixS(flight.end) };
+  const [atS, setAtS] = useState(period.toS);
+  const { scene, error } = useScene(flight.device, period, atS, view.gas);
+  const { date, time } = local(atS, site.timezone);
+  return (
+    <main className="replay past">
+      <div className="replay-banner">
+        <Icon name="history" />
+        <h1>{words.notLive}</h1>
+        <p>
+          <time>
+            {date} {time}
+          </time>{" "}
+          · <Age time={new Date(atS * 1000).toISOString()} />
+        </p>
+        <a className="button" href={href(site.id, "flights")}>
+          {words.all}
+        </a>
+        <a className="button" href={href(site.id, "map")}>
+          {words.backToLive}
+        </a>
+      </div>
+      <MapPanel scene={scene} view={view}>
+        <p className="replay-stamp">{words.stamp(time)}</p>
+        <div className="map-chips">
+          <Wind atS={atS} />
+          <Failure error={error} />
+        </div>
+      </MapPanel>
+      <Timeline {...period} stretches={flight.stretches} atS={atS} onMove={setAtS} />
+      <Facts flight={flight} period={period} />
+      <FlightCharts device={flight.device} {...period} atS={atS} />
+    </main>
+  );
+}
+
+function Facts({ flight, period }: { flight: FlightDetail; period: Period }) {
+  const { site } = useSite();
+  const csv = `${API}/sites/${site.id}/readings.csv?device=${flight.device}&${queryOf(period)}`;
+  const download = (
+    <a className="button" href={csv} download>
+      <Icon name="download" />
+      {words.csv}
+    </a>
+  );
+  return (
+    <Panel title={words.flightOf(flight.device)} className="flight" tools={download}>
+      <dl className="body stacked">
+        <Fact label={words.worst}>
+          <PastGrade grade={flight.grade} />
+        </Fact>
+        <Fact label={words.duration}>{duration(period.toS - period.fromS)}</Fact>
+        <Fact label={t.columns.readings}>{flight.readings.toLocaleString(t.locale)}</Fact>
+        <Fact label={words.highest}>{height(flight.highest_m)}</Fact>
+      </dl>
+      <footer className="row">
+        {GRADES.toReversed().map((grade) => (
+          <PastGrade key={grade} grade={grade} />
+        ))}
+        <p className="quiet">{words.covers}</p>
+      </footer>
+    </Panel>
+  );
+}
+
+function FlightCharts({ device, fromS, toS, atS }: Period & { device: string; atS: number }) {
+  const { site } = useSite();
+  const path = `/sites/${site.id}/series?device=${device}&points=${POINTS}&${queryOf({ fromS, toS })}`;
+  const { data: series, error } = useGet<Series>("series", path);
+  const theme = useTheme();
+  const lines = useMemo(() => {
+    if (!series) return null;
+    // The first step starts before the flight does.
+    const peaks = new Peaks(toS - fromS + 2 * series.step_s);
+    peaks.addSeries(series);
+    return peaks.lines(toS);
+  }, [series, fromS, toS]);
+  return (
+    <Panel title={words.charts} className="charts">
+      <Failure error={error} />
+      <div className="chart-grid" key={theme} tabIndex={0}>
+        {lines &&
+          GASES.map((gas) => (
+            <GasChart key={gas} gas={gas} line={lines[gas]} fromS={fromS - 1} toS={toS} atS={atS} />
+          ))}
+      </div>
+    </Panel>
+  );
+}
