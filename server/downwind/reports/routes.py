@@ -1,3 +1,130 @@
-from fastapi import APIRouter
+"""Incident reports, and zones and readings as files."""
 
-router = APIRouter(prefix="/api/v1", tags=["reports"])
+from datetime import datetime
+from typing import Annotated
+
+from fastapi import APIRouter, Depends, Request, Response
+from fastapi.responses import StreamingResponse
+from pydantic import BaseModel, Field
+
+from downwind.api.common import Items, Operator, Reads, When
+from downwind.clock import now_ms
+from downwind.jobs import store as job_store
+from downwind.jobs.kinds import REPORT
+from downwind.jobs.view import Jobs, JobStatus, status_of, submitted
+from downwind.readings.routes import Wanted
+from downwind.reports import zone_tables
+from downwind.reports.request import ReportRequest
+from downwind.reports.snapshot import Snapshot
+from downwind.storage.schema import jobs
+from downwind.text.catalogue import Language
+from downwind.zones.routes import Height
+
+router = APIRouter(prefix="/api/v1/sites/{site}", tags=["reports"])
+
+_KML = "application/vnd.google-earth.kml+xml"
+_REPORTS_SEARCHED = 200
+
+
+class Report(BaseModel):
+    start: datetime | None = Field(serialization_alias="from")
+    end: datetime | None = Field(serialization_alias="to")
+    language: Language
+    pdf: str | None = Field(description="Its name among the job's results")
+    job: JobStatus
+
+
+@router.post("/reports", status_code=201)
+def make_report(
+    site: str,
+    body: ReportRequest,
+    person: Operator,
+    reader: Reads,
+    runner: Jobs,
+    request: Request,
+    response: Response,
+) -> JobStatus:
+    """Starts a job whose results are the PDF, `alarms.csv` and `averages.csv`. Poll it at `Location`."""
+    with reader.open() as (_, directory):
+        directory.site(site)
+    inputs = {"site": site, "author": person.name, "wanted": body.model_dump(mode="json", by_alias=True)}
+    return submitted(request, response, runner.submit(REPORT, inputs, person.name))
+
+
+@router.get("/reports")
+def list_reports(site: str, reader: Reads, request: Request) -> Items[Report]:
+    """Newest first: this site's among the server's latest 200."""
+    with reader.open() as (connection, directory):
+        directory.site(site)
+        kept = job_store.find(
+            connection, jobs.c.kind == REPORT, jobs.c.status != "dismissed", limit=_REPORTS_SEARCHED
+        )
+        asked = [(job, job_store.request_of(connection, job)["inputs"]) for job in kept]
+    own = ((job, inputs["wanted"]) for job, inputs in asked if inputs["site"] == site)
+    return Items(
+        items=[
+            Report(
+                start=wanted["from"],
+                end=wanted["to"],
+                language=wanted["language"],
+                pdf=next((name for name in job.files if name.endswith(".pdf")), None),
+                job=status_of(request, job),
+            )
+            for job, wanted in own
+        ]
+    )
+
+
+def _snapshot(site: str, period: When, reader: Reads) -> Snapshot:
+    with reader.open() as (connection, directory):
+        return Snapshot.take(
+            connection, directory, directory.site(site), None if period.is_open else period, now_ms()
+        )
+
+
+Zones = Annotated[Snapshot, Depends(_snapshot)]
+
+
+@router.get("/zones.csv", response_class=StreamingResponse)
+def zones_csv(zones: Zones, height_m: Height | None = None) -> Response:
+    """As `zones`: the picture of now, or with `from` or `to` that of a period."""
+    return StreamingResponse(zone_tables.as_csv(zones, height_m), 200, _named(zones, ".csv"), "text/csv")
+
+
+@router.get("/zones.geojson", response_class=StreamingResponse)
+def zones_geojson(zones: Zones, height_m: Height | None = None) -> Response:
+    chunks = zone_tables.as_geojson(zones, height_m)
+    return StreamingResponse(chunks, 200, _named(zones, ".geojson"), "application/geo+json")
+
+
+@router.get("/zones.kml", response_class=StreamingResponse)
+def zones_kml(zones: Zones, height_m: Height | None = None) -> Response:
+    from downwind.reports import zone_maps  # loads GDAL, which most servers never need
+
+    return StreamingResponse(zone_maps.as_kml(zones, height_m), 200, _named(zones, ".kml"), _KML)
+
+
+@router.get("/zones.tif", response_class=Response)
+def zones_geotiff(zones: Zones, height_m: Height = 1.5) -> Response:
+    """One height band: 0 safe, 1 unknown or not flown, 2 light, 3 moderate, 4 severe."""
+    from downwind.reports import zone_maps
+
+    headers = _named(zones, f"-at-{height_m:g}m.tif")
+    return Response(zone_maps.as_geotiff(zones, height_m), 200, headers, "image/tiff")
+
+
+@router.get("/readings.kml", response_class=StreamingResponse)
+def readings_kml(wanted: Wanted, reader: Reads) -> Response:
+    from downwind.reports import reading_points
+
+    headers = _attachment(f"{wanted.site.id}-readings.kml")
+    return StreamingResponse(reading_points.as_kml(reader.open, wanted), 200, headers, _KML)
+
+
+def _named(zones: Snapshot, ending: str) -> dict[str, str]:
+    """A GIS names its layer after the file, and shows nothing else of what the file says of itself."""
+    return _attachment(zones.file_name("zones") + ending)
+
+
+def _attachment(name: str) -> dict[str, str]:
+    return {"Content-Disposition": f'attachment; filename="{name}"'}

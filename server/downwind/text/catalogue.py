@@ -1,7 +1,7 @@
-"""English sentences into Chinese, by the templates in zh/. The page does the same in web/src/text/translate.ts.
+"""English sentences into Chinese, by the templates in zh/. web/src/text/translate.ts does the same.
 
-In an English template `{#name}` stands for a number, `{name}` for text that is kept as it is, and `{~name}` for
-words that are translated in their turn. The Chinese has each as `{name}`.
+In an English template `{#name}` stands for a number, `{name}` for text that is kept as it is, and `{~name}`
+for words that are translated in their turn. The Chinese has each as `{name}`.
 """
 
 import json

@@ -1,0 +1,135 @@
+"""What the data lack: lost readings, silences, and sensors that could not be believed."""
+
+import numpy as np
+
+from downwind.arrays import Records, split_by
+from downwind.devices import gaps
+from downwind.readings.rows import Flag, has
+from downwind.reports.document import NONE, Cell, Document, duration
+from downwind.reports.findings import Findings
+from downwind.reports.snapshot import local_time
+from downwind_models.gas.gases import GASES
+from downwind_models.gas.grades import Status
+
+MOST_TERMINALS = 100
+MOST_SILENCES = 25
+_ALL_TERMINALS = 0  # no device has this number
+
+
+def write(document: Document, found: Findings) -> None:
+    document.heading("Data gaps")
+    terminals = dict(split_by(found.survey.stamps["device"], found.survey.stamps))
+    if not terminals:
+        document.paragraph("No terminal sent a reading in this period.")
+        return
+    _terminals(document, found, terminals)
+    _silences(document, found, terminals)
+    _sensors(document, found)
+
+
+def _terminals(document: Document, found: Findings, terminals: dict[int, Records]) -> None:
+    site = found.site
+    rows: list[list[Cell]] = []
+    lost = {number: gaps.find(stamps).missing for number, stamps in terminals.items()}
+    for number in sorted(terminals, key=lambda one: (-lost[one], found.device(one)))[:MOST_TERMINALS]:
+        stamps, name = terminals[number], found.device(number)
+        times = stamps["time_ms"]
+        rows.append(
+            [
+                {"text": name, "note": document.say("Simulated") * (name in found.snapshot.simulated)},
+                f"{local_time(site, times[0])}\n{local_time(site, times[-1])}",
+                f"{len(stamps):,}",
+                NONE if np.isnan(stamps["seq"]).all() else f"{lost[number]:,}",
+                *(f"{np.count_nonzero(has(stamps, flag)):,}" for flag in (Flag.NO_FIX, Flag.CLOCK_WRONG)),
+            ]
+        )
+    document.table(
+        [
+            "Terminal*",
+            "First and last reading",
+            "Readings>",
+            "Never arrived>",
+            "No position>",
+            "Clock wrong>",
+        ],
+        rows,
+    )
+    notes = [f"Losses are found from a terminal's own numbering; {NONE} means that it sends none."]
+    if len(rows) < len(terminals):
+        notes.append(f"These are the {len(rows)} of {len(terminals):,} terminals that lost the most.")
+    idle = sorted(
+        one.id
+        for one in found.snapshot.directory.terminals.values()
+        if one.site_number == site.number and one.token_hash and one.number not in terminals
+    )
+    if idle:
+        notes.append(f"Terminals that sent nothing: {', '.join(idle[:20])}{', …' * (len(idle) > 20)}.")
+    document.paragraph(*notes, tone="note")
+
+
+def _silences(document: Document, found: Findings, terminals: dict[int, Records]) -> None:
+    """As for the alarm, a terminal that reports seldom is given three of its intervals."""
+    silent_ms = found.site.settings.alarms.silent_s * 1000
+    stretches, longest_allowed_ms = [], silent_ms
+    for number, stamps in terminals.items():
+        times = stamps["time_ms"]
+        steps = np.diff(np.unique(times))
+        allowed_ms = (
+            max(silent_ms, 3 * np.quantile(steps, 0.5, method="lower")) if len(steps) > 1 else silent_ms
+        )
+        longest_allowed_ms = max(longest_allowed_ms, allowed_ms)
+        stretches.append(
+            _stretches(number, times, (np.diff(times) > allowed_ms) & ~has(stamps[:-1], Flag.LANDED))
+        )
+    times = np.concatenate([[found.first_ms], np.sort(found.survey.stamps["time_ms"]), [found.last_ms]])
+    stretches.insert(0, _stretches(_ALL_TERMINALS, times, np.diff(times) > longest_allowed_ms))
+    every = np.concatenate(stretches)
+    every = every[np.unique(every[:, 1:], axis=0, return_index=True)[1]] if len(terminals) == 1 else every
+
+    document.heading("Stretches with no readings", 2)
+    if not len(every):
+        document.paragraph(f"There was none longer than {duration(longest_allowed_ms)}.")
+        return
+    longest = every[np.argsort(every[:, 1] - every[:, 2], kind="stable")[:MOST_SILENCES]]
+    document.table(
+        ["Terminal*", "Start", "End", "Length>"],
+        (
+            [
+                document.say("All terminals") if number == _ALL_TERMINALS else found.device(number),
+                local_time(found.site, start_ms),
+                local_time(found.site, end_ms),
+                document.say(duration(end_ms - start_ms)),
+            ]
+            for number, start_ms, end_ms in sorted(longest.tolist(), key=lambda stretch: stretch[1])
+        ),
+    )
+    if len(longest) < len(every):
+        document.paragraph(f"These are the longest {len(longest)} of {len(every):,}.", tone="note")
+
+
+def _stretches(number: int, times: np.ndarray, long: np.ndarray) -> np.ndarray:
+    """(n, 3): the terminal, the start and the end."""
+    return np.column_stack([np.full(np.count_nonzero(long), number), times[:-1][long], times[1:][long]])
+
+
+def _sensors(document: Document, found: Findings) -> None:
+    statuses, troubles = found.survey.statuses, [status for status in Status if status != Status.OK]
+    channels = np.argwhere(statuses.any(axis=2))
+    document.heading("Readings from sensors that were not working normally", 2)
+    if not len(channels):
+        document.paragraph("There were none.")
+        return
+    listed = channels[np.argsort(-statuses[*channels.T].sum(axis=1), kind="stable")[:MOST_TERMINALS]]
+    document.table(
+        ["Terminal*", "Gas", *(f"{status.name.replace('_', ' ').capitalize()}>" for status in troubles)],
+        (
+            [
+                found.device(device),
+                GASES[gas].label,
+                *(f"{count:,}" for count in statuses[device, gas, troubles]),
+            ]
+            for device, gas in listed.tolist()
+        ),
+    )
+    if len(listed) < len(channels):
+        document.paragraph(f"These are the worst {len(listed)} of {len(channels):,}.", tone="note")

@@ -1,0 +1,101 @@
+import { useMutation } from "@tanstack/react-query";
+import { useState } from "react";
+import { API, refusal } from "../api/client";
+import { useSite } from "../live/context";
+import { bandName, bandSpan } from "../map/bands";
+import { t } from "../text";
+import { Choice } from "../ui/form";
+import { Icon } from "../ui/Icon";
+import { Failure, Panel } from "../ui/layout";
+import { Download, save } from "./Download";
+import type { Period } from "./PeriodPanel";
+import { words } from "./words";
+
+type Picture = keyof typeof words.files.pictures;
+
+const FORMATS = ["CSV", "GeoJSON", "KML"];
+const GEOTIFF = "GeoTIFF";
+// With neither end given, the server answers with the picture of now.
+const BEFORE_ALL_READINGS = "1900-01-01T00:00:00Z";
+
+/** Not a plain link, which could not show why a period with no zones has no raster. */
+async function saveRaster(href: string) {
+  const response = await fetch(href).catch(() => {
+    throw new Error(t.errors.unreachable);
+  });
+  if (!response.ok) throw refusal(response.status, await response.json().catch(() => null));
+  const file = URL.createObjectURL(await response.blob());
+  save(file, /filename="(.*)"/.exec(response.headers.get("Content-Disposition") ?? "")?.[1]);
+  setTimeout(() => URL.revokeObjectURL(file), 60_000);
+}
+
+export function FilesPanel({ period }: { period: Period | null }) {
+  const { site } = useSite();
+  const [picture, setPicture] = useState<Picture>("period");
+  const [heightM, setHeightM] = useState("");
+  const raster = useMutation({ mutationFn: saveRaster });
+  const own = words.files;
+  if (!period) return <Panel title={own.title}>{null}</Panel>;
+
+  const address = (file: string, query: Record<string, string | null>) => {
+    const given = Object.entries(query).filter((pair): pair is [string, string] => !!pair[1]);
+    return `${API}/sites/${site.id}/${file}?${new URLSearchParams(given).toString()}`;
+  };
+  const links = (what: string, name: string, query: Record<string, string | null>) =>
+    FORMATS.map((format) => (
+      <Download
+        key={format}
+        href={address(`${what}.${format.toLowerCase()}`, query)}
+        aria-label={own.download(name, format)}
+      >
+        {format}
+      </Download>
+    ));
+  const when = picture === "period" && { from: period.from ?? BEFORE_ALL_READINGS, to: period.to };
+  const zones = { ...when, height_m: heightM };
+
+  return (
+    <Panel title={own.title}>
+      <div className="body">
+        <h3>{own.zones}</h3>
+        <div className="row">
+          <Choice
+            label={own.picture}
+            options={Object.entries(own.pictures) as [Picture, string][]}
+            value={picture}
+            onChange={setPicture}
+          />
+          <select
+            aria-label={t.columns.height}
+            value={heightM}
+            onChange={({ target }) => setHeightM(target.value)}
+          >
+            <option value="">{own.allHeights}</option>
+            {site.band_edges_m.map((edge, band) => (
+              <option key={edge} value={bandSpan(site, band).highM}>
+                {bandName(site, band)}
+              </option>
+            ))}
+          </select>
+        </div>
+        <div className="row">
+          {links("zones", own.zones, zones)}
+          <button
+            type="button"
+            aria-label={own.download(own.zones, GEOTIFF)}
+            disabled={raster.isPending}
+            onClick={() => raster.mutate(address("zones.tif", zones))}
+          >
+            <Icon name="download" />
+            {GEOTIFF}
+          </button>
+        </div>
+        <Failure error={raster.error} />
+        <small>{own.zonesHint}</small>
+        <h3>{t.columns.readings}</h3>
+        <div className="row">{links("readings", t.columns.readings, { ...period })}</div>
+        <small>{own.readingsHint}</small>
+      </div>
+    </Panel>
+  );
+}
