@@ -19,6 +19,7 @@ from downwind_models.gas.grades import GRADE_NAMES, Grade
 
 Cell = str | dict[str, Any]
 NONE = "–"
+_MOST_NAMES = 12
 
 
 class Document:
@@ -72,6 +73,10 @@ class Document:
 
 def noted(text: str, note: str) -> Cell:
     return {"text": text, "note": note}
+
+
+def first_names(names: list[str]) -> str:
+    return ", ".join(names[:_MOST_NAMES] + ["…"] * (len(names) > _MOST_NAMES))
 
 
 def amount(value: float) -> str:

@@ -2,6 +2,7 @@
 
 In an English template `{#name}` stands for a number, `{name}` for text that is kept as it is, and `{~name}`
 for words that are translated in their turn. The Chinese has each as `{name}`.
+Neither ends in a full stop.
 """
 
 import json
@@ -16,9 +17,14 @@ Say = Callable[[str], str]
 
 SLOT = re.compile(r"\{([#~]?)([a-z_0-9]+)\}")
 _LONGEST, _MOST_CLAUSES = 4000, 40
-_JOINT = re.compile(r"([.;:] )")
-_CHINESE_JOINTS = {"; ": "；", ": ": "："}
-_PATTERNS = {"#": r"([-+]?[0-9][0-9.,]*(?:e[-+]?[0-9]+)?)", "": r"((?:(?![.;:] ).)*?)", "~": r"(.*?)"}
+_JOINT = re.compile(r"([.;:] |\.\Z|\n)")
+_CHINESE_JOINTS = {".": "。", ". ": "。", "; ": "；", ": ": "："}
+# Kept text lies within one clause, and translated words within one sentence.
+_PATTERNS = {
+    "#": r"([-+]?[0-9]+(?:[.,][0-9]+)*(?:e[-+]?[0-9]+)?)",
+    "": r"((?:(?![.;:] |\.\Z)[^\n])*?)",
+    "~": r"((?:(?!\. |\.\Z)[^\n])*?)",
+}
 
 
 class _Template(NamedTuple):
@@ -43,27 +49,16 @@ def chinese(english: str) -> str:
     parts = _JOINT.split(english)
     if len(english) > _LONGEST or len(parts) > 2 * _MOST_CLAUSES:
         return english
-    said, start = "", 0
-    while start < len(parts):
-        for end in range(len(parts), start, -2):
-            # A full stop between two sentences is the first one's.
-            joint = parts[end] if end < len(parts) else ""
-            clause = "".join(parts[start:end])
-            if (found := _whole(clause + "." * (joint == ". "))) is not None:
-                said += found + _CHINESE_JOINTS.get(joint, "")
-                break
-        else:
-            said += clause + joint
-        start = end + 1
-    return said
+    return _joined(parts)
 
 
-def _whole(english: str) -> str | None:
-    """A full stop at the end need not be in the template."""
-    found = _filled(english)
-    if found is None and english.endswith(".") and (found := _filled(english[:-1])) is not None:
-        return found + "。"
-    return found
+def _joined(parts: list[str]) -> str:
+    """The longest run of clauses at the start that has an entry, and then the rest."""
+    for end in range(len(parts), 0, -2):
+        if (found := _filled("".join(parts[:end]))) is not None:
+            joint = "".join(parts[end : end + 1])
+            return found + _CHINESE_JOINTS.get(joint, joint) + _joined(parts[end + 1 :])
+    return "".join(parts[:2]) + _joined(parts[2:]) if parts else ""
 
 
 def _filled(english: str) -> str | None:
@@ -78,7 +73,7 @@ def _filled(english: str) -> str | None:
 def _values(template: _Template, english: str) -> dict[str, str] | None:
     slots = (*(_PATTERNS[kind] for kind in template.kinds), "")
     pattern = "".join(re.escape(words) + slot for words, slot in zip(template.words, slots, strict=True))
-    if not (match := re.fullmatch(pattern, english, re.DOTALL)):
+    if not (match := re.fullmatch(pattern, english)):
         return None
     found = zip(template.names, template.kinds, match.groups(), strict=True)
     return {name: chinese(value) if kind == "~" else value for name, kind, value in found}

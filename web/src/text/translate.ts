@@ -2,12 +2,12 @@
 const SLOT = /\{([#~]?)([a-z_0-9]+)\}/g;
 const LONGEST = 4000;
 const MOST_CLAUSES = 40;
-const JOINT = /([.;:] )/;
-const CHINESE_JOINTS: Record<string, string> = { "; ": "；", ": ": "：" };
+const JOINT = /([.;:] |\.$|\n)/;
+const CHINESE_JOINTS: Record<string, string> = { ".": "。", ". ": "。", "; ": "；", ": ": "：" };
 const PATTERNS: Record<string, string> = {
-  "#": "([-+]?[0-9][0-9.,]*(?:e[-+]?[0-9]+)?)",
-  "": "((?:(?![.;:] ).)*?)",
-  "~": "(.*?)",
+  "#": "([-+]?[0-9]+(?:[.,][0-9]+)*(?:e[-+]?[0-9]+)?)",
+  "": "((?:(?![.;:] |\\.$)[^\\n])*?)",
+  "~": "((?:(?!\\. |\\.$)[^\\n])*?)",
 };
 
 function template(english: string, chinese: string) {
@@ -18,7 +18,7 @@ function template(english: string, chinese: string) {
       (own, at) => own.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&") + (slots[at] ? PATTERNS[slots[at].kind] : ""),
     )
     .join("");
-  return { words, slots, chinese, pattern: new RegExp(`^${pattern}$`, "s"), length: words.join("").length };
+  return { words, slots, chinese, pattern: new RegExp(`^${pattern}$`), length: words.join("").length };
 }
 
 /** Turns a message into Chinese. Each of its sentences or clauses that has no entry stays English. */
@@ -43,16 +43,13 @@ export function translator(catalogues: Record<string, string>[]) {
     return undefined;
   }
 
-  const whole = (english: string) =>
-    filled(english) ?? (english.endsWith(".") ? filled(english.slice(0, -1))?.concat("。") : undefined);
-
   /** The longest run of clauses at the start that has an entry, and then the rest. */
   function joined(parts: string[]): string {
     if (!parts.length) return "";
     for (let end = parts.length; end > 0; end -= 2) {
       const joint = parts[end] ?? "";
-      const found = whole(parts.slice(0, end).join("") + (joint === ". " ? "." : ""));
-      if (found !== undefined) return found + (CHINESE_JOINTS[joint] ?? "") + joined(parts.slice(end + 1));
+      const found = filled(parts.slice(0, end).join(""));
+      if (found !== undefined) return found + (CHINESE_JOINTS[joint] ?? joint) + joined(parts.slice(end + 1));
     }
     return parts.slice(0, 2).join("") + joined(parts.slice(2));
   }

@@ -21,7 +21,7 @@ def write(document: Document, found: Findings) -> None:
     pressing = sorted(found.alarms, key=lambda one: (one.state == "closed", -GRADE_NAMES.index(one.grade)))
     listed = pressing[:MOST_LISTED]
     document.table(
-        ["No.", "Grade", "Measured", "Cause*", "Handling*"],
+        ["Alarm", "Grade", "Measured", "Cause*", "Handling*"],
         (_row(document, found, alarm) for alarm in listed),
     )
     notes = [

@@ -5,7 +5,7 @@ import numpy as np
 from downwind.arrays import Records, split_by
 from downwind.devices import gaps
 from downwind.readings.rows import Flag, has
-from downwind.reports.document import NONE, Cell, Document, duration
+from downwind.reports.document import NONE, Cell, Document, duration, first_names
 from downwind.reports.findings import Findings
 from downwind.reports.snapshot import local_time
 from downwind_models.gas.gases import GASES
@@ -63,7 +63,7 @@ def _terminals(document: Document, found: Findings, terminals: dict[int, Records
         if one.site_number == site.number and one.token_hash and one.number not in terminals
     )
     if idle:
-        notes.append(f"Terminals that sent nothing: {', '.join(idle[:20])}{', …' * (len(idle) > 20)}.")
+        notes.append(f"Terminals that sent nothing: {first_names(idle)}.")
     document.paragraph(*notes, tone="note")
 
 

@@ -5,7 +5,7 @@ import shapely
 
 from downwind.readings import present
 from downwind.readings.rows import Flag, has
-from downwind.reports.document import NONE, Cell, Document, duration
+from downwind.reports.document import NONE, Cell, Document, duration, first_names
 from downwind.reports.findings import Findings
 from downwind.reports.sections.gases import place
 from downwind.reports.sheet import NOT_FLOWN, Sheet
@@ -20,7 +20,7 @@ def write(document: Document, found: Findings, author: str, remarks: str) -> Non
     site, say, stamps = found.site, document.say, found.survey.stamps
     document.add("title", text=say("Gas survey incident report"), site=site.settings.name)
     if found.snapshot.simulated:
-        names = ", ".join(found.snapshot.simulated[:10]) + ", …" * (len(found.snapshot.simulated) > 10)
+        names = first_names(found.snapshot.simulated)
         document.add("simulated", text=say(SIMULATED), note=say(f"Simulated terminals: {names}"))
     facts = {
         "Period": period(document, found),
