@@ -6,8 +6,10 @@ import { cache } from "./api/client";
 import { App } from "./shell/App";
 import { t } from "./text";
 import { Boundary } from "./ui/layout";
+import { followTheme } from "./ui/theme";
 
 document.documentElement.lang = t.locale;
+followTheme();
 
 createRoot(document.getElementById("root") as HTMLElement).render(
   <StrictMode>

@@ -5,12 +5,14 @@ import type { Alarm } from "../api/types";
 import { useSite } from "../live/context";
 import { href } from "../shell/route";
 import { t } from "../text";
+import { said } from "../text/said";
 import { height, position, span, unixS } from "../text/format";
 import { Form, Input, text } from "../ui/form";
 import { GradeLabel } from "../ui/Grade";
 import { Icon } from "../ui/Icon";
 import { Fact } from "../ui/layout";
 import { Time, useTime } from "../ui/time";
+import { words } from "./words";
 
 const LATE_S = 30;
 
@@ -28,34 +30,34 @@ export function AlarmCard({ alarm, detailed }: { alarm: Alarm; detailed: boolean
           ) : (
             <span className="grade">
               <Icon name="warning" />
-              {t.alarms.kinds[alarm.kind]}
+              {words.kinds[alarm.kind]}
             </span>
           )}
           {alarm.gas && t.gases[alarm.gas]}
           <a href={href(site.id, "devices", alarm.device)}>{alarm.device}</a>
-          <span className={`tag ${alarm.state}`}>{t.alarms.states[alarm.state]}</span>
+          <span className={`tag ${alarm.state}`}>{words.states[alarm.state]}</span>
           {detailed && alarm.simulated && <span className="tag simulated">{t.simulated}</span>}
         </h3>
-        <p>{alarm.reason}</p>
+        <p>{said(alarm.reason)}</p>
         <Handled alarm={alarm} step="acknowledged" />
         <Handled alarm={alarm} step="closed" />
       </div>
       <dl className="stacked">
-        <Fact label={t.alarms.measured}>
+        <Fact label={words.measured}>
           <Time time={measured_at} />
         </Fact>
-        <Fact label={t.alarms.received}>
+        <Fact label={words.received}>
           <Time time={received_at} />{" "}
-          {delayS >= LATE_S && <span className="tag caution">{t.alarms.late(span(delayS))}</span>}
+          {delayS >= LATE_S && <span className="tag caution">{words.late(span(delayS))}</span>}
         </Fact>
 
         {detailed && (
           <>
             <Fact label={t.columns.height}>{height(alarm.height_m)}</Fact>
-            <Fact label={t.alarms.opened}>
+            <Fact label={words.opened}>
               <Time time={alarm.opened_at} />
             </Fact>
-            <Fact label={t.alarms.lastSeen}>
+            <Fact label={words.lastSeen}>
               <Time time={alarm.last_seen_at} />
             </Fact>
             <Fact label={t.columns.position}>{position(alarm)}</Fact>
@@ -73,7 +75,7 @@ function Handled({ alarm, step }: { alarm: Alarm; step: "acknowledged" | "closed
   return (
     by !== null && (
       <p className="handled">
-        <span className="quiet">{t.alarms.handled(t.alarms.states[step], by, at)}</span>{" "}
+        <span className="quiet">{words.handled(words.states[step], by, at)}</span>{" "}
         <q>{alarm[`${step}_reason`]}</q>
       </p>
     )
@@ -86,9 +88,9 @@ function Actions({ alarm }: { alarm: Alarm }) {
     return (
       <div className="row actions">
         {alarm.state === "open" && (
-          <button onClick={() => setAction("acknowledge")}>{t.alarms.actions.acknowledge}</button>
+          <button onClick={() => setAction("acknowledge")}>{words.actions.acknowledge}</button>
         )}
-        <button onClick={() => setAction("close")}>{t.alarms.actions.close}</button>
+        <button onClick={() => setAction("close")}>{words.actions.close}</button>
       </div>
     );
   }
@@ -98,8 +100,8 @@ function Actions({ alarm }: { alarm: Alarm }) {
     setAction(null);
   };
   return (
-    <Form submit={t.alarms.actions[action]} onSubmit={send} onCancel={() => setAction(null)}>
-      <Input label={t.alarms.reasons[action]} name="reason" required pattern=".*\S.*" autoFocus />
+    <Form submit={words.actions[action]} onSubmit={send} onCancel={() => setAction(null)}>
+      <Input label={words.reasons[action]} name="reason" required pattern=".*\S.*" autoFocus />
     </Form>
   );
 }

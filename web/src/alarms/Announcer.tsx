@@ -4,6 +4,7 @@ import { useSite } from "../live/context";
 import { t } from "../text";
 import { Icon } from "../ui/Icon";
 import { prepareSiren, soundSiren } from "./siren";
+import { words } from "./words";
 
 const REPEAT_MS = 15_000;
 
@@ -16,7 +17,7 @@ export function AlarmCount() {
   const { length } = useOpenAlarms();
   return (
     length > 0 && (
-      <span className="count" title={t.alarms.waiting(length)}>
+      <span className="count" title={words.waiting(length)}>
         {length}
       </span>
     )
@@ -59,10 +60,10 @@ export function Announcer() {
     <>
       <button className={`sound ${state}`} onClick={() => setMuted(state === "on")}>
         <Icon name={state === "on" ? "sound" : "muted"} />
-        {t.alarms.sound[state]}
+        {words.sound[state]}
       </button>
       <span className="unseen" aria-live="assertive">
-        {open.length > 0 && t.alarms.waiting(open.length)}
+        {open.length > 0 && words.waiting(open.length)}
       </span>
     </>
   );

@@ -32,11 +32,8 @@ export function refusal(status: number, answer: unknown) {
   return new Refusal(detail ? said(detail) : t.errors.status(status), problems);
 }
 
-/** The server writes whole addresses, whose scheme and host may be wrong behind a proxy. */
-export const pathOf = (href: string) => new URL(href, location.href).pathname;
-
 /** Calls the server, under /api/v1 unless the path starts with /ogc/. A failure's message is fit to show. */
-export async function request<Answer>(method: string, path: string, body?: unknown): Promise<Answer> {
+async function call(method: string, path: string, body?: unknown) {
   const response = await fetch(path.startsWith("/ogc/") ? path : API + path, {
     method,
     headers: [[...OWN_PAGE], ["Content-Type", "application/json"]],
@@ -45,15 +42,19 @@ export async function request<Answer>(method: string, path: string, body?: unkno
   }).catch(() => {
     throw new Error(t.errors.unreachable);
   });
-  const answer: unknown =
-    response.headers.get("Content-Type")?.includes("json") && response.status !== 204
-      ? await response.json()
-      : null;
-  if (response.ok) return answer as Answer;
-  throw refusal(response.status, answer);
+  if (response.ok) return response;
+  throw refusal(response.status, await jsonOf(response));
 }
 
+const jsonOf = async (response: Response): Promise<unknown> =>
+  response.headers.get("Content-Type")?.includes("json") && response.status !== 204 ? response.json() : null;
+
+export const request = async <Answer>(method: string, path: string, body?: unknown) =>
+  (await jsonOf(await call(method, path, body))) as Answer;
+
 export const get = <Answer>(path: string) => request<Answer>("GET", path);
+
+export const getText = async (path: string) => (await call("GET", path)).text();
 
 /** Fetches again whatever is shown of one topic. */
 export const refresh = (topic: string) => cache.invalidateQueries({ queryKey: [topic] });

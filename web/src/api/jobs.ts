@@ -11,6 +11,8 @@ export interface Job {
   /** Percent. */
   progress: number;
   owner: string;
+  example: boolean;
+  input_files: string[];
   created: string;
   started?: string;
   finished?: string;
@@ -23,13 +25,18 @@ export const isUnfinished = ({ status }: Job) => status === "accepted" || status
 
 export const jobFile = (id: string, name: string) => `/ogc/jobs/${id}/results/${encodeURIComponent(name)}`;
 
+export async function startJob(path: string, body?: object) {
+  const job = await request<Job>("POST", path, body);
+  void refresh("jobs");
+  return job;
+}
+
 export async function dismissJob(id: string) {
   await request("DELETE", `/ogc/jobs/${id}`);
   await refresh("jobs");
 }
 
 /** Follows a job to its end. Then `result` is its result.json, or `error` says why it failed. */
-// eslint-disable-next-line @typescript-eslint/no-unnecessary-type-parameters -- names what the server sends
 export function useJob<Result>(id: string | undefined) {
   const status = useQuery({
     queryKey: ["jobs", id],

@@ -5,6 +5,7 @@ export const UNITS = ["ppm", "ppb", "mg_m3", "ug_m3"] as const;
 export const HAZARDS = ["light", "moderate", "severe"] as const;
 /** From best to worst. */
 export const GRADES = ["safe", "unknown", ...HAZARDS] as const;
+export const ROLES = ["viewer", "operator", "admin"] as const;
 export const SIDE_KEYS = [
   "lat",
   "lon",
@@ -20,6 +21,7 @@ export const SIDE_KEYS = [
 
 export type Gas = (typeof GASES)[number];
 export type Unit = (typeof UNITS)[number];
+export type Role = (typeof ROLES)[number];
 export type Hazard = (typeof HAZARDS)[number];
 export type Grade = (typeof GRADES)[number];
 export type Concentrations = Record<`${Gas}_ppm`, number | null>;
@@ -32,7 +34,9 @@ export interface List<Item> {
 
 export interface Session {
   name: string;
-  role: "viewer" | "operator" | "admin";
+  role: Role;
+  /** Signed in with a password, not with a token or link. */
+  is_user: boolean;
 }
 
 export type GasLimits = Record<`${Hazard}_ppm`, number> & { source: string; checked: string };
@@ -42,6 +46,8 @@ export interface LimitSet {
   title: string;
   meanings: Record<Grade, string>;
   gases: Record<Gas, GasLimits>;
+  /** Only a user’s own set has one. It is what gas-train takes. */
+  definition?: object;
 }
 
 export interface Site {
@@ -53,6 +59,8 @@ export interface Site {
   cell_m: number;
   band_edges_m: number[];
   fresh_s: number;
+  alarms: Record<"severe_readings" | "moderate_readings" | "light_mean_s" | "silent_s", number>;
+  boundary: [number, number][] | null;
 }
 
 export interface Reading extends Concentrations {
@@ -75,6 +83,7 @@ export interface Track {
   time: number[];
   lat: number[];
   lon: number[];
+  height_m: (number | null)[];
 }
 
 export interface ZoneFacts extends Concentrations, Record<`membership_${"safe" | Hazard}`, number | null> {
@@ -128,9 +137,19 @@ export interface Channel {
   t90_s?: number;
 }
 
+type ByGas<Value> = Partial<Record<Gas, Value>>;
+
+export interface Calibration {
+  applies_from: string | null;
+  zero_ppm: ByGas<number>;
+  span: ByGas<number>;
+  cross_sensitivity: ByGas<ByGas<number>>;
+}
+
 export interface DeviceSettings {
   timezone: string | null;
-  channels: Partial<Record<Gas, Channel>>;
+  channels: ByGas<Channel>;
+  calibrations: Calibration[];
   keys: Record<string, string>;
   position: { lat: number; lon: number; height_m: number | null } | null;
 }

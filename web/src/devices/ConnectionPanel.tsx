@@ -1,11 +1,12 @@
 import { API } from "../api/client";
 import { useConnection } from "../api/queries";
 import type { Connection } from "../api/types";
-import { t } from "../text";
+import { said } from "../text/said";
 import { Copyable } from "../ui/Copyable";
 import { Fact, Loaded, Notice, Panel } from "../ui/layout";
+import { words as devices } from "./words";
 
-const words = t.connection;
+const words = devices.connection;
 
 export function ConnectionPanel({ id }: { id: string }) {
   return (
@@ -20,7 +21,7 @@ function Ways({ id, connection }: { id: string; connection: Connection }) {
   const secure = connection.tls ? "s" : "";
   return (
     <div className="body">
-      {connection.warning && <Notice tone="warning">{connection.warning}</Notice>}
+      {connection.warning && <Notice tone="warning">{said(connection.warning)}</Notice>}
       <h3>{words.mqtt}</h3>
       <dl>
         <Copyable label={words.address} value={`mqtt${secure}://${host}:${connection.mqtt_port}`} />

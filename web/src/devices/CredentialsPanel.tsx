@@ -1,12 +1,12 @@
 import { useState } from "react";
 import { refresh, request } from "../api/client";
 import type { Credentials, Device } from "../api/types";
-import { t } from "../text";
 import { Copyable } from "../ui/Copyable";
 import { Form } from "../ui/form";
 import { Notice, Panel } from "../ui/layout";
+import { words as devices } from "./words";
 
-const words = t.credentials;
+const words = devices.credentials;
 
 export function CredentialsPanel({ device, issued }: { device: Device; issued?: Credentials }) {
   const [shown, setShown] = useState(issued);

@@ -17,6 +17,7 @@ import { CredentialsPanel } from "./CredentialsPanel";
 import { DeviceState } from "./DeviceState";
 import { GapsPanel, ProblemsPanel, ZeroCheckPanel } from "./diagnostics";
 import { readSettings, SettingsFields } from "./SettingsFields";
+import { words } from "./words";
 
 export function DevicePage({ id, issued }: { id: string; issued?: Credentials }) {
   const { site } = useSite();
@@ -28,7 +29,7 @@ export function DevicePage({ id, issued }: { id: string; issued?: Credentials })
           data.site === site.id ? (
             <Details device={data} issued={issued} />
           ) : (
-            <Notice tone="error">{t.errors.noDevice(id)}</Notice>
+            <Notice tone="error">{words.missing(id)}</Notice>
           )
         }
       </Loaded>
@@ -43,11 +44,12 @@ const replacing = (before: object, after: object) => ({
 });
 
 function Details({ device, issued }: { device: Device; issued?: Credentials }) {
+  const { site } = useSite();
   const { isAdmin } = useRole();
   const [editing, setEditing] = useState(false);
 
   async function save(form: FormData) {
-    const settings = readSettings(form);
+    const settings = readSettings(form, site.timezone);
     await request("PATCH", `/devices/${device.id}`, {
       ...settings,
       keys: replacing(device.keys, settings.keys),
@@ -68,19 +70,19 @@ function Details({ device, issued }: { device: Device; issued?: Credentials }) {
   return (
     <>
       <header className="row heading">
-        <a href={href(device.site, "devices")}>{t.devices.title}</a>
+        <a href={href(device.site, "devices")}>{words.title}</a>
         <h1>{device.id}</h1>
         <DeviceState device={device} />
         {isAdmin && (
           <button aria-expanded={editing} onClick={() => setEditing(!editing)}>
-            {t.devices.settings}
+            {words.settings}
           </button>
         )}
       </header>
       {editing && (
-        <Panel title={t.devices.settings}>
+        <Panel title={words.settings}>
           <div className="body">
-            <Form submit={t.devices.save} onSubmit={save} onCancel={() => setEditing(false)}>
+            <Form submit={words.save} onSubmit={save} onCancel={() => setEditing(false)}>
               <SettingsFields settings={device} hj212={false} />
             </Form>
           </div>
@@ -104,7 +106,7 @@ function Details({ device, issued }: { device: Device; issued?: Credentials }) {
 
 function Latest({ device: { latest, heard_at } }: { device: Device }) {
   return (
-    <Panel title={t.devices.latest}>
+    <Panel title={words.latest}>
       {latest ? (
         <div className="body">
           <p className="row">
@@ -115,16 +117,16 @@ function Latest({ device: { latest, heard_at } }: { device: Device }) {
           </p>
           <dl className="stacked values">
             {GASES.map((gas) => (
-              <Fact key={gas} label={`${t.gases[gas]}, ${t.units.ppm}`}>
+              <Fact key={gas} label={t.withUnit(t.gases[gas], t.units.ppm)}>
                 <Concentration gas={gas} of={latest} />
               </Fact>
             ))}
           </dl>
           <dl>
-            <Fact label={t.zone.measured}>
+            <Fact label={words.measured}>
               <TimeAndAge time={latest.time} />
             </Fact>
-            <Fact label={t.devices.heard}>
+            <Fact label={words.heard}>
               <TimeAndAge time={heard_at} />
             </Fact>
             <Fact label={t.columns.position}>{position(latest)}</Fact>
@@ -132,7 +134,7 @@ function Latest({ device: { latest, heard_at } }: { device: Device }) {
           </dl>
         </div>
       ) : (
-        <Empty>{t.devices.waiting}</Empty>
+        <Empty>{words.waiting}</Empty>
       )}
     </Panel>
   );

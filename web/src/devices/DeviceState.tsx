@@ -1,11 +1,12 @@
 import type { Device } from "../api/types";
 import { t } from "../text";
+import { words } from "./words";
 
 export const DeviceState = ({ device }: { device: Device }) => (
   <span className="row">
     <span className={`state ${device.state}`}>{t.devices.states[device.state]}</span>
-    {device.revoked && <span className="tag open">{t.devices.revoked}</span>}
+    {device.revoked && <span className="tag open">{words.revoked}</span>}
     {device.simulated && <span className="tag simulated">{t.simulated}</span>}
-    {device.position && <span className="tag">{t.devices.fixed}</span>}
+    {device.position && <span className="tag">{words.fixed}</span>}
   </span>
 );

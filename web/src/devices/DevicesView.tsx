@@ -7,31 +7,27 @@ import { ReadingGrade } from "../ui/ReadingGrade";
 import { Empty, Loaded, Panel, Table } from "../ui/layout";
 import { Age } from "../ui/time";
 import { DeviceState } from "./DeviceState";
+import { words } from "./words";
 
 export function DevicesView() {
   const { site } = useSite();
   const devices = useDevices(site.id, true);
   const add = useRole().isAdmin && (
     <a className="button primary" href={href(site.id, "new-device")}>
-      {t.devices.add}
+      {words.add}
     </a>
   );
   return (
     <main className="page">
-      <Panel title={t.devices.title} tools={add} className="devices">
+      <h1 className="unseen">{words.title}</h1>
+      <Panel title={words.title} tools={add} className="devices listing">
         <Loaded query={devices}>
           {({ items }) =>
             items.length === 0 ? (
-              <Empty>{t.devices.empty}</Empty>
+              <Empty>{words.empty}</Empty>
             ) : (
               <Table
-                columns={[
-                  t.columns.terminal,
-                  t.columns.state,
-                  t.devices.heard,
-                  t.devices.latest,
-                  t.columns.position,
-                ]}
+                columns={[t.columns.terminal, t.columns.state, words.heard, words.latest, t.columns.position]}
               >
                 {items.map((device) => (
                   <tr key={device.id}>

@@ -7,9 +7,11 @@ import { t } from "../text";
 import { Choice, Form, IdInput, Input, text } from "../ui/form";
 import { Notice, Panel } from "../ui/layout";
 import { DevicePage } from "./DevicePage";
+import { words } from "./formWords";
 import { readSettings, SettingsFields } from "./SettingsFields";
+import { words as devices } from "./words";
 
-const BLANK = { timezone: null, channels: {}, keys: {}, position: null };
+const BLANK = { timezone: null, channels: {}, keys: {}, position: null, calibrations: [] };
 
 export function NewDevice() {
   const { site } = useSite();
@@ -18,9 +20,8 @@ export function NewDevice() {
   if (made) return <DevicePage id={made.id} issued={made} />;
 
   async function create(form: FormData) {
-    const settings = readSettings(form);
-    if (hj212 && !Object.values(settings.channels).some(({ unit }) => unit))
-      throw new Error(t.deviceForm.noUnit);
+    const settings = readSettings(form, site.timezone);
+    if (hj212 && !Object.values(settings.channels).some(({ unit }) => unit)) throw new Error(words.noUnit);
     const identity = {
       id: text(form, "id"),
       site: site.id,
@@ -30,12 +31,13 @@ export function NewDevice() {
     await refresh("devices");
   }
 
-  const { protocol, protocols } = t.deviceForm;
+  const { protocol, protocols } = words;
   return (
     <main className="page narrow">
-      <Panel title={t.devices.add}>
+      <h1 className="unseen">{devices.add}</h1>
+      <Panel title={devices.add}>
         <div className="body">
-          <Form submit={t.devices.add} onSubmit={create} onCancel={() => go(site.id, "devices")}>
+          <Form submit={devices.add} onSubmit={create} onCancel={() => go(site.id, "devices")}>
             <Choice
               label={protocol}
               options={[
@@ -46,12 +48,10 @@ export function NewDevice() {
               onChange={setHj212}
             />
             <div className="fields">
-              <IdInput label={hj212 ? t.deviceForm.mn : t.sites.id} />
-              {hj212 && (
-                <Input label={t.deviceForm.password} hint={t.deviceForm.passwordHint} name="password" />
-              )}
+              <IdInput label={hj212 ? words.mn : t.id} />
+              {hj212 && <Input label={words.password} hint={words.passwordHint} name="password" />}
             </div>
-            {hj212 && <Notice tone="warning">{t.deviceForm.hj212Hint}</Notice>}
+            {hj212 && <Notice tone="warning">{words.hj212Hint}</Notice>}
             <SettingsFields settings={BLANK} hj212={hj212} />
           </Form>
         </div>

@@ -1,19 +1,20 @@
-import { useState } from "react";
 import { type DeviceSettings, type Gas, GASES, SIDE_KEYS, UNITS } from "../api/types";
 import { useSite } from "../live/context";
 import { t } from "../text";
-import { Input, number, Select, text, TimeZoneOptions } from "../ui/form";
+import { Input, number, NumberCell, Options, Select, text, TimeZoneOptions } from "../ui/form";
 import { IconButton } from "../ui/Icon";
 import { Table } from "../ui/layout";
+import { useRows } from "../ui/rows";
+import { Calibrations, readCalibrations } from "./Calibrations";
+import { words } from "./formWords";
 
-const words = t.deviceForm;
 const NUMBERS = [
   ["range_ppm", words.range],
   ["noise_ppm", words.noise],
   ["t90_s", words.t90],
 ] as const;
 
-export function readSettings(form: FormData): DeviceSettings {
+export function readSettings(form: FormData, siteZone: string): DeviceSettings {
   const channels: DeviceSettings["channels"] = {};
   for (const gas of GASES) {
     const channel = {
@@ -34,7 +35,8 @@ export function readSettings(form: FormData): DeviceSettings {
   if (!position && (lat ?? lon ?? height_m) !== null) throw new Error(words.halfPosition);
 
   const keys = Object.fromEntries(own.map((key, i) => [key, holds[i] as string]));
-  return { timezone: text(form, "timezone") || null, channels, keys, position };
+  const calibrations = readCalibrations(form, siteZone);
+  return { timezone: text(form, "timezone") || null, channels, keys, position, calibrations };
 }
 
 /** With `hj212`, the time zone and every unit start empty and must be chosen. */
@@ -57,6 +59,7 @@ export function SettingsFields({ settings, hj212 }: { settings: DeviceSettings; 
         </Table>
         <small>{words.sensorsHint}</small>
       </fieldset>
+      <Calibrations calibrations={settings.calibrations} />
       <OwnKeys keys={settings.keys} />
       <fieldset>
         <legend>{words.position}</legend>
@@ -97,61 +100,43 @@ function Sensor({ gas, settings, hj212 }: { gas: Gas; settings: DeviceSettings; 
           required={hj212}
         >
           <option value="">{hj212 ? t.choose : words.unitInKey}</option>
-          {UNITS.map((unit) => (
-            <option key={unit} value={unit}>
-              {t.units[unit]}
-            </option>
-          ))}
+          <Options names={t.units} />
           {hj212 && <option value="none">{words.notFitted}</option>}
         </select>
       </td>
       {NUMBERS.map(([key, label]) => (
-        <td key={key}>
-          <input
-            aria-label={`${name} ${label}`}
-            name={`${gas}.${key}`}
-            type="number"
-            step="any"
-            min={0}
-            defaultValue={channel?.[key] ?? ""}
-          />
-        </td>
+        <NumberCell
+          key={key}
+          label={`${name} ${label}`}
+          name={`${gas}.${key}`}
+          min={0}
+          defaultValue={channel?.[key] ?? ""}
+        />
       ))}
     </tr>
   );
 }
 
 function OwnKeys({ keys }: { keys: DeviceSettings["keys"] }) {
-  const [rows, setRows] = useState(() =>
-    Object.entries(keys).map(([key, holds], id) => ({ id, key, holds })),
-  );
-  const add = () => setRows([...rows, { id: (rows.at(-1)?.id ?? 0) + 1, key: "", holds: "" }]);
+  const { rows, add, remove } = useRows(Object.entries(keys));
   return (
     <fieldset>
       <legend>{words.keys}</legend>
-      {rows.map((row) => (
-        <div key={row.id} className="own-key">
-          <Input label={words.key} name="key" defaultValue={row.key} required maxLength={64} />
-          <Select label={words.holds} name="holds" defaultValue={row.holds} required>
+      {rows.map(([id, [key, holds]]) => (
+        <div key={id} className="own-key">
+          <Input label={words.key} name="key" defaultValue={key} required maxLength={64} />
+          <Select label={words.holds} name="holds" defaultValue={holds} required>
             <option value="">{t.choose}</option>
-            {GASES.map((gas) => (
-              <option key={gas} value={gas}>
-                {t.gases[gas]}
-              </option>
-            ))}
+            <Options names={t.gases} />
             {SIDE_KEYS.map((key) => (
               <option key={key}>{key}</option>
             ))}
           </Select>
-          <IconButton
-            name="cross"
-            label={words.removeKey}
-            onClick={() => setRows(rows.filter((other) => other !== row))}
-          />
+          <IconButton name="cross" label={words.removeKey} onClick={() => remove(id)} />
         </div>
       ))}
       <div className="row">
-        <button type="button" onClick={add}>
+        <button type="button" onClick={() => add(["", ""])}>
           {words.addKey}
         </button>
       </div>

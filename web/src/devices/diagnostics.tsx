@@ -3,32 +3,34 @@ import { get } from "../api/client";
 import { useGaps, useProblems } from "../api/queries";
 import type { ZeroCheck } from "../api/types";
 import { t } from "../text";
+import { said } from "../text/said";
 import { amount, span } from "../text/format";
 import { Empty, Failure, Loaded, Notice, Panel, Table } from "../ui/layout";
 import { Time } from "../ui/time";
+import { words as devices } from "./words";
 
 const ZERO_CHECK_S = 120;
 
 export function ProblemsPanel({ id }: { id: string }) {
   return (
-    <Panel title={t.problems.title} className="problems">
+    <Panel title={devices.problems.title} className="problems">
       <Loaded query={useProblems(id)}>
         {({ items }) =>
           items.length === 0 ? (
-            <Empty>{t.problems.empty}</Empty>
+            <Empty>{devices.problems.empty}</Empty>
           ) : (
             <ul className="scroll" tabIndex={0}>
               {items.map((problem, i) => (
                 <li key={i}>
                   <p className="row quiet">
                     <span className={`tag ${problem.stored ? "caution" : "open"}`}>
-                      {problem.stored ? t.problems.stored : t.problems.refused}
+                      {problem.stored ? devices.problems.stored : devices.problems.refused}
                     </span>
                     <Time time={problem.time} />
                     <span>{problem.way}</span>
-                    {problem.count > 1 && <span>{t.problems.times(problem.count)}</span>}
+                    {problem.count > 1 && <span>{devices.problems.times(problem.count)}</span>}
                   </p>
-                  <p>{problem.reason}</p>
+                  <p>{said(problem.reason)}</p>
                   {problem.message && <pre>{problem.message}</pre>}
                 </li>
               ))}
@@ -42,7 +44,7 @@ export function ProblemsPanel({ id }: { id: string }) {
 
 export function GapsPanel({ id }: { id: string }) {
   const gaps = useGaps(id);
-  const words = t.gaps;
+  const words = devices.gaps;
   const summary = gaps.data && (
     <span className="quiet">{words.summary(gaps.data.missing, gaps.data.restarts)}</span>
   );
@@ -84,12 +86,12 @@ export function GapsPanel({ id }: { id: string }) {
 }
 
 export function ZeroCheckPanel({ id }: { id: string }) {
-  const words = t.zeroCheck;
+  const words = devices.zeroCheck;
   const check = useMutation({
     mutationFn: () => get<ZeroCheck>(`/devices/${id}/zero-check?seconds=${ZERO_CHECK_S}`),
   });
   const result = check.data;
-  const numbers = [t.columns.readings, words.mean, t.deviceForm.noise, words.limit];
+  const numbers = [t.columns.readings, words.mean, words.noise, words.limit];
   return (
     <Panel
       title={words.title}
@@ -104,10 +106,10 @@ export function ZeroCheckPanel({ id }: { id: string }) {
         <Failure error={check.error} />
         {result && (
           <Notice tone={result.ok ? "info" : "warning"}>
-            <strong>{result.ok ? words.passed : words.failed}</strong> {result.summary}
+            <strong>{result.ok ? words.passed : words.failed}</strong> {said(result.summary)}
           </Notice>
         )}
-        {result?.items.map(({ gas, warning }) => warning && <p key={gas}>{warning}</p>)}
+        {result?.items.map(({ gas, warning }) => warning && <p key={gas}>{said(warning)}</p>)}
       </div>
       {result && result.items.length > 0 && (
         <Table columns={[t.columns.gas, ...numbers.map((name): [string, string] => [name, "number"])]}>

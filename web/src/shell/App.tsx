@@ -1,12 +1,14 @@
 import { useEffect } from "react";
-import { useLimitSets, useRole, useSession, useSites } from "../api/queries";
-import { SiteForm } from "../sites/SiteForm";
-import { t } from "../text";
-import { Empty, Loaded, Notice, Panel } from "../ui/layout";
-import { href, useRoute } from "./route";
+import { refresh } from "../api/client";
+import { useLimitSets, useSession, useSites } from "../api/queries";
+import { NewSite } from "../sites/NewSite";
+import { Loaded, Notice } from "../ui/layout";
+import { href, useRoute, type View } from "./route";
 import { SignIn } from "./SignIn";
 import { SiteShell } from "./SiteShell";
 import { TopBar } from "./TopBar";
+import { CurrentView } from "./views";
+import { words } from "./words";
 
 export function App() {
   const session = useSession();
@@ -16,37 +18,44 @@ export function App() {
 
 function SignedIn() {
   const route = useRoute();
-  const { isAdmin } = useRole();
   const sites = useSites();
   const limitSets = useLimitSets();
   const first = sites.data?.items[0]?.id;
   useEffect(() => {
-    if (!route.site && first) location.replace(href(first, "map"));
-  }, [route.site, first]);
+    if (route.site || !first) return;
+    const isKnown = route.view in words.views;
+    location.replace(isKnown ? href(first, route.view as View, ...route.items) : href(first, "map"));
+  }, [route, first]);
 
   const site = sites.data?.items.find(({ id }) => id === (route.site ?? first));
   const limits = limitSets.data?.items.find(({ id }) => id === site?.limits);
+  // Somebody else may have defined the site's limit set since this page was opened.
+  const lacksLimits = site && limitSets.isSuccess && !limits;
+  useEffect(() => {
+    if (lacksLimits) void refresh("limits");
+  }, [lacksLimits]);
+
   if (site && limits) return <SiteShell key={site.id} site={site} limits={limits} />;
   return (
     <div className="app">
       <TopBar />
-      <main className="page narrow">
-        <Loaded query={limitSets}>
-          {() => (
-            <Loaded query={sites}>
-              {() => {
-                if (first) return <Notice tone="error">{t.errors.noSite(route.site ?? "")}</Notice>;
-                if (isAdmin) return <SiteForm />;
-                return (
-                  <Panel title={t.sites.none}>
-                    <Empty>{t.sites.askAdmin}</Empty>
-                  </Panel>
-                );
-              }}
-            </Loaded>
-          )}
-        </Loaded>
-      </main>
+      <Loaded query={limitSets}>
+        {() => (
+          <Loaded query={sites}>
+            {() =>
+              first ? (
+                <main className="page narrow">
+                  {!site && <Notice tone="error">{words.noSite(route.site ?? "")}</Notice>}
+                </main>
+              ) : (
+                <CurrentView>
+                  <NewSite />
+                </CurrentView>
+              )
+            }
+          </Loaded>
+        )}
+      </Loaded>
     </div>
   );
 }

@@ -1,52 +1,96 @@
-import { useState } from "react";
+import { type ReactNode, useState } from "react";
+import { NewPassword, newPassword } from "../accounts/NewPassword";
 import { cache, request, refresh } from "../api/client";
-import { t } from "../text";
-import { Form, Input } from "../ui/form";
+import { Form, Input, text } from "../ui/form";
+import { Preferences } from "./Preferences";
+import { useRoute } from "./route";
 import { Brand } from "./TopBar";
+import { words as shell } from "./words";
 
-async function signIn(form: FormData) {
-  await request("POST", "/session", Object.fromEntries(form));
+const words = shell.signIn;
+
+async function signIn(body: object) {
+  await request("POST", "/session", body);
   cache.removeQueries({ predicate: ({ queryKey }) => queryKey[0] !== "session" });
   await refresh("session");
 }
 
+const Name = () => (
+  <Input
+    label={words.name}
+    name="name"
+    autoComplete="username"
+    autoCapitalize="none"
+    maxLength={64}
+    required
+    autoFocus
+  />
+);
+
+const Frame = ({ title, below, children }: { title: string; below: ReactNode; children: ReactNode }) => (
+  <main className="sign-in">
+    <Brand />
+    <div className="panel body">
+      <h1>{title}</h1>
+      {children}
+    </div>
+    <p className="quiet">{below}</p>
+    <div className="row spread">
+      <Preferences />
+    </div>
+  </main>
+);
+
 export function SignIn() {
+  const { view, items } = useRoute();
   const [withToken, setWithToken] = useState(false);
+  if (view === "welcome") return <Welcome invitation={items[0] ?? ""} />;
+  const firstUser = (
+    <>
+      {words.firstUser} <code>{words.command}</code>
+    </>
+  );
   return (
-    <main className="sign-in">
-      <Brand />
-      <div className="panel body">
-        <h1>{t.signIn.title}</h1>
-        <Form key={String(withToken)} submit={t.signIn.title} onSubmit={signIn}>
-          {withToken ? (
-            <Input label={t.signIn.token} name="token" type="password" required autoFocus />
-          ) : (
-            <>
-              <Input
-                label={t.signIn.name}
-                name="name"
-                autoComplete="username"
-                autoCapitalize="none"
-                required
-                autoFocus
-              />
-              <Input
-                label={t.signIn.password}
-                name="password"
-                type="password"
-                autoComplete="current-password"
-                required
-              />
-            </>
-          )}
-        </Form>
-        <button className="link" onClick={() => setWithToken(!withToken)}>
-          {withToken ? t.signIn.withPassword : t.signIn.withToken}
-        </button>
-      </div>
-      <p className="quiet">
-        {t.signIn.firstUser} <code>{t.signIn.command}</code>
-      </p>
-    </main>
+    <Frame title={words.title} below={firstUser}>
+      <Form
+        key={String(withToken)}
+        submit={words.title}
+        onSubmit={(form) => signIn(Object.fromEntries(form))}
+      >
+        {withToken ? (
+          <Input label={words.token} name="token" type="password" required autoFocus />
+        ) : (
+          <>
+            <Name />
+            <Input
+              label={words.password}
+              name="password"
+              type="password"
+              autoComplete="current-password"
+              required
+            />
+          </>
+        )}
+      </Form>
+      <button className="link" onClick={() => setWithToken(!withToken)}>
+        {withToken ? words.withPassword : words.withToken}
+      </button>
+    </Frame>
+  );
+}
+
+function Welcome({ invitation }: { invitation: string }) {
+  async function create(form: FormData) {
+    await signIn({ invitation, name: text(form, "name").trim(), password: newPassword(form) });
+    location.replace("#/");
+  }
+  return (
+    <Frame title={words.welcome} below={<a href="#/">{words.title}</a>}>
+      <p className="quiet">{words.welcomeDetail}</p>
+      <Form submit={words.create} onSubmit={create}>
+        <Name />
+        <NewPassword label={words.password} />
+      </Form>
+    </Frame>
   );
 }

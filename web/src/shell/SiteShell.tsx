@@ -1,72 +1,41 @@
-import { lazy, Suspense, useLayoutEffect, useMemo, useState } from "react";
+import { useLayoutEffect, useMemo, useState } from "react";
 import { AlarmsView } from "../alarms/AlarmsView";
-import { AlarmCount, Announcer } from "../alarms/Announcer";
+import { Announcer } from "../alarms/Announcer";
 import type { LimitSet, Site } from "../api/types";
 import { DevicePage } from "../devices/DevicePage";
 import { DevicesView } from "../devices/DevicesView";
 import { NewDevice } from "../devices/NewDevice";
 import { SiteContext, useLive, useSite } from "../live/context";
 import { Feed } from "../live/feed";
-import { BREATHING_HEIGHT_M } from "../map/bands";
-import { SiteForm } from "../sites/SiteForm";
-import { t } from "../text";
+import { NewSite } from "../sites/NewSite";
 import { local } from "../text/format";
 import { Icon } from "../ui/Icon";
-import { Boundary, Empty } from "../ui/layout";
 import { WatchView } from "../watch/WatchView";
-import { href, useRoute } from "./route";
+import { useRoute } from "./route";
 import { TopBar } from "./TopBar";
-
-const TABS = ["map", "alarms", "devices", "handover"] as const;
-
-const HandoverView = lazy(async () => ({ default: (await import("../handover/HandoverView")).HandoverView }));
+import { CurrentView, FlightsView, HandoverView } from "./views";
+import { words } from "./words";
 
 /** Follows a site's stream in every view, so that alarms sound wherever the user is. */
 export function SiteShell({ site, limits }: { site: Site; limits: LimitSet }) {
   const [feed] = useState(() => new Feed(site.id));
   const context = useMemo(() => ({ site, limits, feed }), [site, limits, feed]);
+  useLayoutEffect(() => feed.start(), [feed]);
   return (
     <SiteContext value={context}>
-      <Views />
+      <Frame />
     </SiteContext>
   );
 }
 
-function Views() {
-  const { site, feed } = useSite();
-  const { view, items } = useRoute();
-  const [device] = items;
+function Frame() {
+  const { site } = useSite();
   const link = useLive((live) => live.link);
-  const [heightM, setHeightM] = useState(BREATHING_HEIGHT_M);
-  useLayoutEffect(() => feed.start(heightM), [feed, heightM]);
-
-  function content() {
-    if (view === "alarms") return <AlarmsView />;
-    if (view === "devices") return device ? <DevicePage id={device} /> : <DevicesView />;
-    if (view === "handover") return <HandoverView />;
-    if (view === "new-device") return <NewDevice />;
-    if (view === "new-site")
-      return (
-        <main className="page narrow">
-          <SiteForm onCancel={() => history.back()} />
-        </main>
-      );
-    return <WatchView heightM={heightM} onHeight={setHeightM} />;
-  }
-
   return (
     <div className={`app link-${link}`}>
       <TopBar site={site.id}>
-        <nav>
-          {TABS.map((tab) => (
-            <a key={tab} href={href(site.id, tab)} aria-current={tab === view ? "page" : undefined}>
-              {t.shell.views[tab]}
-              {tab === "alarms" && <AlarmCount />}
-            </a>
-          ))}
-        </nav>
         <span className={`state ${link}`} role="status">
-          {t.shell.link[link]}
+          {words.link[link]}
         </span>
         <Clock />
         <Announcer />
@@ -75,15 +44,26 @@ function Views() {
         <p className="lost-banner" role="alert">
           <Icon name="warning" />
           <span>
-            <strong>{t.shell.lost}</strong> {t.shell.lostDetail}
+            <strong>{words.lost}</strong> {words.lostDetail}
           </span>
         </p>
       )}
-      <Boundary key={`${view}/${device ?? ""}`}>
-        <Suspense fallback={<Empty>{t.loading}</Empty>}>{content()}</Suspense>
-      </Boundary>
+      <CurrentView>
+        <SiteView />
+      </CurrentView>
     </div>
   );
+}
+
+function SiteView() {
+  const { view, items } = useRoute();
+  if (view === "alarms") return <AlarmsView />;
+  if (view === "flights") return <FlightsView />;
+  if (view === "handover") return <HandoverView />;
+  if (view === "devices") return items[0] ? <DevicePage id={items[0]} /> : <DevicesView />;
+  if (view === "new-device") return <NewDevice />;
+  if (view === "new-site") return <NewSite onCancel={() => history.back()} />;
+  return <WatchView />;
 }
 
 function Clock() {

@@ -1,12 +1,21 @@
 import { useMutation } from "@tanstack/react-query";
 import type { ReactNode } from "react";
+import { AlarmCount } from "../alarms/Announcer";
 import { cache, request } from "../api/client";
 import { useRole, useSession, useSites } from "../api/queries";
+import { words as sites } from "../sites/words";
 import { t } from "../text";
-import { IconButton } from "../ui/Icon";
+import { Icon, IconButton } from "../ui/Icon";
 import { Failure } from "../ui/layout";
 import logo from "./logo.svg";
-import { go } from "./route";
+import { Preferences } from "./Preferences";
+import { go, href, useRoute } from "./route";
+import { words } from "./words";
+
+type Tab = keyof typeof words.views;
+
+const TABS = Object.keys(words.views) as Tab[];
+const TABS_WITHOUT_SITE: Tab[] = ["map", "models", "settings"];
 
 export const Brand = () => (
   <span className="brand">
@@ -16,9 +25,8 @@ export const Brand = () => (
 );
 
 export function TopBar({ site, children }: { site?: string; children?: ReactNode }) {
-  const session = useSession().data;
-  const sites = useSites().data?.items ?? [];
-  const { isAdmin } = useRole();
+  const { view } = useRoute();
+  const current = view === "new-device" ? "devices" : view;
   const signOut = useMutation({
     mutationFn: () => request("DELETE", "/session"),
     onSuccess: () => cache.setQueryData(["session"], null),
@@ -27,35 +35,69 @@ export function TopBar({ site, children }: { site?: string; children?: ReactNode
     <>
       <header className="top-bar">
         <Brand />
-        <span className="row sites">
-          {sites.length > 0 && (
-            <select
-              aria-label={t.shell.site}
-              value={site ?? ""}
-              onChange={(event) => go(event.target.value, "map")}
-            >
-              {!site && <option value="">{t.choose}</option>}
-              {sites.map(({ id, name }) => (
-                <option key={id} value={id}>
-                  {name}
-                </option>
-              ))}
-            </select>
-          )}
-          {site && isAdmin && (
-            <IconButton name="plus" label={t.sites.add} onClick={() => go(site, "new-site")} />
-          )}
-        </span>
+        <Sites site={site} />
+        <nav aria-label={words.sections}>
+          {(site ? TABS : TABS_WITHOUT_SITE).map((tab) => (
+            <a key={tab} href={href(site, tab)} aria-current={tab === current ? "page" : undefined}>
+              {words.views[tab]}
+              {tab === "alarms" && <AlarmCount />}
+            </a>
+          ))}
+        </nav>
         {children}
-        {session && (
-          <span className="user">
-            {session.name}
-            <small>{t.shell.roles[session.role]}</small>
-          </span>
-        )}
-        <IconButton name="leave" label={t.shell.signOut} onClick={() => signOut.mutate()} />
+        <span className="row own">
+          <UserMenu site={site} />
+          <IconButton name="leave" label={words.signOut} onClick={() => signOut.mutate()} />
+        </span>
       </header>
       <Failure error={signOut.error} />
     </>
+  );
+}
+
+function Sites({ site }: { site?: string }) {
+  const all = useSites().data?.items ?? [];
+  const { isAdmin } = useRole();
+  return (
+    <span className="row sites">
+      {all.length > 0 && (
+        <select
+          aria-label={words.site}
+          value={site ?? ""}
+          onChange={(event) => go(event.target.value, "map")}
+        >
+          {!site && <option value="">{t.choose}</option>}
+          {all.map(({ id, name }) => (
+            <option key={id} value={id}>
+              {name}
+            </option>
+          ))}
+        </select>
+      )}
+      {site && isAdmin && <IconButton name="plus" label={sites.add} onClick={() => go(site, "new-site")} />}
+    </span>
+  );
+}
+
+function UserMenu({ site }: { site?: string }) {
+  const session = useSession().data;
+  return (
+    session && (
+      <>
+        <button className="square" popoverTarget="user-menu" aria-label={words.account} title={session.name}>
+          <Icon name="user" />
+        </button>
+        <div id="user-menu" popover="auto">
+          <p className="row spread">
+            <strong>{session.name}</strong>
+            <span className="tag">{t.roles[session.role]}</span>
+          </p>
+          <Preferences />
+          <button popoverTarget="user-menu" onClick={() => go(site, "settings", "account")}>
+            {words.account}
+          </button>
+        </div>
+      </>
+    )
   );
 }

@@ -1,21 +1,13 @@
 import { useSyncExternalStore } from "react";
 
 export type View =
-  | "map"
-  | "alarms"
-  | "devices"
-  | "new-device"
-  | "flights"
-  | "handover"
-  | "models"
-  | "settings"
-  | "new-site";
+  "map" | "alarms" | "devices" | "new-device" | "flights" | "handover" | "models" | "settings" | "new-site";
 
 /** `items` say what of the view is open, such as a terminal, a flight, or a model and its job. */
-export const href = (site: string, view: View, ...items: string[]) =>
-  ["#/sites", site, view, ...items.map(encodeURIComponent)].join("/");
+export const href = (site: string | undefined, view: View, ...items: string[]) =>
+  ["#", ...(site ? ["sites", site] : []), view, ...items.map(encodeURIComponent)].join("/");
 
-export function go(site: string, view: View, ...items: string[]) {
+export function go(site: string | undefined, view: View, ...items: string[]) {
   location.hash = href(site, view, ...items);
 }
 
@@ -24,8 +16,12 @@ function subscribe(onChange: () => void) {
   return () => removeEventListener("hashchange", onChange);
 }
 
+/** Models and settings also work before there is a site, and then their address names none. */
 export function useRoute() {
-  const hash = useSyncExternalStore(subscribe, () => location.hash);
-  const [site, view = "map", ...items] = hash.startsWith("#/sites/") ? hash.split("/").slice(2) : [];
-  return { site, view, items: items.map(decodeURIComponent) };
+  const parts = useSyncExternalStore(subscribe, () => location.hash)
+    .split("/")
+    .slice(1);
+  const site = parts[0] === "sites" ? parts.splice(0, 2)[1] : undefined;
+  const [view, ...items] = parts;
+  return { site, view: view || "map", items: items.map(decodeURIComponent) };
 }

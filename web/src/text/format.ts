@@ -8,6 +8,10 @@ const threeDigits = new Intl.NumberFormat(t.locale, {
 });
 const clocks = new Map<string, Intl.DateTimeFormat>();
 
+export const OWN_ZONE = Intl.DateTimeFormat().resolvedOptions().timeZone;
+
+export const whole = (value: number) => value.toLocaleString(t.locale);
+
 export const amount = (value: number | null) => (value === null ? t.none : threeDigits.format(value));
 
 export const height = (heightM: number | null) => (heightM === null ? t.none : t.metres(heightM.toFixed(1)));
@@ -35,6 +39,20 @@ export function local(timeS: number, timeZone: string) {
   clocks.set(timeZone, clock);
   const [date = "", time = ""] = clock.format(timeS * 1000).split(" ");
   return { date, time };
+}
+
+export function dateAndTime(instant: string, timeZone: string, between = " ") {
+  const { date, time } = local(unixS(instant), timeZone);
+  return date + between + time;
+}
+
+/** The instant at which a zone's clocks show the value of a `datetime-local` input. */
+export function fromLocal(wall: string, timeZone: string) {
+  const wallMs = Date.parse(`${wall}Z`);
+  const offsetMs = (ms: number) =>
+    Date.parse(`${dateAndTime(new Date(ms).toISOString(), timeZone, "T")}Z`) - ms;
+  // Twice, since summer time may begin or end between the first guess and the instant.
+  return new Date(wallMs - offsetMs(wallMs - offsetMs(wallMs))).toISOString();
 }
 
 /** The time of day, with its date unless that is today. */

@@ -1,6 +1,6 @@
 import { en } from "./en";
+import { pick } from "./language";
+import { zh } from "./zh";
 
-/** What another language must provide. */
-export type Catalogue = typeof en;
-
-export const t: Catalogue = en;
+/** The words that several features share. Each feature keeps its own in its `words.ts`. */
+export const t = pick(en, zh);

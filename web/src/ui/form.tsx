@@ -1,7 +1,7 @@
 import { useMutation } from "@tanstack/react-query";
 import { type ComponentProps, type ReactNode, useId } from "react";
 import { t } from "../text";
-import { Failure } from "./layout";
+import { Failure, Notice } from "./layout";
 
 const TIME_ZONES = ["UTC", ...Intl.supportedValuesOf("timeZone")];
 
@@ -15,13 +15,16 @@ interface FormProps {
   /** What it throws is shown, and what was typed stays. */
   onSubmit: (form: FormData) => Promise<void>;
   onCancel?: () => void;
-  children: ReactNode;
+  /** Shown after success, for a form that stays. */
+  done?: string;
+  children?: ReactNode;
 }
 
-export function Form({ submit, onSubmit, onCancel, children }: FormProps) {
+export function Form({ submit, onSubmit, onCancel, done, children }: FormProps) {
   const sending = useMutation({ mutationFn: onSubmit });
   return (
     <form
+      onChange={() => sending.isSuccess && sending.reset()}
       onSubmit={(event) => {
         event.preventDefault();
         sending.mutate(new FormData(event.currentTarget));
@@ -29,6 +32,7 @@ export function Form({ submit, onSubmit, onCancel, children }: FormProps) {
     >
       {children}
       <Failure error={sending.error} />
+      {done && sending.isSuccess && <Notice tone="info">{done}</Notice>}
       <div className="row">
         <button className="primary" disabled={sending.isPending}>
           {submit}
@@ -43,31 +47,64 @@ export function Form({ submit, onSubmit, onCancel, children }: FormProps) {
   );
 }
 
-export function Input({ label, hint, ...input }: ComponentProps<"input"> & { label: string; hint?: string }) {
+export interface FieldProps {
+  label: string;
+  hint?: string;
+  problem?: string;
+}
+
+/** A label, a control, and what there is to say about it. */
+export function Field({
+  label,
+  hint,
+  problem,
+  children,
+}: FieldProps & { children: (ties: { id: string }) => ReactNode }) {
   const id = useId();
+  const ties = { id, "aria-describedby": `${id}-hint`, "aria-invalid": problem ? true : undefined };
   return (
     <div className="field">
       <label htmlFor={id}>{label}</label>
-      <input id={id} autoComplete="off" aria-describedby={hint && `${id}-hint`} {...input} />
-      {hint && <small id={`${id}-hint`}>{hint}</small>}
+      {children(ties)}
+      <Remarks id={`${id}-hint`} hint={hint} problem={problem} />
     </div>
   );
 }
 
-export function Select({ label, ...select }: ComponentProps<"select"> & { label: string }) {
-  const id = useId();
-  return (
-    <div className="field">
-      <label htmlFor={id}>{label}</label>
-      <select id={id} {...select} />
-    </div>
-  );
-}
+export const Remarks = ({ id, hint, problem }: Omit<FieldProps, "label"> & { id?: string }) => (
+  <small id={id} className="remarks">
+    {problem && <strong>{problem}</strong>}
+    {hint}
+  </small>
+);
+
+export const Input = ({ label, hint, problem, ...input }: ComponentProps<"input"> & FieldProps) => (
+  <Field {...{ label, hint, problem }}>{(ties) => <input autoComplete="off" {...ties} {...input} />}</Field>
+);
+
+export const Select = ({ label, hint, problem, ...select }: ComponentProps<"select"> & FieldProps) => (
+  <Field {...{ label, hint, problem }}>{(ties) => <select {...ties} {...select} />}</Field>
+);
+
+/** An option for each key, under its name. */
+export const Options = ({ names }: { names: Record<string, string> }) =>
+  Object.entries(names).map(([value, name]) => (
+    <option key={value} value={value}>
+      {name}
+    </option>
+  ));
+
+/** A number in a table, whose headings show what `label` says. */
+export const NumberCell = ({ label, ...input }: ComponentProps<"input"> & { label: string }) => (
+  <td>
+    <input aria-label={label} type="number" step="any" {...input} />
+  </td>
+);
 
 export const IdInput = ({ label }: { label: string }) => (
   <Input
     label={label}
-    hint={t.sites.idHint}
+    hint={t.idHint}
     name="id"
     required
     maxLength={64}

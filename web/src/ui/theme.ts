@@ -1,14 +1,38 @@
 import { useSyncExternalStore } from "react";
 
-const dark = matchMedia("(prefers-color-scheme: dark)");
+export type ThemeChoice = "system" | "light" | "dark";
 
-function subscribe(onChange: () => void) {
-  dark.addEventListener("change", onChange);
-  return () => dark.removeEventListener("change", onChange);
+const KEY = "downwind.theme";
+const system = matchMedia("(prefers-color-scheme: dark)");
+const root = document.documentElement;
+const views = new Set<() => void>();
+
+const chosen = () => (localStorage.getItem(KEY) ?? "system") as ThemeChoice;
+
+function apply() {
+  const isDark = chosen() === "system" ? system.matches : chosen() === "dark";
+  root.dataset.theme = isDark ? "dark" : "light";
+  for (const view of views) view();
 }
 
-/** Canvases do not follow CSS, so whatever draws on one starts again when this changes. */
-export const useTheme = () => useSyncExternalStore(subscribe, () => (dark.matches ? "dark" : "light"));
+export function followTheme() {
+  system.addEventListener("change", apply);
+  apply();
+}
 
-export const cssVariable = (name: string) =>
-  getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
+export function chooseTheme(choice: ThemeChoice) {
+  localStorage.setItem(KEY, choice);
+  apply();
+}
+
+function subscribe(view: () => void) {
+  views.add(view);
+  return () => void views.delete(view);
+}
+
+export const useThemeChoice = () => useSyncExternalStore(subscribe, chosen);
+
+/** Canvases do not follow CSS, so whatever draws on one starts again when this changes. */
+export const useTheme = () => useSyncExternalStore(subscribe, () => root.dataset.theme as "light" | "dark");
+
+export const cssVariable = (name: string) => getComputedStyle(root).getPropertyValue(`--${name}`).trim();

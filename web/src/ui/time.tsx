@@ -1,6 +1,7 @@
-import { useLive, useSite } from "../live/context";
+import { use } from "react";
+import { SiteContext, useLive, useSite } from "../live/context";
 import { t } from "../text";
-import { moment, span, unixS } from "../text/format";
+import { dateAndTime, moment, OWN_ZONE, span, unixS } from "../text/format";
 
 /** In the site's time zone. */
 export function useTime(time: string | null) {
@@ -12,6 +13,13 @@ export function useTime(time: string | null) {
 
 export function Time({ time }: { time: string | null }) {
   return <time dateTime={time ?? undefined}>{useTime(time)}</time>;
+}
+
+/** The site's, or the browser's while there is no site. */
+export const useTimeZone = () => use(SiteContext)?.site.timezone ?? OWN_ZONE;
+
+export function DateAndTime({ time }: { time: string }) {
+  return <time dateTime={time}>{dateAndTime(time, useTimeZone())}</time>;
 }
 
 /** By the server's clock. */

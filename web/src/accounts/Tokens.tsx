@@ -1,0 +1,90 @@
+import { useState } from "react";
+import { refresh, request } from "../api/client";
+import { useGet } from "../api/queries";
+import type { List, Role } from "../api/types";
+import { t } from "../text";
+import { Copyable } from "../ui/Copyable";
+import { Ask } from "../ui/Dialog";
+import { Input } from "../ui/form";
+import { Empty, Loaded, Notice, Panel, Table } from "../ui/layout";
+import { DateAndTime } from "../ui/time";
+import { RoleSelect } from "./RoleSelect";
+import { words as accounts } from "./words";
+
+const words = accounts.tokens;
+
+interface Token {
+  id: number;
+  name: string;
+  role: Role;
+  made_at: string;
+}
+
+async function revoke(id: number) {
+  await request("DELETE", `/tokens/${id}`);
+  await refresh("tokens");
+}
+
+export function Tokens() {
+  const tokens = useGet<List<Token>>("tokens", "/tokens");
+  const [made, setMade] = useState<{ token: string }>();
+
+  async function create(form: FormData) {
+    setMade(await request("POST", "/tokens", Object.fromEntries(form)));
+    await refresh("tokens");
+  }
+
+  const adding = (
+    <Ask label={words.add} className="primary" submit={words.create} onSubmit={create}>
+      <Input label={accounts.name} hint={words.nameHint} name="name" maxLength={64} required />
+      <RoleSelect />
+    </Ask>
+  );
+  return (
+    <Panel title={words.title} tools={adding} className="listing">
+      {made && (
+        <div className="body">
+          <Notice tone="info">{words.once}</Notice>
+          <dl>
+            <Copyable label={words.token} value={made.token} />
+          </dl>
+          <div className="row">
+            <button onClick={() => setMade(undefined)}>{words.done}</button>
+          </div>
+        </div>
+      )}
+      <Loaded query={tokens}>
+        {({ items }) =>
+          items.length === 0 ? (
+            <Empty>{words.empty}</Empty>
+          ) : (
+            <Table columns={[accounts.name, accounts.role, words.made, [accounts.actions, "number"]]}>
+              {items.map(({ id, name, role, made_at }) => (
+                <tr key={id}>
+                  <td>
+                    <strong>{name}</strong>
+                  </td>
+                  <td>{t.roles[role]}</td>
+                  <td>
+                    <DateAndTime time={made_at} />
+                  </td>
+                  <td className="tools">
+                    <Ask
+                      label={words.revoke}
+                      title={words.revokeOne(name)}
+                      submit={words.revoke}
+                      onSubmit={() => revoke(id)}
+                    >
+                      <p>{words.revokeDetail}</p>
+                    </Ask>
+                  </td>
+                </tr>
+              ))}
+            </Table>
+          )
+        }
+      </Loaded>
+      <footer className="quiet">{words.intro}</footer>
+    </Panel>
+  );
+}

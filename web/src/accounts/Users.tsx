@@ -1,0 +1,97 @@
+import { useMutation } from "@tanstack/react-query";
+import { refresh, request } from "../api/client";
+import { useGet, useSession } from "../api/queries";
+import type { List, Role } from "../api/types";
+import { t } from "../text";
+import { Ask } from "../ui/Dialog";
+import { Input, Options, text } from "../ui/form";
+import { Empty, Failure, Loaded, Panel, Table } from "../ui/layout";
+import { NewPassword, newPassword } from "./NewPassword";
+import { RoleSelect } from "./RoleSelect";
+import { words as accounts } from "./words";
+
+const words = accounts.users;
+
+interface User {
+  name: string;
+  role: Role;
+}
+
+async function send(method: string, name: string | null, body?: object) {
+  await request(method, name === null ? "/users" : `/users/${encodeURIComponent(name)}`, body);
+  // The change may be to the one who made it.
+  await refresh("session");
+  await refresh("users");
+}
+
+const add = async (form: FormData) =>
+  send("POST", null, {
+    name: text(form, "name").trim(),
+    role: text(form, "role"),
+    password: newPassword(form),
+  });
+
+export function Users() {
+  const session = useSession().data;
+  const users = useGet<List<User>>("users", "/users");
+  const setRole = useMutation({ mutationFn: ({ name, role }: User) => send("PATCH", name, { role }) });
+  const adding = (
+    <Ask label={words.add} className="primary" submit={words.add} onSubmit={add}>
+      <Input label={accounts.name} name="name" maxLength={64} autoCapitalize="none" required />
+      <RoleSelect />
+      <NewPassword label={accounts.password.label} />
+    </Ask>
+  );
+  return (
+    <Panel title={words.title} tools={adding} className="listing">
+      <Failure error={setRole.error} />
+      <Loaded query={users}>
+        {({ items }) =>
+          items.length === 0 ? (
+            <Empty>{words.empty}</Empty>
+          ) : (
+            <Table columns={[accounts.name, accounts.role, [accounts.actions, "number"]]}>
+              {items.map(({ name, role }) => (
+                <tr key={name}>
+                  <td>
+                    <strong>{name}</strong>{" "}
+                    {session?.is_user && session.name === name && <span className="tag">{words.you}</span>}
+                  </td>
+                  <td>
+                    <select
+                      aria-label={words.roleOf(name)}
+                      value={role}
+                      onChange={({ target }) => setRole.mutate({ name, role: target.value as Role })}
+                    >
+                      <Options names={t.roles} />
+                    </select>
+                  </td>
+                  <td className="tools">
+                    <Ask
+                      label={words.reset}
+                      title={words.resetFor(name)}
+                      submit={words.reset}
+                      onSubmit={async (form) => send("PATCH", name, { password: newPassword(form) })}
+                    >
+                      <p>{words.signsOut}</p>
+                      <NewPassword />
+                    </Ask>
+                    <Ask
+                      label={t.remove}
+                      title={words.remove(name)}
+                      submit={t.remove}
+                      onSubmit={() => send("DELETE", name)}
+                    >
+                      <p>{words.removeDetail}</p>
+                    </Ask>
+                  </td>
+                </tr>
+              ))}
+            </Table>
+          )
+        }
+      </Loaded>
+      <footer className="quiet">{accounts.roleHint}</footer>
+    </Panel>
+  );
+}

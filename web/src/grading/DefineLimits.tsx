@@ -1,0 +1,63 @@
+import { refresh, request } from "../api/client";
+import { type Gas, GASES, HAZARDS } from "../api/types";
+import { useSite } from "../live/context";
+import { t } from "../text";
+import { Ask } from "../ui/Dialog";
+import { Input, number, NumberCell, text } from "../ui/form";
+import { Table } from "../ui/layout";
+import { figure } from "./InUse";
+import { words } from "./words";
+
+export function DefineLimits({ onDefined }: { onDefined: (id: string) => void }) {
+  const { limits } = useSite();
+
+  async function define(form: FormData) {
+    const limitsOf = (gas: Gas) => ({
+      ...Object.fromEntries(HAZARDS.map((grade) => [`${grade}_ppm`, number(form, `${gas}.${grade}`)])),
+      source: text(form, "source") || undefined,
+    });
+    const gases = Object.fromEntries(GASES.map((gas) => [gas, limitsOf(gas)]));
+    await request("POST", "/limits", { id: text(form, "id"), title: text(form, "title"), gases });
+    await refresh("limits");
+    onDefined(text(form, "id"));
+  }
+
+  const headings = HAZARDS.map((grade) => words.startsAt(t.grades[grade]));
+  return (
+    <Ask label={words.define} wide submit={words.defined} onSubmit={define}>
+      <p className="quiet">{words.defineDetail}</p>
+      <div className="fields">
+        <Input label={t.name} name="title" maxLength={200} required />
+        <Input
+          label={t.id}
+          hint={words.idHint}
+          name="id"
+          pattern="[a-z0-9][a-z0-9_\-]*"
+          maxLength={32}
+          autoCapitalize="none"
+          required
+        />
+        <Input label={words.source} hint={words.sourceHint} name="source" maxLength={500} />
+      </div>
+      <fieldset>
+        <Table columns={[t.columns.gas, ...headings]}>
+          {GASES.map((gas) => (
+            <tr key={gas}>
+              <td>{t.gases[gas]}</td>
+              {HAZARDS.map((grade, at) => (
+                <NumberCell
+                  key={grade}
+                  label={`${t.gases[gas]} ${headings[at] ?? ""}`}
+                  name={`${gas}.${grade}`}
+                  min={0}
+                  required
+                  defaultValue={figure(limits.gases[gas][`${grade}_ppm`])}
+                />
+              ))}
+            </tr>
+          ))}
+        </Table>
+      </fieldset>
+    </Ask>
+  );
+}

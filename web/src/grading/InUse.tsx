@@ -1,0 +1,93 @@
+import { useRole } from "../api/queries";
+import { GASES, HAZARDS } from "../api/types";
+import { useSite } from "../live/context";
+import { t } from "../text";
+import { fromLocal } from "../text/format";
+import { said } from "../text/said";
+import { Ask } from "../ui/Dialog";
+import { Input, text } from "../ui/form";
+import { Fact, Notice, Panel, Table } from "../ui/layout";
+import { Progress } from "../ui/Progress";
+import { changeGrading, nameOf, type Network, type SiteGrading, useLimitsTitle } from "./api";
+import { words } from "./words";
+
+export function InUse({ grading, networks }: { grading: SiteGrading; networks: Network[] }) {
+  const { site, limits } = useSite();
+  const titleOf = useLimitsTitle();
+  const [active, earlier] = [grading.network, grading.earlier[0]].map((wanted) =>
+    networks.find(({ id }) => id === wanted),
+  );
+  const { regrading } = grading;
+
+  function regrade(form: FormData) {
+    const from = text(form, "from");
+    return changeGrading(site.id, "regrade", { from: from ? fromLocal(from, site.timezone) : null });
+  }
+
+  const tools = useRole().isOperator && (
+    <>
+      {earlier && (
+        <Ask
+          label={words.rollBack}
+          submit={words.rollBack}
+          onSubmit={() => changeGrading(site.id, "rollback")}
+        >
+          <p>{words.rollBackTo(t.withUnit(nameOf(earlier), titleOf(earlier.limits)))}</p>
+          {earlier.limits !== site.limits && <Notice tone="warning">{words.noGreen}</Notice>}
+        </Ask>
+      )}
+      <Ask label={words.regrade} title={words.regradeTitle} submit={words.regrade} onSubmit={regrade}>
+        <p>{words.regradeDetail}</p>
+        <Input
+          label={words.regradeFrom(site.timezone)}
+          hint={words.regradeFromHint}
+          name="from"
+          type="datetime-local"
+        />
+        <Notice tone="warning">{words.noGreen}</Notice>
+      </Ask>
+    </>
+  );
+  return (
+    <Panel title={words.inUse} tools={tools}>
+      <div className="body">
+        {regrading && (
+          <Progress
+            label={words.regrading(regrading.left)}
+            share={1 - regrading.left / Math.max(regrading.total, 1)}
+          />
+        )}
+        <dl>
+          <Fact label={words.limitSet}>{said(limits.title)}</Fact>
+          <Fact label={words.network}>{active ? nameOf(active) : grading.network}</Fact>
+          <Fact label={words.version}>
+            <code>{grading.version}</code>
+          </Fact>
+        </dl>
+      </div>
+      <Table
+        columns={[
+          t.columns.gas,
+          ...HAZARDS.map((grade): [string, string] => [words.startsAt(t.grades[grade]), "number"]),
+          [words.source, "source"],
+        ]}
+      >
+        {GASES.map((gas) => (
+          <tr key={gas}>
+            <td>{t.gases[gas]}</td>
+            {HAZARDS.map((grade) => (
+              <td key={grade} className="number">
+                {figure(limits.gases[gas][`${grade}_ppm`])}
+              </td>
+            ))}
+            <td className="source quiet">{said(limits.gases[gas].source)}</td>
+          </tr>
+        ))}
+      </Table>
+      <footer className="quiet">{words.guard}</footer>
+    </Panel>
+  );
+}
+
+/** Limits that were given in mass units have many digits. */
+export const figure = (ppm: number) => Number(ppm.toPrecision(4));

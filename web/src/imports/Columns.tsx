@@ -1,0 +1,60 @@
+import type { Gas } from "../api/types";
+import { t } from "../text";
+import { Options } from "../ui/form";
+import { Table } from "../ui/layout";
+import type { Answers, Column } from "./types";
+import { words } from "./words";
+
+const HOLDS: Answers = { ...words.holds, ...t.gases };
+const LENGTHS = { m: "m", ft: "ft", cm: "cm" };
+const SIDE_UNITS: Partial<Record<string, Record<string, string>>> = {
+  height: LENGTHS,
+  altitude: LENGTHS,
+  temperature: { c: "°C", f: "°F", k: "K" },
+  pressure: { hpa: "hPa", pa: "Pa", kpa: "kPa", bar: "bar", mmhg: "mmHg", inhg: "inHg" },
+  wind_speed: { ms: "m/s", kmh: "km/h", kn: "kn", mph: "mph" },
+};
+
+const meaningOf = ({ kind, holds }: Column) =>
+  kind === "status" ? words.status(t.gases[holds as Gas]) : HOLDS[holds ?? ""];
+
+interface Props {
+  columns: Column[];
+  units: Answers;
+  /** Whether the import waits for a unit. */
+  asked: boolean;
+  onChange: (units: Answers) => void;
+}
+
+export function Columns({ columns, units, asked, onChange }: Props) {
+  function unitOf({ name, kind, unit, unit_of }: Column) {
+    if (!unit_of) return unit && t.units[unit];
+    return (
+      <select
+        aria-label={words.unitOf(name)}
+        aria-invalid={(asked && kind === "gas" && !units[unit_of]) || undefined}
+        value={units[unit_of] ?? ""}
+        onChange={({ target }) => onChange({ ...units, [unit_of]: target.value })}
+      >
+        <option value="">{kind === "gas" ? t.choose : words.leftOut}</option>
+        <Options names={SIDE_UNITS[unit_of] ?? t.units} />
+      </select>
+    );
+  }
+  return (
+    <div className="file-columns">
+      <Table columns={[words.column, words.readAs, words.unit, words.cells]}>
+        {columns.map((column, at) => (
+          <tr key={at} className={meaningOf(column) ? undefined : "quiet"}>
+            <td>
+              <code>{column.name}</code>
+            </td>
+            <td>{meaningOf(column) ?? words.unused}</td>
+            <td>{unitOf(column)}</td>
+            <td className="quiet">{column.cells.join(" · ")}</td>
+          </tr>
+        ))}
+      </Table>
+    </div>
+  );
+}

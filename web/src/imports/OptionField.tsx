@@ -1,0 +1,56 @@
+import type { ChangeEvent, FocusEvent, KeyboardEvent } from "react";
+import { t } from "../text";
+import { Input, Options, Select, TimeZoneOptions } from "../ui/form";
+import { useTimeZone } from "../ui/time";
+import type { Option } from "./types";
+import { words } from "./words";
+
+const OFFSETS = Array.from(
+  { length: 27 },
+  (_, at) => `${at < 12 ? "-" : "+"}${String(Math.abs(at - 12)).padStart(2, "0")}:00`,
+);
+
+interface Props {
+  option: Option;
+  value: string | undefined;
+  asked: boolean;
+  onChange: (value: string) => void;
+}
+
+/** One of the things that a file may leave open. */
+export function OptionField({ option, value = "", asked, onChange }: Props) {
+  const siteZone = useTimeZone();
+  const field = { label: words.options[option], "aria-invalid": asked || undefined };
+  const change = ({ target }: ChangeEvent<HTMLInputElement | HTMLSelectElement>) => onChange(target.value);
+  if (option === "date") return <Input {...field} type="date" defaultValue={value} onChange={change} />;
+  if (option === "sheet" || option === "encoding") {
+    // Each change reads the whole file again, so half a name is not one.
+    const finish = ({ currentTarget }: FocusEvent<HTMLInputElement> | KeyboardEvent<HTMLInputElement>) =>
+      onChange(currentTarget.value);
+    return (
+      <Input
+        {...field}
+        defaultValue={value}
+        onBlur={finish}
+        onKeyDown={(event) => event.key === "Enter" && finish(event)}
+      />
+    );
+  }
+  return (
+    <Select {...field} value={value} onChange={change}>
+      <option value="">{asked ? t.choose : words.automatic}</option>
+      {option === "timezone" ? (
+        <>
+          <TimeZoneOptions current={siteZone} />
+          <optgroup label={words.offsets}>
+            {OFFSETS.map((offset) => (
+              <option key={offset}>{offset}</option>
+            ))}
+          </optgroup>
+        </>
+      ) : (
+        <Options names={option === "decimal" ? words.decimals : words.orders} />
+      )}
+    </Select>
+  );
+}

@@ -1,0 +1,112 @@
+import { useMutation, useQuery } from "@tanstack/react-query";
+import { useState } from "react";
+import { request } from "../api/client";
+import { type Job, useJob } from "../api/jobs";
+import { useDevices } from "../api/queries";
+import { useSite } from "../live/context";
+import { said } from "../text/said";
+import { Select } from "../ui/form";
+import { Failure, Notice } from "../ui/layout";
+import { JobProgress } from "../ui/Progress";
+import { Columns } from "./Columns";
+import { OptionField } from "./OptionField";
+import { Found } from "./summaries";
+import { type Answers, type Option, OPTIONS, type Preview } from "./types";
+import { words } from "./words";
+
+const given = (answers: Answers) => Object.entries(answers).filter(([, value]) => value);
+
+/** `shown` outlasts a change of the options, so that the form stays in place while the file is read again. */
+function usePreview(body: object) {
+  const started = useQuery({
+    queryKey: ["preview", body],
+    queryFn: () => request<Job>("POST", "/previews", body),
+    staleTime: Infinity,
+  });
+  const { job, result, error } = useJob<Preview>(started.data?.jobID);
+  const [shown, setShown] = useState(result);
+  const [everAsked, setEverAsked] = useState<Preview["asks"]>([]);
+  if (result && result !== shown) {
+    setShown(result);
+    setEverAsked([...everAsked, ...result.asks]);
+  }
+  return { job, result, shown, everAsked, error: started.error ?? error };
+}
+
+/** Shows how an uploaded file is read, and asks what it leaves open. */
+export function Review({ href, onStart }: { href: string; onStart: (job: Job) => void }) {
+  const { site } = useSite();
+  const devices = useDevices(site.id).data?.items ?? [];
+  const [options, setOptions] = useState<Answers<Option>>({});
+  const [units, setUnits] = useState<Answers>({});
+  const [device, setDevice] = useState("");
+  const unitList = given(units).map((pair) => pair.join("="));
+  const body = { href, ...Object.fromEntries(given({ ...options, units: unitList.join() })) };
+  const { job, result, shown, everAsked, error } = usePreview(body);
+  const start = useMutation({
+    mutationFn: () => request<Job>("POST", `/sites/${site.id}/imports`, { ...body, device: device || null }),
+    onSuccess: (started) => onStart(started),
+  });
+
+  const fields = (wereAsked: boolean) => (
+    <div className="fields">
+      {OPTIONS.filter((option) => everAsked.includes(option) === wereAsked).map((option) => (
+        <OptionField
+          key={option}
+          option={option}
+          value={options[option]}
+          asked={!!shown?.asks.includes(option)}
+          onChange={(value) => setOptions({ ...options, [option]: value })}
+        />
+      ))}
+    </div>
+  );
+  return (
+    <>
+      {shown && shown.columns.length > 0 && (
+        <Columns
+          columns={shown.columns}
+          units={units}
+          asked={shown.asks.includes("units")}
+          onChange={setUnits}
+        />
+      )}
+      {result?.problem && (
+        <Notice tone={result.asks.length ? "warning" : "error"}>
+          {result.asks.length > 0 && <strong>{words.open} </strong>}
+          {said(result.problem)}
+        </Notice>
+      )}
+      {fields(true)}
+      {shown && (
+        <details>
+          <summary>{words.more}</summary>
+          {fields(false)}
+        </details>
+      )}
+      {!result && !error && <JobProgress job={job} />}
+      {result?.readings && <Found readings={result.readings} />}
+      <Failure error={error ?? start.error} />
+      {result?.readings && (
+        <>
+          <Select
+            label={words.device}
+            hint={words.deviceHint}
+            value={device}
+            onChange={({ target }) => setDevice(target.value)}
+          >
+            <option value="">{words.automatic}</option>
+            {devices.map(({ id }) => (
+              <option key={id}>{id}</option>
+            ))}
+          </Select>
+          <div className="row">
+            <button className="primary" disabled={start.isPending} onClick={() => start.mutate()}>
+              {words.start(result.readings.count)}
+            </button>
+          </div>
+        </>
+      )}
+    </>
+  );
+}

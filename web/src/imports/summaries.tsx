@@ -1,0 +1,72 @@
+import { jobFile } from "../api/jobs";
+import { GASES } from "../api/types";
+import { t } from "../text";
+import { whole } from "../text/format";
+import { said } from "../text/said";
+import { Concentration } from "../ui/Concentration";
+import { Fact, Notice, Table } from "../ui/layout";
+import { DateAndTime } from "../ui/time";
+import type { Imported, Leftovers, Readings } from "./types";
+import { words } from "./words";
+
+/** Converted values and times, in which a wrong unit or zone shows before anything is stored. */
+export const Found = ({ readings }: { readings: Readings }) => (
+  <>
+    <dl className="stacked values">
+      <Fact label={t.columns.readings}>{whole(readings.count)}</Fact>
+      <Fact label={words.withPosition}>{whole(readings.with_position)}</Fact>
+      <Fact label={words.from}>
+        <DateAndTime time={readings.from} />
+      </Fact>
+      <Fact label={words.to}>
+        <DateAndTime time={readings.to} />
+      </Fact>
+    </dl>
+    <h3>{words.peaks}</h3>
+    <dl className="stacked values">
+      {GASES.map((gas) => (
+        <Fact key={gas} label={t.gases[gas]}>
+          <Concentration gas={gas} of={readings.peaks} />
+        </Fact>
+      ))}
+    </dl>
+    {readings.with_position === 0 && <Notice tone="warning">{words.noPosition}</Notice>}
+    <LeftOut {...readings} />
+  </>
+);
+
+export const Stored = ({ job, result }: { job: string; result: Imported }) => (
+  <>
+    <dl className="stacked values">
+      <Fact label={words.stored}>{whole(result.stored)}</Fact>
+      <Fact label={words.duplicates}>{whole(result.duplicates)}</Fact>
+      <Fact label={words.skippedRows}>{whole(result.skipped_rows)}</Fact>
+      <Fact label={t.columns.terminal}>{result.devices.join(", ")}</Fact>
+    </dl>
+    <LeftOut {...result} />
+    {result.skipped_rows > 0 && <a href={jobFile(job, "skipped.csv")}>{words.allSkipped}</a>}
+  </>
+);
+
+const LeftOut = ({ skipped_rows, skipped, notes }: Leftovers) => (
+  <>
+    {notes.map((note) => (
+      <p key={note} className="quiet">
+        {said(note)}
+      </p>
+    ))}
+    {skipped_rows > 0 && (
+      <details className="skipped" open>
+        <summary>{words.skipped(skipped_rows)}</summary>
+        <Table columns={[words.line, t.columns.reason]}>
+          {skipped.map(({ line, reason }, at) => (
+            <tr key={at}>
+              <td>{line}</td>
+              <td>{said(reason)}</td>
+            </tr>
+          ))}
+        </Table>
+      </details>
+    )}
+  </>
+);

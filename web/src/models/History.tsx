@@ -1,0 +1,82 @@
+import "../styles/runs.css";
+import { keepPreviousData, useQuery } from "@tanstack/react-query";
+import { useState } from "react";
+import { get } from "../api/client";
+import { isUnfinished, type Job } from "../api/jobs";
+import { useRoute } from "../shell/route";
+import { t } from "../text";
+import { span, unixS } from "../text/format";
+import { Empty, Loaded, Panel } from "../ui/layout";
+import { DateAndTime } from "../ui/time";
+import { words } from "./words";
+
+const PAGE = 8;
+const BUSY_POLL_MS = 1000;
+const IDLE_POLL_MS = 10_000;
+const TAGS: Partial<Record<Job["status"], string>> = { failed: "open", running: "busy", accepted: "busy" };
+
+interface Props {
+  title: string;
+  models: string[];
+  hrefOf: (job: Job) => string;
+  /** For a list of several models' runs. */
+  nameOf?: (job: Job) => string;
+}
+
+export function History({ title, models, hrefOf, nameOf }: Props) {
+  const { items: open } = useRoute();
+  const [limit, setLimit] = useState(PAGE);
+  const path = `/ogc/jobs?processID=${models.join()}&limit=${limit + 1}`;
+  const runs = useQuery({
+    queryKey: ["jobs", path],
+    queryFn: async () => (await get<{ jobs: Job[] }>(path)).jobs,
+    refetchInterval: ({ state }) => (state.data?.some(isUnfinished) ? BUSY_POLL_MS : IDLE_POLL_MS),
+    placeholderData: keepPreviousData,
+  });
+  return (
+    <Panel title={title} className="runs">
+      <Loaded query={runs}>
+        {(jobs) =>
+          jobs.length === 0 ? (
+            <Empty>{words.noRuns}</Empty>
+          ) : (
+            <ul>
+              {jobs.slice(0, limit).map((job) => (
+                <li key={job.jobID}>
+                  <a href={hrefOf(job)} aria-current={open.includes(job.jobID) || undefined}>
+                    <Entry job={job} name={nameOf?.(job)} />
+                  </a>
+                </li>
+              ))}
+            </ul>
+          )
+        }
+      </Loaded>
+      {(runs.data?.length ?? 0) > limit && (
+        <footer>
+          <button className="link" onClick={() => setLimit(limit * 3)}>
+            {t.more}
+          </button>
+        </footer>
+      )}
+    </Panel>
+  );
+}
+
+function Entry({ job, name }: { job: Job; name?: string }) {
+  const { status, started, finished } = job;
+  const inputs = job.example ? words.isExample : job.input_files.join(", ");
+  return (
+    <>
+      <strong>{[name, inputs].filter(Boolean).join(" · ") || job.processID}</strong>
+      <span className={`tag ${TAGS[status] ?? ""}`}>
+        {words.statuses[status]}
+        {status === "running" && ` ${job.progress} %`}
+      </span>
+      <small>
+        <DateAndTime time={job.created} /> · {job.owner}
+      </small>
+      <small>{started && finished && span(Math.ceil(unixS(finished) - unixS(started)))}</small>
+    </>
+  );
+}

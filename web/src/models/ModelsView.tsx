@@ -1,0 +1,121 @@
+import "../styles/models.css";
+import { useMutation } from "@tanstack/react-query";
+import { type Job, startJob } from "../api/jobs";
+import { useGet, useRole } from "../api/queries";
+import { href, useRoute } from "../shell/route";
+import { said } from "../text/said";
+import { Icon } from "../ui/Icon";
+import { Empty, Fact, Failure, Loaded, Panel } from "../ui/layout";
+import { History } from "./History";
+import { ModelForm } from "./ModelForm";
+import { Run } from "./Run";
+import type { Process, Spec } from "./spec";
+import { words } from "./words";
+
+export function ModelsView() {
+  const [model] = useRoute().items;
+  return <main className="page models">{model ? <Model id={model} /> : <AllModels />}</main>;
+}
+
+function useRunHref() {
+  const { site } = useRoute();
+  return (job: Job) => href(site, "models", job.processID, job.jobID);
+}
+
+function AllModels() {
+  const { site } = useRoute();
+  const hrefOf = useRunHref();
+  const all = useGet<{ processes: Process[] }>("models", "/ogc/processes");
+  return (
+    <>
+      <header>
+        <h1>{words.title}</h1>
+        <p className="quiet">{words.intro}</p>
+      </header>
+      <Loaded query={all}>
+        {({ processes }) => (
+          <>
+            <ul className="cards">
+              {processes.map(({ id, title, description }) => (
+                <li key={id}>
+                  <a className="panel" href={href(site, "models", id)}>
+                    <h2>{said(title)}</h2>
+                    <p>{said(description)}</p>
+                    <code>{id}</code>
+                  </a>
+                </li>
+              ))}
+            </ul>
+            <History
+              title={words.recent}
+              models={processes.map(({ id }) => id)}
+              hrefOf={hrefOf}
+              nameOf={(job) => said(processes.find(({ id }) => id === job.processID)?.title ?? "")}
+            />
+          </>
+        )}
+      </Loaded>
+    </>
+  );
+}
+
+function Model({ id }: { id: string }) {
+  const { site, items } = useRoute();
+  const { isOperator } = useRole();
+  const hrefOf = useRunHref();
+  const open = (job: Job) => location.assign(hrefOf(job));
+  const example = useMutation({ mutationFn: () => startJob(`/models/${id}/example`), onSuccess: open });
+  const run = items[1];
+  return (
+    <Loaded query={useGet<Spec>("models", `/ogc/processes/${encodeURIComponent(id)}`)}>
+      {(spec) => (
+        <>
+          <header>
+            <div className="row heading">
+              <a href={href(site, "models")}>{words.title}</a>
+              <h1>{said(spec.title)}</h1>
+              {isOperator && (
+                <button disabled={example.isPending} onClick={() => example.mutate()}>
+                  <Icon name="play" />
+                  {words.example}
+                </button>
+              )}
+            </div>
+            <p className="quiet">{said(spec.description)}</p>
+          </header>
+          <Failure error={example.error} />
+          <div className="workbench">
+            <div className="stack">
+              <Panel title={words.inputs}>
+                {isOperator ? (
+                  <div className="body">
+                    <ModelForm spec={spec} onStart={open} />
+                  </div>
+                ) : (
+                  <Empty>{words.needsOperator}</Empty>
+                )}
+              </Panel>
+              <History title={words.history} models={[id]} hrefOf={hrefOf} />
+            </div>
+            {run ? <Run key={run} id={run} spec={spec} /> : <Gives spec={spec} />}
+          </div>
+        </>
+      )}
+    </Loaded>
+  );
+}
+
+const Gives = ({ spec }: { spec: Spec }) => (
+  <Panel title={words.gives} className="gives">
+    <dl className="body">
+      {Object.entries(spec.outputs).map(
+        ([name, { schema, description = "" }]) =>
+          schema.contentMediaType && (
+            <Fact key={name} label={name}>
+              {said(description)}
+            </Fact>
+          ),
+      )}
+    </dl>
+  </Panel>
+);

@@ -1,0 +1,172 @@
+import { type ReactNode, useState } from "react";
+import type { Uploaded } from "../api/upload";
+import { t } from "../text";
+import { said } from "../text/said";
+import { FileField } from "../ui/FileField";
+import { Input, Remarks, Select } from "../ui/form";
+import { Icon, IconButton } from "../ui/Icon";
+import { useRows } from "../ui/rows";
+import { useTimeZone } from "../ui/time";
+import { names, valuesOf } from "./reading";
+import { choicesOf, kindOf, labelOf, type Schema, variantsOf } from "./spec";
+import { words } from "./words";
+
+interface Props {
+  schema: Schema;
+  path: string;
+  label: string;
+  required?: boolean;
+  problem?: string;
+}
+
+const GASES: Partial<Record<string, string>> = t.gases;
+
+function choiceName(choice: unknown) {
+  if (typeof choice === "boolean") return choice ? t.yes : t.no;
+  return GASES[String(choice)] ?? String(choice);
+}
+
+function formName(schema: Schema): string {
+  const kind = kindOf(schema);
+  const fields = Object.entries(schema.properties ?? {}).filter(([name]) => schema.required?.includes(name));
+  if (fields.length) return fields.map((field) => labelOf(...field)).join(" + ");
+  return kind === "array"
+    ? words.listOf(
+        variantsOf(schema.items ?? {})
+          .map(formName)
+          .join(" / "),
+      )
+    : words.forms[kind];
+}
+
+/** The fields for a value of any schema. `readValue` reads them back. */
+export function SchemaField(props: Props) {
+  const { schema, path, label } = props;
+  const variants = variantsOf(schema);
+  const [chosen, choose] = useState(0);
+  const own = { ...variants[chosen], description: schema.description, default: schema.default };
+  return (
+    <div className="input">
+      {variants.length > 1 && (
+        <select
+          className="variant"
+          aria-label={words.formOf(label)}
+          name={names(path).variant}
+          onChange={({ target }) => choose(Number(target.value))}
+        >
+          {variants.map((variant, at) => (
+            <option key={at} value={at}>
+              {formName(variant)}
+            </option>
+          ))}
+        </select>
+      )}
+      <Variant key={chosen} {...props} schema={own} />
+    </div>
+  );
+}
+
+function Variant(props: Props) {
+  const { schema, path, required, problem } = props;
+  const zone = useTimeZone();
+  const kind = kindOf(schema);
+  const label = kind === "time" ? t.withUnit(props.label, zone) : props.label;
+  const hint = schema.description && said(schema.description);
+  const field = { label, hint, problem, name: path, "aria-required": required };
+  const usual = schema.default ?? undefined;
+  const group = (children: ReactNode) => (
+    <div className="field" role="group" aria-label={label}>
+      <span className={required ? "label required" : "label"}>{label}</span>
+      {children}
+      <Remarks hint={hint} problem={problem} />
+    </div>
+  );
+
+  if (kind === "file") return group(<FileValue {...props} />);
+  if (kind === "array" || kind === "named") return group(<Rows {...props} />);
+  if (kind === "object") {
+    return group(
+      <div className="inset">
+        {Object.entries(schema.properties ?? {}).map(([name, part]) => (
+          <SchemaField key={name} schema={part} path={`${path}.${name}`} label={labelOf(name, part)} />
+        ))}
+      </div>,
+    );
+  }
+  if (kind === "choice" || kind === "boolean") {
+    const unchosen = usual === undefined ? words.byDefault : t.withUnit(words.byDefault, choiceName(usual));
+    return (
+      <Select {...field}>
+        <option value="">{required ? t.choose : unchosen}</option>
+        <Choices schema={schema} />
+      </Select>
+    );
+  }
+  if (kind === "time") return <Input {...field} type="datetime-local" step={1} />;
+  const placeholder = typeof usual === "number" || typeof usual === "string" ? String(usual) : undefined;
+  const numeric = {
+    type: "number",
+    step: schema.type === "integer" ? 1 : "any",
+    min: schema.minimum,
+    max: schema.maximum,
+  };
+  return <Input {...field} {...(kind === "number" && numeric)} placeholder={placeholder} />;
+}
+
+const Choices = ({ schema }: { schema: Schema }) =>
+  choicesOf(schema)?.map((choice) => (
+    <option key={String(choice)} value={String(choice)}>
+      {choiceName(choice)}
+    </option>
+  ));
+
+function FileValue({ schema, path }: Props) {
+  const [file, setFile] = useState<Uploaded>();
+  const kinds = schema["x-accepts"]?.map((kind) => words.kinds[kind]).join(words.or);
+  return (
+    <>
+      <FileField label={kinds ?? words.forms.file} file={file} onChange={setFile} />
+      <input type="hidden" name={path} value={file?.href ?? ""} />
+    </>
+  );
+}
+
+/** The items of a list, or the entries of an object whose names are the user's. */
+function Rows({ schema, path, label, required }: Props) {
+  const { rows, add, remove } = useRows(required ? [null] : []);
+  const isList = kindOf(schema) === "array";
+  const keys = schema.propertyNames;
+  return (
+    <>
+      {rows.map(([id], at) => {
+        const row = `${path}.${id}`;
+        const key = { label: words.key, name: names(row).key, required: true };
+        return (
+          <div key={id} className="entry">
+            <input type="hidden" name={names(path).rows} value={row} />
+            {!isList &&
+              (keys?.enum ? (
+                <Select {...key}>
+                  <Choices schema={keys} />
+                </Select>
+              ) : (
+                <Input {...key} />
+              ))}
+            <SchemaField
+              schema={isList ? (schema.items ?? {}) : valuesOf(schema)}
+              path={row}
+              label={isList ? `${label} ${at + 1}` : words.value}
+            />
+            <IconButton name="trash" label={t.remove} onClick={() => remove(id)} />
+          </div>
+        );
+      })}
+      <div className="row">
+        <button type="button" aria-label={words.addTo(label)} onClick={() => add(null)}>
+          <Icon name="plus" />
+          {words.add}
+        </button>
+      </div>
+    </>
+  );
+}

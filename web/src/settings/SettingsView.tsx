@@ -1,0 +1,51 @@
+import "../styles/settings.css";
+import { use } from "react";
+import { Account } from "../accounts/Account";
+import { Tokens } from "../accounts/Tokens";
+import { Users } from "../accounts/Users";
+import { useRole } from "../api/queries";
+import { Grading } from "../grading/Grading";
+import { SiteContext } from "../live/context";
+import { href, useRoute } from "../shell/route";
+import { SiteSettings } from "../sites/SiteSettings";
+import { ChangeLog } from "./ChangeLog";
+import { words } from "./words";
+
+const SECTIONS = {
+  site: SiteSettings,
+  grading: Grading,
+  users: Users,
+  tokens: Tokens,
+  log: ChangeLog,
+  account: Account,
+};
+type Section = keyof typeof SECTIONS;
+const OF_SITE: Section[] = ["site", "grading"];
+const OF_ADMIN: Section[] = ["users", "tokens", "log"];
+
+export function SettingsView() {
+  const site = use(SiteContext)?.site.id;
+  const [wanted] = useRoute().items;
+  const offered = [...(site ? OF_SITE : []), ...(useRole().isAdmin ? OF_ADMIN : []), "account" as const];
+  const current = offered.find((section) => section === wanted) ?? offered[0] ?? "account";
+  const Current = SECTIONS[current];
+  return (
+    <main className="page settings">
+      <nav aria-label={words.title}>
+        {offered.map((section) => (
+          <a
+            key={section}
+            href={href(site, "settings", section)}
+            aria-current={section === current ? "page" : undefined}
+          >
+            {words.sections[section]}
+          </a>
+        ))}
+      </nav>
+      <div className="stack">
+        <h1>{words.sections[current]}</h1>
+        <Current />
+      </div>
+    </main>
+  );
+}

@@ -1,0 +1,59 @@
+import { useLimitSets } from "../api/queries";
+import { GASES, type Site } from "../api/types";
+import { t } from "../text";
+import { OWN_ZONE } from "../text/format";
+import { said } from "../text/said";
+import { Select, text, TimeZoneOptions } from "../ui/form";
+import { words } from "./words";
+
+export function readSite(form: FormData) {
+  const gases = form.getAll("gases");
+  if (gases.length === 0) throw new Error(words.noGas);
+  return { name: text(form, "name"), limits: text(form, "limits"), timezone: text(form, "timezone"), gases };
+}
+
+/** What a new site and a changed one both ask, but for the name. */
+export function SiteFields({ site }: { site?: Site }) {
+  // A user's own set comes with a network, on the grading page.
+  const limitSets = useLimitSets().data?.items.filter(
+    ({ id, definition }) => !definition || id === site?.limits,
+  );
+  return (
+    <>
+      <div className="fields">
+        <Select
+          key={site?.limits}
+          label={words.limits}
+          hint={site && words.limitsHint}
+          name="limits"
+          defaultValue={site?.limits}
+        >
+          {limitSets?.map(({ id, title }) => (
+            <option key={id} value={id}>
+              {said(title)}
+            </option>
+          ))}
+        </Select>
+        <Select label={t.timezone} name="timezone">
+          <TimeZoneOptions current={site?.timezone ?? OWN_ZONE} />
+        </Select>
+      </div>
+      <fieldset>
+        <legend>{words.gases}</legend>
+        <div className="row">
+          {GASES.map((gas) => (
+            <label key={gas} className="tick">
+              <input
+                type="checkbox"
+                name="gases"
+                value={gas}
+                defaultChecked={site?.gases.includes(gas) ?? true}
+              />
+              {t.gases[gas]}
+            </label>
+          ))}
+        </div>
+      </fieldset>
+    </>
+  );
+}
