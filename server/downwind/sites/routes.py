@@ -1,4 +1,4 @@
-"""Sites and limit sets."""
+"""Listing, adding and changing sites."""
 
 from typing import Any
 
@@ -8,29 +8,15 @@ from downwind.api.common import ADMIN, Db, Items, Pipe, Reads, patched
 from downwind.audit.log import record, record_change
 from downwind.audit.routes import Who
 from downwind.clock import now_ms
-from downwind.errors import NotFoundError
 from downwind.fields import Identifier
 from downwind.sites import store
 from downwind.sites.site import Site, SiteSettings
-from downwind_models.gas.limits import LIMIT_SETS
 
 router = APIRouter(prefix="/api/v1", tags=["sites"])
 
 
 class SiteRecord(SiteSettings):
     id: Identifier
-
-
-@router.get("/limits")
-async def list_limits() -> Items[dict[str, Any]]:
-    return Items(items=[limits.describe() for limits in LIMIT_SETS.values()])
-
-
-@router.get("/limits/{limits}")
-async def get_limits(limits: str) -> dict[str, Any]:
-    if limits not in LIMIT_SETS:
-        raise NotFoundError(f"there is no limit set {limits!r}")
-    return LIMIT_SETS[limits].describe()
 
 
 @router.get("/sites")
