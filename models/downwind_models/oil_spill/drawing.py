@@ -56,7 +56,7 @@ class Drawing:
 
         def draw(figure: Figure, frame: int) -> None:
             # Fixed margins: fitting them to each frame takes as long as drawing it.
-            figure.set_layout_engine("none")
+            figure.set_layout_engine(None)
             figure.subplots_adjust(left=0.1, bottom=0.17, right=0.98, top=0.93)
             axes = self._probability(figure, forecast.frames[times_s[frame]], "Later")
             axes.set_title(f"{timeline.text(times_s[frame])}, after {duration(times_s[frame])}")

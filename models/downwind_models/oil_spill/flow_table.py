@@ -50,7 +50,13 @@ def read_flow_table(
     times, text, _ = read_time_columns(table, meanings, options)
     if text is None or times.open_question:
         raise InputError(times.open_question or "No column holds the time. Name one time.")
-    usable = np.isfinite(times.unix_ms) & np.isfinite(velocity_ms)
+    timed = np.isfinite(times.unix_ms)
+    if len(text) and not timed.any():
+        raise InputError(
+            f"No time can be read, such as {(text[0] or '')[:40]!r} on line {table.line[0]}. "
+            "Write them like 2027-01-05T08:30:00Z."
+        )
+    usable = timed & np.isfinite(velocity_ms)
     if not usable.any():
         raise InputError(f"No row has both a time and a {kind} that can be read.")
     skipped += table.skipped

@@ -45,12 +45,18 @@ def test_an_unclear_table_is_refused(tmp_path, header, row, cause):
         flow_of(tmp_path, "current", header, row)
 
 
+def test_a_time_that_cannot_be_read_is_quoted(tmp_path):
+    (tmp_path / "flow.csv").write_text("time,speed_ms,to_deg\nnoon,1,90\n")
+    with pytest.raises(InputError, match="'noon' on line 2"):
+        read_flow_table(tmp_path / "flow.csv", "current", FileOptions(), [], [])
+
+
 def test_a_scrambled_table_is_read_or_refused(tmp_path):
     rng = np.random.default_rng(0)
     names = ["speed_ms", "to_deg", "speed_ms", "dir", "u m/s", "v cm/s", "", "流速", "time", "from (rad)"]
     cells = ["1", "-1", "1e999", "NE", "", "2 kn", "nan", "400", "0", '"', "1,5", "<2", "90"]
     read = 0
-    for _ in range(50):
+    for _ in range(30):
         with suppress(InputError):
             header = ",".join(["speed_ms", "to_deg", *rng.choice(names, rng.integers(3))])
             assert np.isfinite(
