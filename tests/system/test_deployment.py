@@ -1,6 +1,7 @@
 """docker-compose.yml without Docker: its commands, settings and health checks run as local processes."""
 
 import getpass
+import json
 import os
 import re
 import shutil
@@ -11,6 +12,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 import httpx
+import pytest
 import yaml
 
 from tests.support.mariadb import MariaDb
@@ -45,6 +47,23 @@ def test_passwords_are_made_once_kept_private_and_nowhere_else(tmp_path):
     for name, service in services(made).items():
         assert ("ports" in service) == (name in ("server", "mosquitto"))
         assert "healthcheck" in service or "profiles" in service
+
+
+@pytest.mark.skipif(not shutil.which("docker-compose"), reason="docker-compose is not installed")
+def test_compose_needs_the_passwords_and_reads_the_file_as_these_tests_do(tmp_path):
+    def config():
+        command = ["docker-compose", "--profile", "simulator", "config", "--format", "json"]
+        return subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+
+    (tmp_path / "docker-compose.yml").write_text(COMPOSE)
+    assert "run deploy/make-env first" in config().stderr
+    ours, done = services(make_env(tmp_path)), config()
+    assert (done.returncode, done.stderr) == (0, "")
+    theirs = json.loads(done.stdout)["services"]
+    assert theirs.keys() == ours.keys()
+    for name, service in ours.items():
+        assert theirs[name]["command"] == service["command"]
+        assert theirs[name]["environment"].items() >= service["environment"].items()
 
 
 def test_the_image_gets_all_that_the_wheel_is_built_from():

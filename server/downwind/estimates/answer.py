@@ -73,8 +73,8 @@ def _check(
     from_ms, to_ms = window_of(site, now_ms)
     if made.last_ms < from_ms:
         return None, "The estimate is older than the site's window."
-    if made.basis != basis_of(site):
-        return None, "The estimate was made before the site's limits or gases changed."
+    if site.regrading or made.basis != basis_of(site):
+        return None, "The estimate was made before the site's grading or gases changed."
     judged = picture.now(connection, site, directory, now_ms)
     if ((judged["last_ms"] > made.last_ms + BEHIND_MS) & (judged["last_ms"] < to_ms)).any():
         return None, "The estimate is over a minute behind the readings."

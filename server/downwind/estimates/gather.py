@@ -15,6 +15,9 @@ from downwind.storage.schema import readings, track_parts
 from downwind.zones import doubts
 from downwind_models.gas.grades import Status
 
+# What a map takes from a device's record, by the names that the directory and the models share.
+SPECS = ("t90_s", "range_ppm", "noise_ppm")
+
 
 class Gathered(NamedTuple):
     """`rows` are of the track. The wind is each reading's own, or NaN."""

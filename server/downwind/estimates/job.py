@@ -12,7 +12,6 @@ from downwind.directory import Directory
 from downwind.estimates import gather
 from downwind.estimates.made import ALL_GASES, GRADES_FILE, Made, NotMade, Wind, basis_of
 from downwind.estimates.refresh import window_of
-from downwind.ingest.assess import grader_of
 from downwind.jobs.work import Work
 from downwind.readings import track
 from downwind.readings.levels import levels_of
@@ -22,6 +21,7 @@ from downwind_models.errors import InputError
 from downwind_models.gas.gases import GAS_IDS
 from downwind_models.gas.grades import Grade
 from downwind_models.gas.mapping.estimate import Estimate, estimate
+from downwind_models.gas.mapping.findings import warnings_of
 from downwind_models.gas.mapping.survey import Sensors, Survey
 from downwind_models.gas.mapping.waypoints import waypoints_of
 
@@ -38,10 +38,9 @@ def run(work: Work) -> dict[str, Any]:
         if not placed.any():
             return NotMade(message="No reading in the site's window has a position.").model_dump()
         survey = _survey(gather.gathered(connection, site, rows), directory)
-    grader = grader_of(site)
     try:
         with threadpool_limits(1):
-            found = estimate(survey, grader, site.settings.gases)
+            found = estimate(survey, site.network.grader, site.settings.gases)
     except InputError as error:
         return NotMade(message=str(error)).model_dump()
 
@@ -49,11 +48,11 @@ def run(work: Work) -> dict[str, Any]:
     heights_m = [height_m for height_m in found.heights_m if not math.isnan(height_m)]
     views: dict[str, Any] = {name: grade[: len(heights_m)] for name, grade in _views(found).items()}
     np.savez_compressed(work.folder / GRADES_FILE, **views)
-    warnings = []
+    warnings = warnings_of(found.model)
     if cut:
         warnings.append(f"Made from the newest {len(rows):,} readings, and not from the whole window.")
     if lost := np.count_nonzero(~placed & (rows["grade"] >= Grade.LIGHT)):
-        warnings.append(f"Hazardous readings with no position: {lost:,}.")
+        warnings.append(f"Hazardous readings with no usable position are on no map: {lost:,}.")
     assert found.grid.crs is not None
     return Made.model_validate(
         {
@@ -86,7 +85,7 @@ def _survey(gathered: gather.Gathered, directory: Directory) -> Survey:
         wind_from_deg=gathered.wind_from_deg,
         wind_speed_ms=gathered.wind_speed_ms,
         sensors={
-            device: Sensors(**{name: specs[name][device] for name in ("t90_s", "range_ppm", "noise_ppm")})
+            device: Sensors(**{name: specs[name][device] for name in gather.SPECS})
             for device in np.unique(rows["device"]).tolist()
         },
     )

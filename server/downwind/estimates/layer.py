@@ -52,7 +52,7 @@ def features(
             "properties": {"grade": GRADE_NAMES[label - 1], "area_m2": round(area_m2), "estimated": True},
             "geometry": json.loads(text),
         }
-        for label, area_m2, text in zip(labels, shapely.area(shapes), texts, strict=True)
+        for label, area_m2, text in zip(labels, np.ravel(shapely.area(shapes)), texts, strict=True)
     ]
 
 

@@ -2,7 +2,6 @@
 
 from pydantic import BaseModel
 
-from downwind.ingest.assess import grader_of, model_number
 from downwind.sites.site import Site
 from downwind_models.gas.gases import GasId
 
@@ -56,4 +55,4 @@ class NotMade(BaseModel):
 
 def basis_of(site: Site) -> str:
     """What an estimate's grades depend on besides the readings."""
-    return " ".join([str(model_number(grader_of(site))), *sorted(site.settings.gases)])
+    return f"{site.network.number} {site.regrading} {sorted(site.settings.gases)}"

@@ -2,6 +2,7 @@
 
 uploads/<id>/file, name         a folder each, since readers take sidecar files from beside a file
 jobs/<id>/<lease>/              what one attempt wrote; the jobs table says which one counts
+basemaps/<id>                   a base map's picture or tiles
 """
 
 import secrets

@@ -5,7 +5,7 @@ from typing import Any
 
 import polars as pl
 
-from downwind.clock import now_ms
+from downwind.clock import now_ms, to_datetime
 from downwind.ingest.importer import import_table
 from downwind.jobs.work import Work
 from downwind_models.errors import InputError
@@ -35,8 +35,10 @@ def run(work: Work) -> dict[str, Any]:
         lines, reasons = zip(*table.skipped, strict=True)
         with (work.folder / "skipped.csv").open("wb") as out:
             out.writelines(csv_chunks([pl.DataFrame({"line": lines, "reason": reasons})], bom=True))
+    span_ms = {"from": table.time_ms.min(), "to": table.time_ms.max()} if len(table.line) else {}
     return {
         "site": site,
+        **{end: to_datetime(int(time_ms)).isoformat() for end, time_ms in span_ms.items()},
         "stored": done.stored,
         "duplicates": done.duplicates,
         "devices": done.devices,

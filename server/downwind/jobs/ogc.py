@@ -113,7 +113,7 @@ def list_processes(
 
 @router.get("/processes/{process}")
 def describe_process(process: str, request: Request) -> dict[str, Any]:
-    plugin = _plugin(process)
+    plugin = plugin_named(process)
     ends = {"inputs": processes.inputs_of(plugin), "outputs": processes.outputs_of(plugin)}
     return _summary(request, plugin) | ends
 
@@ -128,7 +128,7 @@ def execute_process(
     response: Response,
 ) -> JobStatus:
     """Always asynchronous: poll the job at `Location`."""
-    return submitted(request, response, processes.submit(runner, _plugin(process), body, person.name))
+    return submitted(request, response, processes.submit(runner, plugin_named(process), body, person.name))
 
 
 @router.get("/jobs")
@@ -172,7 +172,7 @@ def job_file(job: str, name: str, runner: Jobs) -> FileResponse:
     return download(InputFile(runner.file_of(found, name), name), found.files[name])
 
 
-def _plugin(process: str) -> Plugin:
+def plugin_named(process: str) -> Plugin:
     try:
         return find_plugin(process)
     except InputError as error:

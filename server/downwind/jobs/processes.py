@@ -57,7 +57,8 @@ def outputs_of(plugin: Plugin) -> dict[str, Any]:
         for file in plugin.all_files
     }
     remarks = {name: {"title": name.title(), "schema": _LINES} for name in ("warnings", "notes")}
-    return _fields(plugin.results) | remarks | files
+    scores = {"scores": {"title": "Scores", "schema": {"type": "object"}}}  # every result.json has them
+    return scores | _fields(plugin.results) | remarks | files
 
 
 def submit(runner: Runner, plugin: Plugin, execute: Execute, owner: str) -> Job:

@@ -1,4 +1,4 @@
-"""Uploading a file, and importing an uploaded table of readings."""
+"""Uploading a file, importing an uploaded table of readings, and running a model's example."""
 
 from typing import Annotated, Literal
 
@@ -8,9 +8,11 @@ from pydantic import BaseModel, Field
 
 from downwind.api.common import Operator, Reads
 from downwind.api.guard import FILES_PATH
+from downwind.audit.log import record
 from downwind.fields import Identifier, Strict
 from downwind.jobs import uploads
 from downwind.jobs.kinds import IMPORT
+from downwind.jobs.ogc import plugin_named
 from downwind.jobs.view import Jobs, JobStatus, download, submitted, url
 from downwind_models.errors import InputError
 from downwind_models.validation import InvalidInputs
@@ -80,4 +82,14 @@ def import_readings(
     except InputError as error:
         raise InvalidInputs({"href": str(error)}) from None
     job = runner.submit(IMPORT, body.model_dump() | {"site": site}, person.name, files=files)
+    with runner.database.write() as transaction:
+        record(transaction, person.name, "readings.import", site, file=files[body.href].name, job=job.id)
     return submitted(request, response, job)
+
+
+@router.post("/models/{model}/example", status_code=201)
+def run_example(
+    model: str, person: Operator, runner: Jobs, request: Request, response: Response
+) -> JobStatus:
+    """Starts a job that runs the model on small generated inputs. Poll it at `Location`."""
+    return submitted(request, response, runner.submit(plugin_named(model).id, {}, person.name, example=True))

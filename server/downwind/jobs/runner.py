@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from urllib.parse import unquote
 
+from downwind.audit.log import record
 from downwind.clock import Clock
 from downwind.errors import NotFoundError
 from downwind.jobs import store
@@ -55,17 +56,29 @@ class Runner:
         files: Mapping[str, "InputFile"] | None = None,
         outputs: list[str] | None = None,
         series: str | None = None,
+        prepare: str | None = None,
+        example: bool = False,
     ) -> Job:
         """`inputs` are checked already, and `files` is what `locate` gave for the hrefs among them.
 
         A `series` is work that is done over and over. While one of its jobs is unfinished, that one is
         answered and no other is made. Its jobs are not listed, and the older ones are deleted.
+
+        `prepare` runs a plugin on what the server has stored. It names a "module:function" that takes a
+        `jobs.work.Work` and returns the plugin's inputs, with paths for the files that it has written.
+        `example` runs a plugin on its generated example.
         """
         located = {
             href: (file.path.relative_to(self.files.root).as_posix(), file.name)
             for href, file in (files or {}).items()
         }
-        request = {"inputs": inputs, "files": located, "outputs": outputs}
+        request = {
+            "inputs": inputs,
+            "files": located,
+            "outputs": outputs,
+            "prepare": prepare,
+            "example": example,
+        }
         for file in (files or {}).values():
             file.path.touch()  # an upload is kept for some days from its last use
         with self.database.write() as transaction:
@@ -92,6 +105,7 @@ class Runner:
         """Deletes its files. The worker of a running job sees the new status, and kills it."""
         with self.database.write() as transaction:
             job = store.dismiss(transaction, job_id, by, self.clock())
+            record(transaction, by, "job.dismiss", job.id, kind=job.kind)
         remove(self.files.jobs / job.id)
         return job
 

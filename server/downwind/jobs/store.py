@@ -40,6 +40,8 @@ class Job(NamedTuple):
     lease: str | None  # also names the folder of that attempt's files
     refused: bool  # it failed for a reason that the user can mend
     files: dict[str, str]  # media types by name
+    example: bool
+    input_files: list[str]  # their names
     created_ms: int
     started_ms: int | None
     finished_ms: int | None
@@ -92,6 +94,8 @@ def add(
             attempts=0,
             refused=False,
             files={},
+            example=request["example"],
+            input_files=[name for _, name in request["files"].values()],
             created_ms=now_ms,
             updated_ms=now_ms,
         )

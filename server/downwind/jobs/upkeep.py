@@ -9,7 +9,7 @@ from sqlalchemy import delete, select
 from downwind.clock import DAY_MS, MINUTE_MS
 from downwind.jobs import store
 from downwind.jobs.files import remove
-from downwind.jobs.kinds import slot_of
+from downwind.jobs.kinds import PREVIEW, slot_of
 from downwind.jobs.runner import Runner
 from downwind.jobs.store import Job
 from downwind.storage.schema import jobs
@@ -53,7 +53,8 @@ class Upkeep:
 
     def tidy(self, now_ms: int) -> bool:
         runner, files = self._runner, self._runner.files
-        old = (jobs.c.status == "dismissed") & (jobs.c.updated_ms < now_ms - DAY_MS)
+        passing = (jobs.c.status == "dismissed") | ((jobs.c.kind == PREVIEW) & ~store.UNFINISHED)
+        old = passing & (jobs.c.updated_ms < now_ms - DAY_MS)
         if self._retention_days is not None:
             old |= ~store.UNFINISHED & (jobs.c.updated_ms < now_ms - round(self._retention_days * DAY_MS))
         with runner.database.write() as transaction:

@@ -40,6 +40,8 @@ class JobStatus(BaseModel):
     progress: int
     owner: str
     attempts: int
+    example: bool = Field(description="It runs on the model's generated example")
+    input_files: list[str] = Field(description="Their names")
     created: datetime
     updated: datetime
     started: datetime | None = Field(exclude_if=lambda moment: moment is None)
@@ -64,6 +66,8 @@ def status_of(request: Request, job: Job) -> JobStatus:
         progress=job.progress,
         owner=job.owner,
         attempts=job.attempts,
+        example=job.example,
+        input_files=job.input_files,
         created=to_datetime(job.created_ms),
         updated=to_datetime(job.updated_ms),
         started=None if job.started_ms is None else to_datetime(job.started_ms),

@@ -4,6 +4,7 @@ import json
 import logging
 import mimetypes
 import os
+import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
@@ -30,6 +31,11 @@ class Work:
     progress: Callable[[float, str], None]
     _order: dict[str, Any]
 
+    @property
+    def root(self) -> Path:
+        """The folder that the server and its workers share."""
+        return Path(self._order["root"])
+
     def file(self, given: object) -> "InputFile":
         """The resolver: it knows the files that were located when the job was submitted, and no others."""
         from downwind_models.plugin import InputFile
@@ -38,7 +44,7 @@ class Work:
         if href not in self._order["files"]:
             raise InputError("Input should be a file")
         place, name = self._order["files"][href]
-        if not (path := Path(self._order["root"], place)).is_file():
+        if not (path := self.root / place).is_file():
             raise InputError(f"{name} was deleted while this job waited")
         return InputFile(path, name)
 
@@ -60,7 +66,7 @@ def perform(order: dict[str, Any], progress: Callable[[float, str], None]) -> di
     """Answers `files` with their media types, or else `refused`, `failed` or `interrupted` with a message."""
     work = Work(order["inputs"], Path(order["folder"]), progress, order)
     try:
-        files = (_run_own if order["kind"] in KINDS else _run_plugin)(order["kind"], work)
+        files = (_run_own if order["kind"] in KINDS else _run_plugin)(order, work)
         flush(work.folder)
     except InputError as error:
         return {"refused": str(error)}
@@ -84,18 +90,24 @@ def flush(folder: Path) -> None:
             os.close(descriptor)
 
 
-def _run_plugin(kind: str, work: Work) -> dict[str, str]:
+def _run_plugin(order: dict[str, Any], work: Work) -> dict[str, str]:
     from downwind_models.registry import find_plugin
-    from downwind_models.running import run_plugin
-    from downwind_models.validation import validate_inputs
+    from downwind_models.running import example_inputs, run_plugin
+    from downwind_models.validation import on_disk, validate_inputs
 
-    plugin = find_plugin(kind)
-    result = run_plugin(plugin, validate_inputs(plugin, work.inputs, work.file), work.folder, work.progress)
+    plugin = find_plugin(order["kind"])
+    if example := order["example"]:
+        inputs = validate_inputs(plugin, example_inputs(plugin, Path(tempfile.gettempdir())), on_disk)
+    elif prepare := order["prepare"]:
+        inputs = validate_inputs(plugin, resolve_name(prepare)(work), on_disk)
+    else:
+        inputs = validate_inputs(plugin, work.inputs, work.file)
+    result = run_plugin(plugin, inputs, work.folder, work.progress, generated=example)
     return {file.name: file.media_type for file in plugin.all_files if file.name in result["files"]}
 
 
-def _run_own(kind: str, work: Work) -> dict[str, str]:
-    result = resolve_name(KINDS[kind].run)(work)
+def _run_own(order: dict[str, Any], work: Work) -> dict[str, str]:
+    result = resolve_name(KINDS[order["kind"]].run)(work)
     (work.folder / "result.json").write_text(json.dumps(result, allow_nan=False))
     return {
         path.name: mimetypes.guess_type(path.name)[0] or "application/octet-stream"

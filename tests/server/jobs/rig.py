@@ -21,7 +21,8 @@ class JobServer(Server):
         (installed / "entry_points.txt").write_text(
             "[downwind.plugins]\nprobe = tests.server.jobs.probe:PROBE\n"
         )
-        self.env["PYTHONPATH"] = os.pathsep.join([str(installed.parent), str(ROOT)])
+        paths = [str(installed.parent), str(ROOT), self.env.get("PYTHONPATH")]
+        self.env["PYTHONPATH"] = os.pathsep.join(filter(None, paths))
         self.ogc = f"{self.url}/ogc"
 
     def upload(self, content, name="flight.csv"):

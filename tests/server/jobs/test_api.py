@@ -36,7 +36,11 @@ def test_owslib_grades_a_file_as_the_command_does(jobs, tmp_path):
     status = client.execute("gas-grade", {"readings": {"href": jobs.upload(FLIGHT)}, "units": "ppm"})
     job = client.response_headers["Location"]
     assert (status["jobID"], status["status"], status["type"]) == (job_id(job), "accepted", "process")
-    assert None not in status.values()
+    assert (None in status.values(), status["input_files"], status["example"]) == (
+        False,
+        ["flight.csv"],
+        False,
+    )
     results = jobs.results(job)
     assert (results["worst_grade"], results.keys() <= described["outputs"].keys()) == ("severe", True)
 
@@ -44,6 +48,13 @@ def test_owslib_grades_a_file_as_the_command_does(jobs, tmp_path):
     jobs.run("run", "gas-grade", f"readings={tmp_path / 'flight.csv'}", "units=ppm", "--out", tmp_path)
     for name in ("graded.csv", "result.json", "report.html"):
         assert jobs.api.get(results[name]["href"]).content == (tmp_path / name).read_bytes()
+
+
+def test_a_model_runs_on_its_example(jobs):
+    job = jobs.post("models/gas-grade/example")["links"][0]["href"]
+    assert jobs.get(jobs.results(job)["result.json"]["href"])["generated_inputs"] is True
+    assert jobs.get(job)["example"] is True
+    assert jobs.api.post("models/gas-grad/example").status_code == 404
 
 
 def test_each_job_has_a_low_priority_process_of_its_own_with_libraries_at_hand(jobs):
@@ -187,6 +198,7 @@ def test_an_import_names_what_is_open_then_stores_once_and_lists_what_it_skipped
     first, again = (jobs.results(load(units="ppm", timezone="UTC", device="card")) for _ in range(2))
     assert (first["stored"], first["devices"], again["stored"], again["duplicates"]) == (2, ["card"], 0, 2)
     assert (first["skipped_rows"], first["skipped"][0]["line"]) == (1, 3)
+    assert (first["from"], first["to"]) == ("2027-01-01T08:00:00+00:00", "2027-01-01T08:00:01+00:00")
     assert "\n3," in jobs.api.get(first["skipped.csv"]["href"]).text
     assert [row["so2_ppm"] for row in jobs.readings(site)] == ["0.01", "50.0"]
 

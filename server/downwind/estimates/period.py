@@ -1,0 +1,98 @@
+"""The inputs of `gas-map` or `gas-source` for a site's stored period, made in the job's own process."""
+
+import math
+import tempfile
+from pathlib import Path
+from typing import Any, cast
+
+import numpy as np
+import polars as pl
+
+from downwind.directory import Directory
+from downwind.estimates import gather
+from downwind.grading.network import Network
+from downwind.jobs.work import Work
+from downwind.readings import present, track
+from downwind.storage.ledger import read_ledger
+from downwind_models.errors import InputError
+from downwind_models.gas.gases import GAS_IDS
+from downwind_models.gas.grades import STATUS_NAMES
+from downwind_models.gas.plugins.model_file import save_model
+from downwind_models.gas.plugins.own_limits import Limits
+
+MOST_READINGS = 1_000_000
+
+
+def inputs_for(work: Work) -> dict[str, Any]:
+    given = work.inputs
+    work.progress(0, "Gathering the readings")
+    frames: list[pl.DataFrame] = []
+    with work.database() as database, database.read() as connection:
+        directory = Directory().at(connection, read_ledger(connection)[1])
+        site = directory.site(given["site"])
+        if site.regrading:
+            raise InputError("The site's readings are being graded again. Try when that has ended.")
+        for rows in filter(len, track.between(connection, site.number, given["from_ms"], given["to_ms"])):
+            if len(rows) + sum(map(len, frames)) > MOST_READINGS:
+                raise InputError(f"The period has over {MOST_READINGS:,} readings. Choose a shorter one.")
+            frames.append(_frame(gather.gathered(connection, site, rows), directory))
+    if not frames:
+        raise InputError("The site has no readings in that period.")
+    frame = pl.concat(frames).sort("time", "device", maintain_order=True)
+    # The job's temporary folder is its own, and goes with it.
+    file = Path(tempfile.gettempdir(), f"{site.id}.csv")
+    frame.select(column for column in frame if column.null_count() < len(column)).write_csv(file)
+
+    inputs = {name: given[name] for name in ("wind_from_deg", "wind_speed_ms")} | {
+        "readings": file,
+        "channels": {device: _channels(directory, device) for device in frame["device"].unique().sort()},
+    }
+    if given["model"] == "gas-map":
+        inputs |= {
+            "gases": site.settings.gases,
+            **_grading(site.network, file.with_name("model.safetensors")),
+        }
+    return inputs
+
+
+def _grading(network: Network, file: Path) -> dict[str, Any]:
+    if network.label == "default":
+        return {"limits": network.limits.id}
+    if network.file:
+        file.write_bytes(network.file)
+    else:
+        save_model(file, network.grader, cast(Limits, network.limits.id))
+    return {"model": file}
+
+
+def _frame(gathered: gather.Gathered, directory: Directory) -> pl.DataFrame:
+    rows = gathered.rows
+    lat, lon = track.position(rows)
+    # A gas that was not sent has no status.
+    told = ~np.isnan(rows["ppm"]) | (rows["status"] != 0)
+    return pl.DataFrame(
+        {
+            "device": directory.device_ids.gather(rows["device"].astype(np.uint32)),
+            "time": present.times(rows["time_ms"]),
+            "lat": present.numbers(lat),
+            "lon": present.numbers(lon),
+            "height_m": present.numbers(rows["height_m"]),
+            "wind_from_deg": present.numbers(gathered.wind_from_deg),
+            "wind_speed_ms": present.numbers(gathered.wind_speed_ms),
+            **present.gas_columns(rows),
+            **{
+                f"{gas}_status": pl.Series([*STATUS_NAMES, None]).gather(
+                    np.where(told[:, at], rows["status"][:, at], len(STATUS_NAMES))
+                )
+                for at, gas in enumerate(GAS_IDS)
+            },
+        }
+    )
+
+
+def _channels(directory: Directory, device: str) -> dict[str, dict[str, float]]:
+    spec = directory.specs[directory.terminal(device).number]
+    return {
+        gas: {name: float(spec[name][at]) for name in gather.SPECS if not math.isnan(spec[name][at])}
+        for at, gas in enumerate(GAS_IDS)
+    }
