@@ -1,11 +1,10 @@
 """`landslide` on a generated scene of the paper's size, beside NumPy features with scikit-learn's K-means.
 
 Run: python benchmarks/landslide_speed.py. Needs scikit-learn. Each side runs in a process of its own, and
-its imports are not timed.
+its imports are not timed. Both may use every core, unless OMP_NUM_THREADS is set.
 """
 
 import argparse
-import os
 import re
 import subprocess
 import sys
@@ -127,12 +126,11 @@ def main() -> None:
     bands = valley(np.random.default_rng(0), 64).image.astype(np.float32)
     ours = NeighbourhoodFeatures(BANDS)(bands, np.ones((64, 64), bool))
     np.testing.assert_allclose(numpy_features(bands), ours, rtol=1e-4, atol=1e-5)
-    one_thread = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"), "1")
     with tempfile.TemporaryDirectory() as folder:
         generate(Path(folder))
         for job in JOBS:
             command = [sys.executable, __file__, "--job", job, "--folder", folder]
-            subprocess.run(command, env=os.environ | one_thread, check=True)
+            subprocess.run(command, check=True)
 
 
 if __name__ == "__main__":

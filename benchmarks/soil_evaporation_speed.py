@@ -4,7 +4,8 @@ python benchmarks/soil_evaporation_speed.py tuning SITE.csv [--days 100] [--seed
 python benchmarks/soil_evaporation_speed.py long [--preset paper]
 
 Both swarms have 20 particles, 200 iterations, the same bounds on lg C and lg γ, and the same five blocks of
-the site's first winter days. The peer's pipeline scores both answers. Times are processor time.
+the site's first winter days. The peer's pipeline scores both answers: as it ran, with the SVR's default
+tolerance, which makes the error jitter from point to point, and solved to 1e-7. Times are processor time.
 """
 
 import argparse
@@ -40,23 +41,24 @@ def tuning(options):
     season = Season(rows["date"].to_physical().to_numpy().astype(float), x, y, Features(x.shape[1]))
     blocks = list(KFold(BLOCKS).split(x))
 
-    def error(position):
+    def error(position, tol=1e-3):
         c, gamma = 10**position
-        pipeline = make_pipeline(StandardScaler(), PCA(0.85), SVR(C=c, gamma=gamma, epsilon=0.01))
+        pipeline = make_pipeline(StandardScaler(), PCA(0.85), SVR(C=c, gamma=gamma, epsilon=0.01, tol=tol))
         predicted = np.concatenate(
             [pipeline.fit(x[rest], y[rest]).predict(x[block]) for rest, block in blocks]
         )
         return np.mean((predicted - y) ** 2)
 
     problem = FunctionalProblem(2, error, xl=np.array(SEARCH.low), xu=np.array(SEARCH.high))
-    print("| Days | Seed | Ours, s | pymoo, s | Ratio | Our MSE | pymoo's MSE |")
+    print("| Days | Seed | Ours, s | pymoo, s | Ratio | Our MSE | pymoo's MSE | Ours, solved | pymoo's |")
     for seed in range(options.seeds):
         flown, ours_s = timed(tune, season, SEARCH, np.random.default_rng(seed))
         budget = ("n_gen", SEARCH.swarm.iterations)
         found, peer_s = timed(minimize, problem, PSO(pop_size=SEARCH.swarm.particles), budget, seed=seed)
         print(
             f"| {len(y)} | {seed} | {ours_s:.2f} | {peer_s:.1f} | {peer_s / ours_s:.1f} "
-            f"| {error(flown.best):.7f} | {error(found.X):.7f} |",
+            f"| {error(flown.best):.7f} | {error(found.X):.7f} "
+            f"| {error(flown.best, 1e-7):.7f} | {error(found.X, 1e-7):.7f} |",
             flush=True,
         )
 

@@ -123,7 +123,10 @@ def maps(
     ) as figure:
         axes = figure.add_subplot()
         shown = np.where(confidence == NO_DATA, np.float32(np.nan), confidence)
-        figure.colorbar(show_raster(axes, shown, grid, cmap="RdPu", vmin=0, vmax=100), cax=axes.inset_axes((1.03, 0, 0.04, 1)))
+        figure.colorbar(
+            show_raster(axes, shown, grid, cmap="RdPu", vmin=0, vmax=100),
+            cax=axes.inset_axes((1.03, 0, 0.04, 1)),
+        )
 
 
 def largest(report: Report, inventory: Inventory) -> None:

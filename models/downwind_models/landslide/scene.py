@@ -1,13 +1,16 @@
 """A scene, read by windows: a few for the pixels to fit on, and then all to classify them."""
 
 import math
+from collections import deque
 from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import product
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from threadpoolctl import threadpool_limits
 
 from downwind_models.errors import InputError
 from downwind_models.files.raster import RasterSource
@@ -29,6 +32,8 @@ _ROWS = 256
 # The features of a block of this width stay in the processor's cache.
 _COLUMNS = 384
 _PREVIEW = 700
+# One thread reads about as fast as two classify.
+_THREADS = 2
 _INNER = np.s_[..., HALO:-HALO, HALO:-HALO]
 
 
@@ -94,25 +99,39 @@ class Scene:
         return Pixels.joined(self._pixels(cutout, features, middle, middle) for cutout in cutouts)
 
     def classify(self, features: Features, model: Model, progress: Callable[[float], None]) -> Classified:
+        """Strips are read on this thread, as GDAL needs, while other threads classify those before."""
         rows, columns = self.source.grid.shape
         confidence = np.empty((rows, columns), np.uint8)
         filtered, preview, step = 0, [], math.ceil(max(rows, columns) / _PREVIEW)
-        for top in range(0, rows, _ROWS):
-            cutout, strip = self._cutout(top, 0, _ROWS, columns), confidence[top : top + _ROWS]
-            for left in range(0, columns, _COLUMNS):
-                block = np.s_[..., left : left + _COLUMNS + 2 * HALO]
-                layers = features(cutout.values[block].astype(np.float32), cutout.valid[block])
-                margin = model.classifier.margin(layers.reshape(len(layers), -1))
-                percent = model.confidence_pct(margin).reshape(layers.shape[1:])
-                strip[:, left : left + _COLUMNS] = percent[_INNER]
-            if self.slope_deg is not None:
-                flat = model.flat(self.slope_deg[top : top + _ROWS])
-                filtered += int(np.count_nonzero(flat & cutout.valid[_INNER] & (strip > 50)))
-                strip *= ~flat
-            strip[~cutout.valid[_INNER]] = NO_DATA
-            preview.append(cutout.values[_INNER][:, -top % step :: step, ::step].copy())
-            progress((top + len(strip)) / rows)
+        waiting: deque[Future[int]] = deque()
+        # BLAS's own threads would spin between its small products, and take the cores from these.
+        with threadpool_limits(1), ThreadPoolExecutor(_THREADS) as pool:
+            for top in range(0, rows, _ROWS):
+                cutout, strip = self._cutout(top, 0, _ROWS, columns), confidence[top : top + _ROWS]
+                waiting.append(pool.submit(self._classify_strip, cutout, features, model, strip))
+                preview.append(cutout.values[_INNER][:, -top % step :: step, ::step].copy())
+                if len(waiting) > _THREADS:
+                    filtered += waiting.popleft().result()
+                progress((top + len(strip)) / rows)
+        filtered += sum(each.result() for each in waiting)
         return Classified(confidence, filtered, np.concatenate(preview, axis=1), step)
+
+    def _classify_strip(
+        self, cutout: Cutout, features: Features, model: Model, strip: NDArray[np.uint8]
+    ) -> int:
+        """Fills `strip` with confidence, and counts the pixels that the slope filter takes away."""
+        valid, filtered = cutout.valid[_INNER], 0
+        for left in range(0, strip.shape[1], _COLUMNS):
+            block = np.s_[..., left : left + _COLUMNS + 2 * HALO]
+            layers = features(cutout.values[block].astype(np.float32), cutout.valid[block])
+            margin = model.classifier.margin(layers.reshape(len(layers), -1))
+            strip[:, left : left + _COLUMNS] = model.confidence_pct(margin).reshape(layers.shape[1:])[_INNER]
+        if self.slope_deg is not None:
+            flat = model.flat(self.slope_deg[cutout.top : cutout.top + len(strip)])
+            filtered = int(np.count_nonzero(flat & valid & (strip > 50)))
+            strip *= ~flat
+        strip[~valid] = NO_DATA
+        return filtered
 
     def _cutout(self, top: int, left: int, rows: int, columns: int) -> Cutout:
         source = self.source

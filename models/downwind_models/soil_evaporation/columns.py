@@ -21,8 +21,8 @@ _ROLES = {
     "humidity": re.compile(r"^(?!.*soil).*(humid|\b(rh|rhu|hum)\b)|相对湿度|空气湿度|^湿度"),
     "radiation": re.compile(r"radiation|irradiance|\b(solar|s?rad|netrad|sw in|swdown|rs|rg|rn)\b|辐射"),
     "air_temperature": re.compile(
-        r"\bair ?t(emp|\b)|^(ta|t ?air|t ?mean|t ?avg|t2m)\b|^(mean )?temp(erature)?( (c|f|k|degc|air|mean))?$"
-        r"|气温|空气温度"
+        r"\bair ?t(emp|\b)|^(ta|t ?air|t ?mean|t ?avg|t2m)\b"
+        r"|^(mean )?temp(erature)?( (c|f|k|degc|air|mean))?$|气温|空气温度"
     ),
 }
 _EXTREME = re.compile(r"\b(max|min)|最高|最低")

@@ -73,7 +73,7 @@ class Forecaster:
     interval: Interval
 
     def predict(self, day: Floats, inputs: Floats) -> Forecast:
-        """`day` rises, in whole days on the training's calendar. `inputs` is by day and input, NaN in gaps."""
+        """`day` rises, in whole days of the training calendar. `inputs` is by day and input, NaN in gaps."""
         bridged = self.features.bridged(day, inputs)
         histories = {
             at: replace(own, usual=self.histories[at].usual).beside(self.histories[at])

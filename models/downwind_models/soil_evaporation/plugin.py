@@ -41,7 +41,7 @@ class EvaporationInputs(TableInputs):
         default=None,
         min_length=1,
         max_length=MOST_FEATURES,
-        description="The input columns. By default all numeric ones but dates, row numbers and quality flags.",
+        description="The input columns. By default all with numbers but dates, row numbers and flags.",
     )
     preset: Preset = "default"
     derived: list[Derived] | None = Field(

@@ -120,7 +120,7 @@ class Problem:
         return Parameters(kept, c * self._spread, gamma / variance, epsilon * self._spread)
 
     def dual(self, parameters: Parameters, kernel: Floats | None = None) -> tuple[Floats, float]:
-        """Each row's dual coefficient, and the offset. A ready `kernel` is quicker, where it fits in memory."""
+        """Each row's dual coefficient, and the offset. A ready `kernel` is quicker, if memory allows."""
         # LIBSVM's tolerance is absolute, so it gets a target with a standard deviation of 1.
         svr = SVR(
             kernel="rbf" if kernel is None else "precomputed",

@@ -126,7 +126,7 @@ def _gaps(report: Report, model: Model, days: Days) -> None:
     if not missing.any():
         return
     report.note(
-        f"{days.file.name}: {missing.any(axis=1).sum():,} of {len(missing):,} days have gaps in their inputs. "
+        f"{days.file.name}: {missing.any(axis=1).sum():,} of {len(missing):,} days have gaps in an input. "
         f"Between values up to {LONGEST_SPAN_DAYS} days apart a gap is interpolated. Longer gaps, and those "
         "in precipitation, are estimated from the day's other inputs. A gap widens its day's interval."
     )

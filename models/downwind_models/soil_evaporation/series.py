@@ -31,18 +31,23 @@ def already_interpolated(day: Floats, values: Floats) -> Mask:
     at, known = day[rows], values[rows]
     if len(rows) < 10:
         return found
-    # Rounding to a last digit leaves a straight line's second difference at 0 or 1 of that digit.
+    # Rounding to a digit leaves a straight line's second difference at 0 or 1 of that digit, or rarely 2.
     digit = max(_last_digit(known), 1e-6 * float(np.abs(known).max()))
     daily = at[2:] - at[:-2] == 2
-    straight = daily & (np.abs(np.diff(known, 2)) < 1.5 * digit)
+    bend = np.abs(np.diff(known, 2))
+    straight = daily & (bend < 1.5 * digit)
     # A frozen soil is flat for weeks, so only days on a slope are evidence.
     sloping = np.abs(known[2:] - known[:-2]) > 3.5 * digit
-    if straight[sloping].sum() < max(8, 0.45 * sloping.sum()):
+    # A smooth curve is straight from day to day too, but has no corners between straight days.
+    sharp = daily & (bend > 2.5 * digit)
+    corners = sharp[1:-1] & straight[:-2] & straight[2:]
+    if straight[sloping].sum() < max(10, 0.45 * sloping.sum()) or corners.sum() < 4:
         return found
-    # A smooth curve is straight from day to day too, but has no corners from which to draw it again.
-    corner = np.r_[True, ~straight, True]
-    if np.median(np.abs(np.interp(at, at[corner], known[corner]) - known)[~corner]) <= digit:
-        found[rows[~corner]] = True
+    # Rounding hides a gentle corner. Where the sharp ones keep to a round of visits, so does that one.
+    visits = at[1:-1][sharp].astype(int)
+    if 2 < (round_days := np.gcd.reduce(np.diff(visits))) <= LONGEST_SPAN_DAYS:
+        straight = daily & ((at[1:-1] - visits[0]) % round_days != 0)
+    found[rows[1:-1][straight]] = True
     return found
 
 

@@ -14,7 +14,7 @@ from downwind_models.soil_evaporation.regression import Problem
 from downwind_models.soil_evaporation.series import Floats, interpolated
 
 BLOCKS = 5
-# An SVR's time grows with the square of its rows or faster, so the swarm sees an even sample of a long record.
+# An SVR's time grows with the square of its rows or faster, so the swarm sees a sample of a long record.
 TUNING_DAYS = 300
 
 Rows = NDArray[np.intp]
@@ -35,14 +35,14 @@ class Search:
 
     @property
     def rough(self) -> "Search":
-        """For the flights that only serve to score. Finer lattices lower the error by a few percent at most."""
+        """For the flights that only serve to score, which a finer lattice would make much slower."""
         return replace(self, steps=self.steps[:1])
 
 
 SEARCHES = {
     # Wider bounds let the swarm fit the chance features of a few winters.
     "default": Search(False, SwarmSettings(12, 15), (-0.5, -0.7, 0.1, 0.5), (0.5, 0.2, 0.6, 1), (0.1,)),
-    "paper": Search(True, SwarmSettings(20, 200), (-1, -3), (2, 1), (0.25, 0.05, 0.01, 0.001)),
+    "paper": Search(True, SwarmSettings(20, 200), (-2, -3), (2, 1), (0.25, 0.05, 0.01, 0.001)),
 }
 
 
@@ -84,7 +84,7 @@ def _thinned(rows: Rows, most: int | None) -> Rows:
 
 
 class Fold:
-    """A problem and the rows that it is scored on, with their distances kept from one particle to the next."""
+    """A problem and the rows that it is scored on, with their distances kept for the next particle."""
 
     def __init__(self, problem: Problem, columns: Floats, measured: Floats) -> None:
         self._problem, self._measured = problem, measured
@@ -112,6 +112,8 @@ def tune(
     for rest, block in season.folds():
         rows = _thinned(block, TUNING_DAYS)
         folds.append(Fold(rest.problem(search, TUNING_DAYS), season.columns[rows], season.measured[rows]))
+    # A sample cannot place the whole record's optimum finely, and its fits are the slowest.
+    steps = search.steps[:2] if len(season.training()[0]) > TUNING_DAYS else search.steps
     tried: dict[tuple[float, ...], float] = {}
     iterations, rounds = count(), search.swarm.iterations + 1
 
@@ -125,7 +127,7 @@ def tune(
     def cost(positions: Floats) -> Floats:
         iteration = next(iterations)
         progress(iteration / rounds)
-        step = search.steps[iteration * len(search.steps) // rounds]
+        step = steps[iteration * len(steps) // rounds]
         points = ((positions / step).round() * step).round(9)
         return np.array([error(tuple(point)) for point in points.tolist()])
 

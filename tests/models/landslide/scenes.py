@@ -40,7 +40,7 @@ def whole_run(out, **given):
     )
 
 
-def confidence_of(**given):
+def classified(**given):
     """By kcpso alone, with no scores and no report."""
     inputs, rng = validate_inputs(LANDSLIDE, given, on_disk), np.random.default_rng(0)
     with run.open_scene(inputs) as scene:
@@ -50,7 +50,11 @@ def confidence_of(**given):
             model = prepared.fitter.labelled(points, samples.landslide, "kcpso", rng)
         else:
             model = prepared.fitter.unlabelled("kcpso", rng)
-        return scene.classify(prepared.features, model, lambda share: None).confidence_pct
+        return scene.classify(prepared.features, model, lambda share: None)
+
+
+def confidence_of(**given):
+    return classified(**given).confidence_pct
 
 
 def f1(found):

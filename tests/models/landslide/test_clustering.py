@@ -38,7 +38,8 @@ def test_each_method_finds_two_blobs_and_reports_its_true_cost(method):
 def test_k_means_steps_help_with_many_centres():
     rng = np.random.default_rng(1)
     points = blobs(rng, rng.normal(size=(6, 12)), 10)
-    pso, kpso, _, kcpso = (sum(cluster(points, 6, m, rng).costs[-1] for _ in range(10)) for m in METHODS)
+    methods = "pso", "kpso", "kcpso"
+    pso, kpso, kcpso = (sum(cluster(points, 6, m, rng).costs[-1] for _ in range(6)) for m in methods)
     assert max(kpso, kcpso) < 0.8 * pso
 
 

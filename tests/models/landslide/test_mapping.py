@@ -3,6 +3,7 @@ import pytest
 from PIL import Image
 from rasterio.features import rasterize
 
+from downwind_models import pictures
 from downwind_models.errors import InputError
 from downwind_models.files.geo_export import write_raster
 from downwind_models.files.outline import read_area
@@ -12,9 +13,15 @@ from downwind_models.landslide.features import NeighbourhoodFeatures, PaperFeatu
 from downwind_models.landslide.inventory import take_inventory
 from downwind_models.landslide.plugin import METHODS
 from tests.models.files.maps import grid_of
-from tests.models.landslide.scenes import confidence_of, f1, the_valley, valley_files, whole_run
+from tests.models.landslide.scenes import classified, confidence_of, f1, the_valley, valley_files, whole_run
 
 VALLEY = the_valley()
+
+
+@pytest.fixture(autouse=True)
+def no_rendering(monkeypatch):
+    """Pictures are drawn here, and rendered in the test of the plugin contract."""
+    monkeypatch.setattr(pictures, "png", lambda figure: b"")
 
 
 @pytest.fixture
@@ -79,11 +86,13 @@ def test_what_lies_under_clouds_changes_nothing(given, tmp_path):
     assert ((clear > 50) == VALLEY.scars)[~clouds].mean() > 0.97
 
 
-def test_windows_leave_no_seams(given, monkeypatch):
-    whole = confidence_of(**given).astype(int)
+def test_windows_leave_no_seams_and_the_same_count_of_filtered_pixels(given, monkeypatch):
+    whole = classified(**given)
     monkeypatch.setattr(scene, "_ROWS", 39)
     monkeypatch.setattr(scene, "_COLUMNS", 66)
-    assert np.abs(confidence_of(**given) - whole).max() <= 1
+    strips = classified(**given)
+    assert np.abs(strips.confidence_pct.astype(int) - whole.confidence_pct).max() <= 1
+    assert strips.filtered == whole.filtered > 0
 
 
 @pytest.mark.parametrize(

@@ -13,6 +13,7 @@ from sklearn.svm import SVR
 
 from downwind_models.errors import InputError
 from downwind_models.optimize.swarm import SwarmSettings
+from downwind_models.soil_evaporation import tuning
 from downwind_models.soil_evaporation.features import Features
 from downwind_models.soil_evaporation.forecaster import fit
 from downwind_models.soil_evaporation.tuning import SEARCHES, Fold, Season, tune
@@ -55,6 +56,13 @@ def test_the_swarm_lowers_the_error_of_a_pipeline_fitted_inside_each_block():
     predicted = cross_val_predict(pipeline(flown.best), inputs, measured, cv=KFold(5))
     assert flown.costs[-1] == pytest.approx(np.mean((predicted - measured) ** 2), rel=0.01)
     assert flown.costs[-1] < flown.costs[0]
+
+
+def test_a_long_record_is_tuned_on_a_sample_and_no_finer_than_that_can_tell(monkeypatch):
+    monkeypatch.setattr(tuning, "TUNING_DAYS", 20)
+    search = replace(SEARCHES["paper"], swarm=SwarmSettings(4, 7))
+    best = tune(Season(*arrays(60), Features(9)), search, np.random.default_rng(0)).best
+    assert_allclose(best / 0.05, (best / 0.05).round())
 
 
 def test_the_swarm_scores_the_very_model_that_is_then_fitted():

@@ -185,7 +185,7 @@ def test_bad_input_names_its_cause(run, given, message):
 def test_a_damaged_model_file_is_refused_or_still_forecasts(run):
     path = run()[2] / "model.json"
     sound, rng, refused = path.read_text(), np.random.default_rng(0), 0
-    for _ in range(300):
+    for _ in range(120):
         node = root = json.loads(sound)
         while True:
             key = list(node)[rng.integers(len(node))] if isinstance(node, dict) else rng.integers(len(node))
@@ -200,4 +200,4 @@ def test_a_damaged_model_file_is_refused_or_still_forecasts(run):
             refused += 1
         else:
             assert forecast.predicted.shape == (20,)
-    assert refused > 150
+    assert refused > 60

@@ -32,7 +32,15 @@ def test_days_drawn_between_weekly_measurements_are_found(places, seed):
     drawn = np.interp(day, day[::7], evaporation[::7]).round(places)
     found = already_interpolated(day, drawn)
     assert found[day % 7 != 0].all()
-    assert (~found).sum() >= 12
+    assert not found[::7].any()
+
+
+def test_days_drawn_between_uneven_visits_are_found():
+    day, _, evaporation = arrays(120)
+    visits = np.r_[0, np.random.default_rng(0).integers(5, 10, 15).cumsum(), 119]
+    found = already_interpolated(day, np.interp(day, visits, evaporation[visits]).round(2))
+    assert np.delete(found, visits).all()
+    assert (~found).sum() >= 10
 
 
 @pytest.mark.parametrize("places", [1, 2, 3])
