@@ -1,96 +1,20 @@
-"""The dashboard in a real Chromium, against a real server. Run `npm run build` in web/ after changing it."""
+"""The dashboard in a real Chromium, against a real server."""
 
-import base64
 import re
-import shutil
 import signal
 import time
 
-import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
+from tests.support.browser import allow_failed_requests, button, panel, visit
 from tests.support.server import Server, wait_for
+from tests.system.maps import painted, reading
 
-CLEAN = {"so2_ppm": 0.01, "co_ppm": 1, "no2_ppm": 0.01, "h2s_ppm": 0.01, "nh3_ppm": 1, "hcn_ppm": 0.01}
-
-COUNT_PIXELS = """async ([png, grade]) => {
-    const image = await createImageBitmap(new Blob([Uint8Array.from(atob(png), (c) => c.charCodeAt(0))]));
-    const pen = new OffscreenCanvas(image.width, image.height).getContext("2d");
-    const pixels = () => new Uint32Array(pen.getImageData(0, 0, image.width, image.height).data.buffer);
-    pen.fillStyle = getComputedStyle(document.documentElement).getPropertyValue(`--${grade}`);
-    pen.fillRect(0, 0, 1, 1);
-    const [colour] = pixels();
-    pen.drawImage(image, 0, 0);
-    return pixels().filter((pixel) => pixel === colour).length;
-}"""
 COUNT_BEEPS = """
     window.beeps = 0;
     const start = OscillatorNode.prototype.start;
     OscillatorNode.prototype.start = function (when) { window.beeps++; start.call(this, when); };
 """
-
-expect.set_options(timeout=60_000)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        chromium = shutil.which("chromium")
-        assert chromium, "these tests need chromium on PATH"
-        # A machine with no graphics card draws WebGL in software.
-        yield playwright.chromium.launch(executable_path=chromium, args=["--enable-unsafe-swiftshader"])
-
-
-@pytest.fixture
-def errors():
-    """What the console reported. A test that provokes failed requests takes those out."""
-    return []
-
-
-@pytest.fixture
-def page(browser, errors):
-    page = browser.new_page(viewport={"width": 1320, "height": 800}, timezone_id="America/Lima")
-    page.set_default_timeout(60_000)
-    requested = set()
-    page.on("console", lambda message: message.type == "error" and errors.append(message.text))
-    page.on("pageerror", lambda error: errors.append(str(error)))
-    page.context.on("request", lambda request: requested.add(request.url.removeprefix("blob:").split("/")[2]))
-    yield page
-    page.close()
-    assert errors == []
-    assert len(requested) == 1, "the page asked something of another host"
-
-
-def allow_failed_requests(errors):
-    errors[:] = [error for error in errors if not error.startswith("Failed to load resource")]
-
-
-def visit(page, server, route, token=None):
-    headers = {"X-Requested-With": "downwind"}
-    assert page.request.post(
-        f"{server.url}/api/v1/session", data={"token": token or server.token}, headers=headers
-    ).ok
-    page.goto(f"{server.url}/#/sites/{route}")
-    expect(page.get_by_role("banner").get_by_role("status")).to_have_text("Live")
-
-
-def reading(north_m=0, east_m=0, ago_s=0, **values):
-    place = {"lat": 39.06 + north_m / 111_132, "lon": 117.14 + east_m / 86_500, "height_m": 1.5}
-    return {"time": time.time() - ago_s, **place, **CLEAN, **values}
-
-
-def panel(page, name):
-    return page.get_by_role("region", name=name)
-
-
-def button(within, name):
-    return within.get_by_role("button", name=name, exact=True)
-
-
-def painted(page, grade):
-    """How many of the map's pixels have that grade's colour."""
-    png = base64.b64encode(page.screenshot(clip=page.locator(".map-area").bounding_box())).decode()
-    return page.evaluate(COUNT_PIXELS, [png, grade])
 
 
 def test_zones_appear_live_and_only_at_their_height(page, server):
@@ -109,12 +33,15 @@ def test_zones_appear_live_and_only_at_their_height(page, server):
     expect(page.get_by_role("figure")).to_have_count(6)
     expect(page.get_by_role("figure", name="H₂S")).to_contain_text("peak 75")
     button(page, "Show on map").click()
-    expect(page.get_by_role("complementary", name="Zone")).to_contain_text(re.compile("Severe.*H2S.*75.*50"))
+    expect(page.get_by_role("complementary", name="Zone")).to_contain_text(re.compile("Severe.*H.S.*75.*50"))
 
     button(page, "10–30 m").click()
     expect(page.get_by_text("Showing 10–30 m above ground")).to_be_visible()
     expect(page.get_by_text("No zones at this height yet")).to_be_visible()
     assert painted(page, "safe") == 0
+    button(page, "3–10 m").click()
+    expect(page.get_by_text("Showing 3–10 m above ground")).to_be_visible()
+    expect(page.locator("data[value=safe]")).to_have_text("0")
 
 
 def test_a_zone_turns_from_green_and_a_late_reading_moves_no_drone(page, server):
@@ -151,11 +78,11 @@ def test_nothing_is_green_without_the_server_and_the_page_recovers(page, errors,
 
         # After an HTTP error, as from a proxy, EventSource gives up for good.
         with page.expect_response(lambda response: response.status == 502):
-            page.route("**/stream?*", lambda route: route.fulfill(status=502))
+            page.route("**/stream", lambda route: route.fulfill(status=502))
             server.kill()
         server.start()
         server.send(drone, reading(0, 20, co_ppm=7.5))
-        page.unroute("**/stream?*")
+        page.unroute("**/stream")
         expect(banner).to_be_hidden()
         expect(page.locator("data[value=safe]")).to_have_text("2")
         expect(panel(page, "Latest readings")).to_contain_text("7.5")

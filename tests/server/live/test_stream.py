@@ -2,29 +2,60 @@
 
 import time
 
-from tests.support.air import ago, reading
+from downwind_models.gas.grades import GRADE_NAMES
+from tests.support.air import ago, reading, rfc3339
 from tests.support.stream import stream
 
 
-def shown(zones):
-    return [feature["properties"]["grade"] for feature in zones["features"]]
+def shown(zones, band=0):
+    looks = zones["looks"]
+    return [
+        GRADE_NAMES[grade] for id, grade in zip(looks["id"], looks["grade"], strict=True) if id % 16 == band
+    ]
 
 
 def test_the_picture_comes_whole_and_then_by_its_changes(any_server):
     site = any_server.add_site()
     device = any_server.add_device(site)
     any_server.send(device, [reading(ago(200)), reading(ago(10), 1)])
-    with stream(any_server, site) as events, stream(any_server, site, height_m=50) as aloft:
+    with stream(any_server, site) as events, stream(any_server, site, gas="co") as co:
         first = events.next("zones")
-        assert (first["reset"], shown(first), shown(aloft.next("zones"))) == (True, ["safe", "safe"], [])
+        assert (first["reset"], shown(first), first["worst"]) == (True, ["safe", "safe"], [])
+        assert co.next("zones") == first
         any_server.send(device, reading(ago(0), 2, "severe", seq=7))
         seen = {}
         for name, data in events:
             seen[name] = data
             if {"zones", "readings", "alarms"} <= seen.keys():
                 break
+        for_co = co.next("zones")
     assert [(item["seq"], item["grade"]) for item in seen["readings"]["items"]] == [(7, "severe")]
     assert (seen["zones"]["reset"], shown(seen["zones"])) == (False, ["unknown", "severe"])
+    assert (shown(for_co), for_co["looks"]["worse_grade"]) == (["unknown", "unknown"], [0, 4])
+    assert [zone["properties"]["gas"] for zone in for_co["worst"]] == ["so2"]
+
+
+def test_a_worse_reading_in_the_worst_zone_is_news_though_the_map_looks_the_same(server):
+    site = server.add_site()
+    device = server.add_device(site)
+    server.send(device, [reading(ago(9), so2_ppm=2), reading(ago(8), 1, so2_ppm=1, height_m=20)])
+    with stream(server, site) as events:
+        first = events.next("zones")
+        server.send(device, reading(ago(1), so2_ppm=9))
+        then = events.next("zones")
+    assert (shown(first), shown(first, band=2), shown(then)) == (["moderate"] * 2, ["moderate"], [])
+    assert [zone["properties"]["value_ppm"] for zone in then["worst"]] == [9, 1]
+
+
+def test_the_wind_is_a_mean_of_directions_and_only_a_recent_one(server):
+    site = server.add_site()
+    device = server.add_device(site)
+    blown = [(1000, 90), (999, 270), (20, 350), (10, 20)]
+    server.send(device, [reading(ago(s), wind_speed_ms=3, wind_from_deg=deg) for s, deg in blown])
+    server.send(device, reading(ago(1), wind_speed_ms=30))
+    now, earlier, between = (server.get(f"sites/{site}/wind", to=rfc3339(ago(s))) for s in (0, 990, 500))
+    assert (now["from_deg"], now["speed_ms"], now["readings"]) == (5, 3, 2)
+    assert (earlier["from_deg"], between) == (None, None)
 
 
 def test_green_runs_out_on_the_screen_with_no_new_reading(server):

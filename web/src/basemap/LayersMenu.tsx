@@ -1,5 +1,3 @@
-import { useMutation } from "@tanstack/react-query";
-import { useState } from "react";
 import { refresh, request } from "../api/client";
 import { useRole } from "../api/queries";
 import { useSite } from "../live/context";
@@ -7,10 +5,9 @@ import { Card } from "../map/Card";
 import { useMap } from "../map/context";
 import { parsePosition } from "../map/geometry";
 import { words as mapWords } from "../map/words";
-import { t } from "../text";
+import { Ask } from "../ui/Dialog";
 import { Form, Input, text } from "../ui/form";
-import { Icon, IconButton } from "../ui/Icon";
-import { Failure } from "../ui/layout";
+import { Icon } from "../ui/Icon";
 import { type BaseMap, baseMapsPath, canBeShown, GRID, OSM, type useBaseMaps } from "./baseMaps";
 import type { Tool } from "./Ground";
 import { words } from "./words";
@@ -73,22 +70,10 @@ export function LayersMenu({ baseMaps, onTool }: Props) {
 function Row({ baseMap, baseMaps: { shown, choose }, onTool }: Props & { baseMap: BaseMap }) {
   const { site } = useSite();
   const mayChange = useRole().isOperator && baseMap !== OSM;
-  const [isAsking, setAsking] = useState(false);
-  const removing = useMutation({
-    mutationFn: () => request("DELETE", `${baseMapsPath(site.id)}/${baseMap.id}`),
-    onSuccess: () => refresh("site"),
-  });
-  if (isAsking)
-    return (
-      <div className="asking">
-        <p>{words.confirm(baseMap.name)}</p>
-        <button disabled={removing.isPending} onClick={() => removing.mutate()}>
-          {words.remove}
-        </button>
-        <button onClick={() => setAsking(false)}>{t.cancel}</button>
-        <Failure error={removing.error} />
-      </div>
-    );
+  async function remove() {
+    await request("DELETE", `${baseMapsPath(site.id)}/${baseMap.id}`);
+    await refresh("site");
+  }
   return (
     <div>
       <label className="tick">
@@ -104,10 +89,14 @@ function Row({ baseMap, baseMaps: { shown, choose }, onTool }: Props & { baseMap
         {!canBeShown(baseMap) && <span className="tag caution">{words.unplaced}</span>}
       </label>
       {mayChange && baseMap.kind === "plan" && (
-        <IconButton name="move" label={words.placeOne(baseMap.name)} onClick={() => onTool(baseMap)} />
+        <button className="link" onClick={() => onTool(baseMap)}>
+          {words.placeIt}
+        </button>
       )}
       {mayChange && (
-        <IconButton name="trash" label={words.removeOne(baseMap.name)} onClick={() => setAsking(true)} />
+        <Ask label={words.remove} className="link" submit={words.remove} onSubmit={remove}>
+          <p>{words.confirm(baseMap.name)}</p>
+        </Ask>
       )}
     </div>
   );

@@ -9,8 +9,7 @@ const en = {
   note: "Base maps are grey, so that colour only ever means a grade. An online map’s provider learns what area you view.",
   remove: "Remove",
   confirm: (name: string) => `Remove “${name}” for everyone?`,
-  removeOne: (name: string) => `Remove ${name}`,
-  placeOne: (name: string) => `Place ${name}`,
+  placeIt: "Place",
   failed: {
     online: "Some tiles did not load: no internet, or the provider refuses",
     file: "The base map could not be read",
@@ -54,8 +53,7 @@ export const words = pick(en, {
   note: "底图以灰度显示，颜色只表示等级。使用在线地图时，其提供方会得知您查看的范围。",
   remove: "删除",
   confirm: (name) => `为所有人删除“${name}”？`,
-  removeOne: (name) => `删除 ${name}`,
-  placeOne: (name) => `定位 ${name}`,
+  placeIt: "定位",
   failed: { online: "部分瓦片未能加载：没有网络，或被提供方拒绝", file: "无法读取底图" },
   add: {
     title: "添加底图",

@@ -13,10 +13,10 @@ interface Props {
 export function Card({ label, heading = label, onClose, children }: Props) {
   return (
     <aside className="map-card" aria-label={label}>
-      <h3>
+      <h2>
         {heading}
         <IconButton name="cross" label={t.close} onClick={onClose} />
-      </h3>
+      </h2>
       {children}
     </aside>
   );

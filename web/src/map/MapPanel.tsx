@@ -13,6 +13,8 @@ import { Measured } from "./Measured";
 import type { Scene, View } from "./view";
 import { words } from "./words";
 
+const STRETCHES = [1, 3, 10];
+
 /** The map with its controls. `children` lie on the map, and may use `useMap`. */
 export function MapPanel({ scene, view, children }: { scene: Scene; view: View; children: ReactNode }) {
   const { site } = useSite();
@@ -41,7 +43,15 @@ export function MapPanel({ scene, view, children }: { scene: Scene; view: View; 
           ))}
         </select>
         {isSolid ? (
-          <span className="quiet">{words.map.allHeights}</span>
+          <>
+            <span className="quiet">{words.map.allHeights}</span>
+            <Choice
+              label={words.map.stretch}
+              options={STRETCHES.map((times) => [times, `${times}×`])}
+              value={view.stretch}
+              onChange={view.setStretch}
+            />
+          </>
         ) : (
           <Choice
             label={words.map.height}

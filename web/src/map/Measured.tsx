@@ -20,8 +20,9 @@ export function Measured({ scene, view, isBusy }: { scene: Scene; view: View; is
   const map = useMap();
   const { zones, drones, clean, past } = scene;
   const { band, isSolid, selected } = view;
+  const lift = isSolid ? view.stretch : 0;
   const floor = useMemo(() => zones?.filter((zone) => zone.band === band) ?? [], [zones, band]);
-  const blocks = useMemo(() => (isSolid && zones ? blocksOf(site, zones) : []), [site, zones, isSolid]);
+  const blocks = useMemo(() => (lift && zones ? blocksOf(site, zones, lift) : []), [site, zones, lift]);
   const zone = useMemo(
     () => [...blocks, ...floor].find(({ id }) => id === selected),
     [blocks, floor, selected],
@@ -35,15 +36,13 @@ export function Measured({ scene, view, isBusy }: { scene: Scene; view: View; is
     return extentOf([...corners, ...(site.boundary ?? [])]);
   }, [zones, site.boundary]);
   const extent =
-    past?.extent ??
-    surveyed ??
-    extentOf(drones.flatMap(({ fixes }) => fixes.map((fix) => pointOf(fix, false))));
+    past?.extent ?? surveyed ?? extentOf(drones.flatMap(({ fixes }) => fixes.map((fix) => pointOf(fix))));
   const isKnown = zones !== null;
 
   useLayoutEffect(() => map.camera.setSolid(isSolid), [map, isSolid]);
   useLayoutEffect(() => map.camera.follow(isKnown ? extent : null), [map, extent, isKnown]);
   useLayoutEffect(() => map.showZones(floor, blocks, clean), [map, floor, blocks, clean]);
-  useLayoutEffect(() => map.showDrones(drones, isSolid), [map, drones, isSolid]);
+  useLayoutEffect(() => map.showDrones(drones, lift), [map, drones, lift]);
   useLayoutEffect(() => map.showSelected(zone), [map, zone]);
   const reveal = useEffectEvent(() => zone && map.camera.reveal(centreOf(zone)));
   useEffect(() => void reveal(), [zone?.id]);
@@ -54,7 +53,7 @@ export function Measured({ scene, view, isBusy }: { scene: Scene; view: View; is
         drones.map(({ id, fixes, note }) => {
           const fix = fixes.at(-1) as Fix;
           return (
-            <Pin key={id} at={pointOf(fix, isSolid)}>
+            <Pin key={id} at={pointOf(fix, lift)}>
               <span className="map-label drone-label">
                 {[id, isSolid && height(fix.heightM), note].filter(Boolean).join(" · ")}
               </span>

@@ -36,7 +36,7 @@ export function ZoneCard({ zone, gas, scene: { clean, past }, onClose }: Props) 
     gcTime: 0,
   });
   const facts = data?.properties.grade === zone.grade ? data.properties : null;
-  const look = zone.grade === "safe" ? clean : zone.grade;
+  const look = zone.grade === "safe" ? clean : (zone.worse ?? zone.grade);
   const heading =
     look === "was-safe" ? (
       <span className="grade">
@@ -48,8 +48,8 @@ export function ZoneCard({ zone, gas, scene: { clean, past }, onClose }: Props) 
     );
   return (
     <Card label={words.zone.title} heading={heading} onClose={onClose}>
+      {gas && zone.worse && <p className="quiet">{words.zone.otherGas(t.gases[gas])}</p>}
       <p>{zone.grade === "safe" && clean === "unknown" ? words.zone.offline : facts && said(facts.reason)}</p>
-      {zone.worse && <Notice tone="error">{words.zone.allGases(t.grades[zone.worse])}</Notice>}
       {zone.showsThrough && <Notice tone="warning">{words.zone.showsThrough}</Notice>}
       {zone.stale && <Notice tone="warning">{words.zone.stale}</Notice>}
       <Failure error={error} />
@@ -99,7 +99,7 @@ function Facts({ zone, facts }: { zone: Zone; facts: ZoneFacts }) {
           ))}
         </tbody>
       </table>
-      <h4>{words.zone.memberships}</h4>
+      <h3>{words.zone.memberships}</h3>
       <dl className="stacked">
         {(["safe", ...HAZARDS] as const).map((grade) => (
           <Fact key={grade} label={t.grades[grade]}>

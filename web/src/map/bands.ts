@@ -15,7 +15,10 @@ export function bandSpan({ band_edges_m: edges }: Site, band: number) {
 }
 
 /** Each hazard in the band where it was measured. */
-export const blocksOf = (site: Site, zones: Zone[]) =>
+export const blocksOf = (site: Site, zones: Zone[], lift: number) =>
   zones
     .filter((zone) => rank(zone.grade) > rank("unknown") && !zone.showsThrough)
-    .map((zone): Block => ({ ...zone, ...bandSpan(site, zone.band) }));
+    .map((zone): Block => {
+      const { lowM, highM } = bandSpan(site, zone.band);
+      return { ...zone, lowM: lift * lowM, highM: lift * highM };
+    });

@@ -78,6 +78,9 @@ export class Camera {
   }
 
   private show(extent: Extent) {
-    this.map.fitBounds(extent, { ...FIT, bearing: this.map.getBearing(), animate: false });
+    const { map } = this;
+    map.fitBounds(extent, { ...FIT, bearing: map.getBearing(), animate: false });
+    // MapLibre fits as if from straight above, and tilted ground takes less room.
+    if (map.getPitch() > 0) map.setZoom(map.getZoom() + 0.3);
   }
 }

@@ -14,14 +14,11 @@ export interface Drone {
   note?: string;
 }
 
-export const pointOf = ({ lon, lat, heightM }: Fix, isSolid: boolean): Point => [
-  lon,
-  lat,
-  isSolid ? (heightM ?? 0) : 0,
-];
+/** `lift` is how many metres a metre of height is drawn as: 0 on a flat map. */
+export const pointOf = ({ lon, lat, heightM }: Fix, lift = 0): Point => [lon, lat, lift * (heightM ?? 0)];
 
 /** Tracks, and over them each drone as a dot: filled if it is there, else hollow. */
-export function fleetStrokes(drones: Drone[], isSolid: boolean) {
+export function fleetStrokes(drones: Drone[], lift: number) {
   const [track, accent, ink, paper] = [
     colour("accent", 0.55),
     colour("accent"),
@@ -34,11 +31,11 @@ export function fleetStrokes(drones: Drone[], isSolid: boolean) {
     const parts: Point[][] = [];
     fixes.forEach((fix, i) => {
       if (fix.timeS - (fixes[i - 1]?.timeS ?? -Infinity) > MAX_GAP_S) parts.push([]);
-      parts.at(-1)?.push(pointOf(fix, isSolid));
+      parts.at(-1)?.push(pointOf(fix, lift));
     });
     for (const points of parts) if (points.length > 1) tracks.push({ points, widthPx: 1.2, colour: track });
-    const at = pointOf(fixes.at(-1) as Fix, isSolid);
-    if (isSolid) dots.push({ points: [[at[0], at[1]], at], widthPx: 1.5, colour: ink });
+    const at = pointOf(fixes.at(-1) as Fix, lift);
+    if (lift) dots.push({ points: [[at[0], at[1]], at], widthPx: 1.5, colour: ink });
     dots.push(
       { points: [at], widthPx: 16, colour: isThere ? paper : ink },
       { points: [at], widthPx: 12, colour: isThere ? accent : paper },

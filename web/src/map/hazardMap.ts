@@ -89,8 +89,8 @@ export class HazardMap {
     for (const solids of this.solids) solids.showBlocks(blocks);
   }
 
-  showDrones(drones: Drone[], isSolid: boolean) {
-    this.fleet.showStrokes(fleetStrokes(drones, isSolid));
+  showDrones(drones: Drone[], lift: number) {
+    this.fleet.showStrokes(fleetStrokes(drones, lift));
   }
 
   showSelected(zone: Zone | Block | undefined) {

@@ -27,10 +27,11 @@ export function useView() {
   const [gas, setGas] = useState<Gas | null>(null);
   const [chosenBand, setBand] = useState(0);
   const [isSolid, setSolid] = useState(false);
+  const [stretch, setStretch] = useState(3);
   const [selected, select] = useState<number | null>(null);
   // Under the solids lies the air that people breathe, since any other band would pass for it there.
   const band = isSolid || chosenBand >= site.band_edges_m.length ? 0 : chosenBand;
-  return { gas, setGas, band, setBand, isSolid, setSolid, selected, select };
+  return { gas, setGas, band, setBand, isSolid, setSolid, stretch, setStretch, selected, select };
 }
 
 export type View = ReturnType<typeof useView>;

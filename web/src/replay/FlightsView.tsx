@@ -1,5 +1,7 @@
 import { useState } from "react";
+import { refresh } from "../api/client";
 import { type Concentrations, GASES } from "../api/types";
+import { ImportFile } from "../imports/ImportFile";
 import { useSite } from "../live/context";
 import { href, useRoute } from "../shell/route";
 import { t } from "../text";
@@ -40,6 +42,7 @@ function FlightList() {
   return (
     <main className="page flights past">
       <h1>{words.title}</h1>
+      <ImportFile onImported={() => void refresh("flights")} />
       <Panel
         title={words.count(query.data?.total ?? 0)}
         tools={<span className="quiet">{words.peaksNote}</span>}

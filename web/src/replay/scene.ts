@@ -31,7 +31,7 @@ export function useScene(device: string, flight: Period, atS: number, gas: Gas |
     [tracks.data],
   );
   const extent = useMemo(
-    () => extentOf(flown.find(({ id }) => id === device)?.fixes.map((fix) => pointOf(fix, false)) ?? []),
+    () => extentOf(flown.find(({ id }) => id === device)?.fixes.map((fix) => pointOf(fix)) ?? []),
     [flown, device],
   );
   const drones = useMemo(

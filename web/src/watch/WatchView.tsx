@@ -10,12 +10,14 @@ import { t } from "../text";
 import { Charts } from "./Charts";
 import { LatestReadings } from "./LatestReadings";
 import { Legend } from "./Legend";
+import { words } from "./words";
 import { Worst } from "./Worst";
 
 export function WatchView() {
   const view = useView();
   return (
     <main className="watch">
+      <h1 className="unseen">{words.title}</h1>
       <div className="side">
         <Worst band={view.band} onShow={view.select} />
         <AlarmList state="active" detailed={false} />

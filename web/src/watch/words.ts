@@ -1,6 +1,7 @@
 import { pick } from "../text/language";
 
 const en = {
+  title: "Live map",
   worst: {
     title: (band: string) => `Worst zone at ${band}`,
     nothing: "Nothing measured",
@@ -46,6 +47,7 @@ const en = {
 };
 
 export const words = pick(en, {
+  title: "实时地图",
   worst: {
     title: (band) => `${band} 最危险区域`,
     nothing: "尚无测量",
