@@ -17,7 +17,7 @@ _LOOKS = (
     (GRADE_COLOURS["safe"], GRADE_COLOURS["safe"], _X < 0),
     (GRADE_COLOURS["unknown"], "#4d5a69", (_X // 3 == _Y // 3) & (_X % 6 < 3)),
     (GRADE_COLOURS["light"], "#8f7400", (_X + _Y) % TILE_PX < 2),
-    (GRADE_COLOURS["moderate"], "#6b2e00", _Y % 5 == 0),
+    (GRADE_COLOURS["moderate"], "#6b2e00", _Y < 2),
     (GRADE_COLOURS["severe"], "#ffd5da", (_X == _Y) | (_X + _Y == TILE_PX)),
 )
 _TILES = np.array([2 * at + marks for at, (*_, marks) in enumerate(_LOOKS)], np.uint8)

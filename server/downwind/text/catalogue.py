@@ -1,8 +1,8 @@
 """English sentences into Chinese, by the templates in zh/. web/src/text/translate.ts does the same.
 
-In an English template `{#name}` stands for a number, `{name}` for text that is kept as it is, and `{~name}`
-for words that are translated in their turn. The Chinese has each as `{name}`.
-Neither ends in a full stop.
+In an English template `{#name}` stands for a number, `{!name}` for one word, `{name}` for any text, and
+`{~name}` for words that are translated in their turn. The Chinese has each as `{name}`. Neither ends in a
+full stop.
 """
 
 import json
@@ -15,19 +15,21 @@ from typing import Literal, NamedTuple
 Language = Literal["en", "zh"]
 Say = Callable[[str], str]
 
-SLOT = re.compile(r"\{([#~]?)([a-z_0-9]+)\}")
+SLOT = re.compile(r"\{([#!~]?)([a-z_0-9]+)\}")
 _LONGEST, _MOST_CLAUSES = 4000, 40
 _JOINT = re.compile(r"([.;:] |\.\Z|\n)")
 _CHINESE_JOINTS = {".": "。", ". ": "。", "; ": "；", ": ": "："}
 # Kept text lies within one clause, and translated words within one sentence.
 _PATTERNS = {
     "#": r"([-+]?[0-9]+(?:[.,][0-9]+)*(?:e[-+]?[0-9]+)?)",
+    "!": r"([^ \n]+)",
     "": r"((?:(?![.;:] |\.\Z)[^\n])*?)",
-    "~": r"((?:(?!\. |\.\Z)[^\n])*?)",
+    "~": r"((?:(?!\. |\.\Z)[^\n]){0,400}?)",
 }
 
 
 class _Template(NamedTuple):
+    telltale: str  # the longest of its words, which rules most messages out at a glance
     words: list[str]
     kinds: list[str]
     names: list[str]
@@ -65,12 +67,14 @@ def _filled(english: str) -> str | None:
     if english in entries():
         return entries()[english]
     for template in _templates():
-        if all(words in english for words in template.words) and (values := _values(template, english)):
+        if template.telltale in english and (values := _values(template, english)):
             return SLOT.sub(lambda slot: values[slot[2]], template.chinese)
     return None
 
 
 def _values(template: _Template, english: str) -> dict[str, str] | None:
+    if not all(words in english for words in template.words):
+        return None
     slots = (*(_PATTERNS[kind] for kind in template.kinds), "")
     pattern = "".join(re.escape(words) + slot for words, slot in zip(template.words, slots, strict=True))
     if not (match := re.fullmatch(pattern, english)):
@@ -83,5 +87,9 @@ def _values(template: _Template, english: str) -> dict[str, str] | None:
 def _templates() -> list[_Template]:
     """Those with the most words of their own come first."""
     split = ((SLOT.split(english), ours) for english, ours in entries().items())
-    templates = [_Template(parts[::3], parts[1::3], parts[2::3], ours) for parts, ours in split if parts[1:]]
+    templates = [
+        _Template(max(parts[::3], key=len), parts[::3], parts[1::3], parts[2::3], ours)
+        for parts, ours in split
+        if parts[1:]
+    ]
     return sorted(templates, key=lambda template: -sum(map(len, template.words)))

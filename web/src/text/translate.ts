@@ -1,13 +1,14 @@
 // The rules are those of server/downwind/text/catalogue.py, and a test holds the two together.
-const SLOT = /\{([#~]?)([a-z_0-9]+)\}/g;
+const SLOT = /\{([#!~]?)([a-z_0-9]+)\}/g;
 const LONGEST = 4000;
 const MOST_CLAUSES = 40;
 const JOINT = /([.;:] |\.$|\n)/;
 const CHINESE_JOINTS: Record<string, string> = { ".": "。", ". ": "。", "; ": "；", ": ": "：" };
 const PATTERNS: Record<string, string> = {
   "#": "([-+]?[0-9]+(?:[.,][0-9]+)*(?:e[-+]?[0-9]+)?)",
+  "!": "([^ \\n]+)",
   "": "((?:(?![.;:] |\\.$)[^\\n])*?)",
-  "~": "((?:(?!\\. |\\.$)[^\\n])*?)",
+  "~": "((?:(?!\\. |\\.$)[^\\n]){0,400}?)",
 };
 
 function template(english: string, chinese: string) {

@@ -43,7 +43,7 @@
   set text(size: 8.2pt)
   set par(leading: 0.5em)
   table(
-    columns: columns.map(column => if column.wide { 1fr } else { auto }),
+    columns: columns.map(column => if not column.wide { auto } else if column.right { 1fr } else { 2fr }),
     align: columns.map(column => top + if column.right { right } else { left }),
     // Words keep their distance from the numbers before them.
     inset: (x, _) => (

@@ -11,7 +11,7 @@
 #let small(body) = text(size: 7.4pt, fill: quiet, body)
 
 // A picture before a word, which leaves the line as high as it was.
-#let key(width, body) = box(width: width, height: 0.73em, place(horizon, body)) + sym.wj
+#let key(width, body) = box(width: width, height: 0.73em, place(horizon, body))
 
 // A string; a `stack` of cells; or `text`, perhaps `strong`, with a `swatch` before it, and a `lead` above or a `note` below.
 #let cell(it) = if type(it) == str { it } else if "stack" in it {
@@ -19,8 +19,7 @@
 } else {
   if "lead" in it { small(it.lead) + linebreak() }
   if "swatch" in it {
-    key(4.2mm, box(stroke: 0.3pt + quiet, image(it.swatch, width: 3mm, scaling: "pixelated")))
-  }
-  if it.at("strong", default: false) { bold(it.text) } else { it.text }
+    box(key(4.2mm, box(stroke: 0.3pt + quiet, image(it.swatch, width: 3mm, scaling: "pixelated"))) + it.text)
+  } else if it.at("strong", default: false) { bold(it.text) } else { it.text }
   if it.at("note", default: "") != "" { linebreak() + small(it.note) }
 }

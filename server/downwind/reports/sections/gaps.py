@@ -47,10 +47,10 @@ def _terminals(document: Document, found: Findings, terminals: dict[int, Records
         [
             "Terminal*",
             "First and last reading",
-            "Readings>",
-            "Never arrived>",
-            "No position>",
-            "Clock wrong>",
+            "Readings*>",
+            "Never arrived*>",
+            "No position*>",
+            "Clock wrong*>",
         ],
         rows,
     )
@@ -92,7 +92,7 @@ def _silences(document: Document, found: Findings, terminals: dict[int, Records]
         return
     longest = every[np.argsort(every[:, 1] - every[:, 2], kind="stable")[:MOST_SILENCES]]
     document.table(
-        ["Terminal*", "Start", "End", "Length>"],
+        ["Terminal*", "Start*", "End*", "Length*>"],
         (
             [
                 document.say("All terminals") if number == _ALL_TERMINALS else found.device(number),
@@ -121,7 +121,7 @@ def _sensors(document: Document, found: Findings) -> None:
         return
     listed = channels[np.argsort(-statuses[*channels.T].sum(axis=1), kind="stable")[:MOST_TERMINALS]]
     document.table(
-        ["Terminal*", "Gas", *(f"{status.name.replace('_', ' ').capitalize()}>" for status in troubles)],
+        ["Terminal*", "Gas", *(f"{status.name.replace('_', ' ').capitalize()}*>" for status in troubles)],
         (
             [
                 found.device(device),

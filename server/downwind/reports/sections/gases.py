@@ -19,7 +19,7 @@ _ENOUGH_MINUTES = 12
 def write(document: Document, found: Findings) -> None:
     document.heading("Peaks")
     document.table(
-        ["Gas", "ppm*>", "mg/m³*>", "Grade of this gas alone", "Time", "Position"],
+        ["Gas", "ppm*>", "mg/m³*>", "Grade of this gas alone*", "Time*", "Position*"],
         ([gas.label, *_peak(document, found, at)] for at, gas in enumerate(GASES)),
     )
     document.paragraph(
@@ -35,7 +35,7 @@ def write(document: Document, found: Findings) -> None:
     heaviest = averages.heaviest(found.survey.minutes)
     document.heading("The 15 minutes of most exposure to each gas", 2)
     document.table(
-        ["Gas", "ppm*>", "mg/m³*>", "Grade of this gas alone", "Start", "Minutes measured>"],
+        ["Gas", "ppm*>", "mg/m³*>", "Grade of this gas alone*", "Start*", "Minutes measured>"],
         ([gas.label, *_heaviest(document, found, at, heaviest[at : at + 1])] for at, gas in enumerate(GASES)),
     )
     document.paragraph(
