@@ -60,7 +60,7 @@ class Slick:
         """Open water that shares a side with oil. By corners, oil would slip through a diagonal coast."""
         box = self.box.widened(1)
         oil = self.oil[box.slices]
-        rows, columns = np.nonzero(beside(oil) & ~(oil | self.sea.land[box.slices]))
+        rows, columns = _where(beside(oil) & ~(oil | self.sea.land[box.slices]))
         return (rows + box.top) * self.sea.shape[1] + columns + box.left
 
     def neighbours(self, cells: Cells) -> NDArray[np.uint8]:
@@ -137,7 +137,7 @@ class Slick:
         followed = beside(~oil)
         if self.sea.clearance is not None:
             followed |= self.sea.clearance[wide.slices] <= np.maximum(abs(down), abs(right))
-        at = np.nonzero(followed & oil)
+        at = _where(followed & oil)
         aground = self._sail(sources[at], at[0] + wide.top, at[1] + wide.left, start_s, end_s)
         self.afloat_share *= 1 - aground.sum() / max(np.count_nonzero(oil), 1)
         oil[at[0][aground], at[1][aground]] = False
@@ -176,6 +176,11 @@ class Slick:
         # The front lies one cell out, and its neighbours two.
         if box.widened(2).within(self.sea.shape) != box.widened(2):
             raise OutOfRoomError
+
+
+def _where(mask: Mask) -> tuple[Cells, Cells]:
+    """`np.nonzero`, which is several times slower on two dimensions than on one."""
+    return np.divmod(np.flatnonzero(mask), mask.shape[1])
 
 
 def _whole_cells(shift: Any, box: Box) -> Cells:

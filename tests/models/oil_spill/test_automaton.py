@@ -32,6 +32,7 @@ def test_with_no_forcing_a_round_slick_stays_round_and_follows_fays_law(method, 
 
 @pytest.mark.parametrize("given", [True, False], ids=["given", "learnt"])
 @pytest.mark.parametrize("current_ms", [0.05 - 0.03j, -0.004 + 0.011j])
+@pytest.mark.usefixtures("few_members")
 def test_in_a_steady_current_the_centre_moves_at_its_speed(current_ms, given):
     sea, step = open_sea((200, 200)), current_ms * 3600 / 10
     earlier = disc(14, 100 + step.imag, 100 - step.real, sea.shape)
@@ -67,6 +68,7 @@ def test_a_tide_takes_a_slick_out_and_back_and_arrival_has_no_gaps():
 
 
 @pytest.mark.parametrize("seed", [0, 1, 5])
+@pytest.mark.usefixtures("few_members")
 def test_no_oil_crosses_a_barrier_one_cell_thick(seed):
     rng = np.random.default_rng(seed)
     rows, columns = np.mgrid[:260, :260]
@@ -128,6 +130,7 @@ def test_a_filament_that_has_left_its_place_drifts_on():
 
 
 @pytest.mark.parametrize(("method", "paper"), [("logistic", True), ("tree", False)])
+@pytest.mark.usefixtures("few_members")
 def test_a_factor_steers_the_growth(method, paper):
     warm = (abs(np.indices((120, 120))[0] - 60) < 8).astype(float)
     later, shares = disc(13) | (disc(28) & (warm > 0)), []

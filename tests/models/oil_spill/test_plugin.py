@@ -28,10 +28,9 @@ def slick(radius, column=30):
 
 
 @pytest.fixture
-def spill(tmp_path, monkeypatch):
-    """Runs the plugin with 7 members and no pictures; the contract test has all. Arrays become rasters."""
+def spill(tmp_path, monkeypatch, few_members):
+    """Runs the plugin without its pictures, which the contract test draws. Arrays are saved as rasters."""
     monkeypatch.setattr("downwind_models.oil_spill.run.Drawing", Mock())
-    monkeypatch.setattr("downwind_models.oil_spill.ensemble._PAIRS", 3)
 
     def saved(name, value, grid):
         if isinstance(value, dict):
