@@ -49,10 +49,20 @@ def test_passwords_are_made_once_kept_private_and_nowhere_else(tmp_path):
         assert "healthcheck" in service or "profiles" in service
 
 
-@pytest.mark.skipif(not shutil.which("docker-compose"), reason="docker-compose is not installed")
-def test_compose_needs_the_passwords_and_reads_the_file_as_these_tests_do(tmp_path):
+@pytest.fixture
+def compose():
+    for command in (["docker-compose"], ["docker", "compose"]):
+        if (
+            shutil.which(command[0])
+            and subprocess.run([*command, "version"], capture_output=True).returncode == 0
+        ):
+            return command
+    return pytest.skip("Docker Compose is not installed")
+
+
+def test_compose_needs_the_passwords_and_reads_the_file_as_these_tests_do(compose, tmp_path):
     def config():
-        command = ["docker-compose", "--profile", "simulator", "config", "--format", "json"]
+        command = [*compose, "--profile", "simulator", "config", "--format", "json"]
         return subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
 
     (tmp_path / "docker-compose.yml").write_text(COMPOSE)

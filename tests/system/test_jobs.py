@@ -1,39 +1,20 @@
-"""Jobs through killed servers, killed workers and a queue that goes away."""
+"""Jobs through killed workers and a queue that goes away."""
 
 import signal
+import time
+from contextlib import closing, suppress
 
-import psutil
 import pytest
+from sqlalchemy.exc import OperationalError
 
-from tests.server.jobs.rig import JobServer, are_gone, job_id, runs
+from downwind.clock import now_ms
+from downwind.jobs.runner import Runner
+from downwind.jobs.setup import Setup
+from downwind.jobs.upkeep import LEASE_MS, Upkeep
+from downwind.storage.database import Database
+from tests.server.jobs.rig import JobServer, are_gone, family, job_id, runs, watch
 from tests.support.redis import Redis
 from tests.support.server import wait_for
-
-
-def family(process):
-    return [child.pid for child in psutil.Process(process.pid).children(recursive=True)]
-
-
-def test_a_job_outlives_its_server_which_leaves_no_orphan_and_restarts_its_worker(tmp_path):
-    with JobServer(tmp_path) as server:
-        [worker] = wait_for(psutil.Process(server.process.pid).children)
-        worker.kill()
-        job = server.submit(do="wait", gate=str(tmp_path))
-        runs(tmp_path)
-        assert "is started again" in server.log
-
-        everyone = family(server.process)
-        server.kill()
-        wait_for(lambda: are_gone(everyone))
-        server.start()
-        runs(tmp_path, 2)
-        (tmp_path / "open").touch()
-        assert server.results(job)["pid"] == runs(tmp_path)[1][0]
-
-        everyone = family(server.process)
-        assert server.stop() == 0
-        wait_for(lambda: are_gone(everyone))
-        assert "Traceback" not in server.log
 
 
 @pytest.fixture(scope="module")
@@ -50,17 +31,35 @@ def shared(tmp_path_factory, redis, mariadb):
         yield server
 
 
-def test_the_jobs_of_a_killed_and_a_frozen_worker_run_again_and_finish_once(shared, tmp_path):
+@pytest.fixture
+def runner(shared, redis):
+    url = shared.env["DOWNWIND_DATABASE_URL"]
+    with closing(Database(url)) as database:
+        yield Runner(database, Setup(shared.env["DOWNWIND_DATA_DIR"], url, redis.url, 0, 1, None), now_ms)
+
+
+def freeze(worker, database):
+    """Answers whether it was frozen outside a transaction, whose lock would hold everybody up."""
+    worker.send_signal(signal.SIGSTOP)
+    time.sleep(0.1)
+    with suppress(OperationalError), database.read() as connection:
+        return connection.exec_driver_sql("SELECT 1 FROM ledger FOR UPDATE NOWAIT").all()
+    worker.send_signal(signal.SIGCONT)
+    return False
+
+
+def test_the_jobs_of_a_killed_and_a_frozen_worker_run_again_and_finish_once(shared, runner, tmp_path):
     with shared.worker() as killed, shared.worker() as frozen:
         jobs = [shared.submit(do="wait", gate=str(tmp_path)) for _ in range(2)]
         first = [pid for pid, _ in runs(tmp_path, 2)]
         orphans = family(killed)
         assert len(set(first) & set(orphans)) == 1
         killed.kill()
-        frozen.send_signal(signal.SIGSTOP)
+        wait_for(lambda: freeze(frozen, runner.database))
         wait_for(lambda: are_gone(orphans))
 
         (tmp_path / "open").touch()  # the frozen worker's job now ends, and waits to be published
+        watch(Upkeep(runner, None), 0, LEASE_MS)  # as the server would, without the wait
         with shared.worker():
             published = [shared.results(job) for job in jobs]
         frozen.send_signal(signal.SIGCONT)

@@ -10,6 +10,7 @@ from sqlalchemy import Connection
 from downwind.arrays import Records
 from downwind.clock import to_datetime
 from downwind.directory import Directory
+from downwind.errors import NotFoundError
 from downwind.estimates.made import ALL_GASES, GRADES_FILE, Findings, Made, NotMade, basis_of
 from downwind.estimates.refresh import series_of, window_of
 from downwind.jobs import store
@@ -23,6 +24,7 @@ from downwind_models.plugin import RESULT
 # An estimate that lacks this much of the flight is stale: its worker may be gone, or have no CPU to spare.
 BEHIND_MS = 60_000
 
+_NOT_YET = "No estimate has been made yet. One follows a few seconds after readings come."
 _RESULT: TypeAdapter[Made | NotMade] = TypeAdapter(Made | NotMade)
 
 
@@ -46,7 +48,10 @@ def answer(
 ) -> Answer:
     if not (job := store.latest(connection, series_of(site))):
         return Answer(message=_why_none(connection, site))
-    made = _RESULT.validate_json(runner.file_of(job, RESULT.name).read_bytes())
+    try:
+        made = _RESULT.validate_json(runner.file_of(job, RESULT.name).read_bytes())
+    except NotFoundError:  # as after a restore of the database alone
+        made = NotMade(message=_NOT_YET)
     if isinstance(made, NotMade):
         return Answer(message=made.message)
     from downwind.estimates.layer import features  # with GDAL, which a server that has no estimate is spared
@@ -55,6 +60,9 @@ def answer(
     with np.load(runner.file_of(job, GRADES_FILE)) as views:
         grade = views[gas or ALL_GASES][layer]
     judged, why_stale = _check(connection, directory, site, made, runner.clock())
+    # The lowest layer is the air that people breathe, whichever height it was chosen by.
+    checked_m = {height_m, made.heights_m[0]} if layer == 0 else {height_m}
+    pictures = [] if judged is None else [picture.at_height(judged, site, at_m) for at_m in checked_m]
     return Answer(
         **made.model_dump(include=Findings.model_fields.keys() - {"warnings"}),
         warnings=[why_stale, *made.warnings] if why_stale else made.warnings,
@@ -62,7 +70,7 @@ def answer(
         time=to_datetime(made.last_ms),
         made=to_datetime(job.updated_ms),
         height_m=made.heights_m[layer],
-        features=features(grade, made, layer, judged, site),
+        features=features(grade, made, pictures, site.settings.cell_m),
     )
 
 
@@ -88,4 +96,4 @@ def _why_none(connection: Connection, site: Site) -> str:
             "running": "The estimate is being made.",
         }
         return waits.get(job.status, job.message)
-    return "No estimate has been made yet. One follows a few seconds after readings come."
+    return _NOT_YET

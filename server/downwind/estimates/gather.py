@@ -8,6 +8,7 @@ from sqlalchemy import Connection, select
 
 from downwind.arrays import Records, device_time, joined
 from downwind.clock import MINUTE_MS
+from downwind.devices.terminal import Terminal
 from downwind.readings import track
 from downwind.readings.rows import Flag, has
 from downwind.sites.site import Site
@@ -15,7 +16,7 @@ from downwind.storage.schema import readings, track_parts
 from downwind.zones import doubts
 from downwind_models.gas.grades import Status
 
-# What a map takes from a device's record, by the names that the directory and the models share.
+# What a map takes from a device's record, by the names that the record and the models share.
 SPECS = ("t90_s", "range_ppm", "noise_ppm")
 
 
@@ -25,6 +26,12 @@ class Gathered(NamedTuple):
     rows: Records
     wind_from_deg: NDArray[Any]
     wind_speed_ms: NDArray[Any]
+
+
+def stated(terminal: Terminal) -> dict[str, dict[str, float]]:
+    """By gas. The models estimate the rest, which beats undoing a lag that a sensor may not have."""
+    channels = terminal.settings.channels.items()
+    return {gas: channel.model_dump(include=set(SPECS), exclude_none=True) for gas, channel in channels}
 
 
 def newest(connection: Connection, site: Site, from_ms: int, to_ms: int, most: int) -> tuple[Records, bool]:

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
 from downwind.clock import now_ms
+from downwind.devices.terminal import Terminal
 from downwind.directory import Directory
 from downwind.estimates import gather
 from downwind.estimates.made import ALL_GASES, GRADES_FILE, Made, NotMade, Wind, basis_of
@@ -72,7 +73,7 @@ def run(work: Work) -> dict[str, Any]:
 
 
 def _survey(gathered: gather.Gathered, directory: Directory) -> Survey:
-    rows, specs = gathered.rows, directory.specs
+    rows = gathered.rows
     lat, lon = track.position(rows)
     return Survey(
         time_ms=rows["time_ms"].astype(float),
@@ -85,10 +86,18 @@ def _survey(gathered: gather.Gathered, directory: Directory) -> Survey:
         wind_from_deg=gathered.wind_from_deg,
         wind_speed_ms=gathered.wind_speed_ms,
         sensors={
-            device: Sensors(**{name: specs[name][device] for name in gather.SPECS})
-            for device in np.unique(rows["device"]).tolist()
+            number: _sensors(directory.terminal(directory.device_ids[number]))
+            for number in np.unique(rows["device"]).tolist()
         },
     )
+
+
+def _sensors(terminal: Terminal) -> Sensors:
+    stated = gather.stated(terminal)
+    by_name: dict[str, Any] = {
+        name: np.array([stated.get(gas, {}).get(name) for gas in GAS_IDS], float) for name in gather.SPECS
+    }
+    return Sensors(**by_name)
 
 
 def _views(found: Estimate) -> dict[str, NDArray[np.int8]]:

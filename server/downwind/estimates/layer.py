@@ -13,12 +13,9 @@ from affine import Affine
 from numpy.typing import NDArray
 from pyproj import CRS
 
-from downwind.arrays import Mask, Records, joined
+from downwind.arrays import Mask, Records
 from downwind.estimates.made import Made
-from downwind.sites.site import Site
-from downwind.zones import verdicts
 from downwind.zones.grid import bounds_of
-from downwind.zones.summary import band_of
 from downwind.zones.verdicts import Why
 from downwind_models.files.crs import WGS84, transformer
 from downwind_models.files.geo_export import polygons
@@ -31,11 +28,11 @@ REACH_M = 30.0
 
 
 def features(
-    grade: NDArray[np.int8], made: Made, layer: int, judged: Records | None, site: Site
+    grade: NDArray[np.int8], made: Made, pictures: list[Records], cell_m: float
 ) -> list[dict[str, Any]]:
-    """A multipolygon for each grade. `judged` is the measured picture, and with none nothing is green."""
+    """A multipolygon for each grade. Green must be borne out by all `pictures`, and by at least one."""
     grid = RasterGrid((grade.shape[0], grade.shape[1]), Affine(*made.transform), CRS(made.crs))
-    borne_out = judged is not None and _borne_out(grid, made, layer, judged, site)
+    borne_out = bool(pictures) and np.all([_borne_out(grid, made, each, cell_m) for each in pictures], axis=0)
     grade = np.where(borne_out, grade, np.maximum(grade, Grade.UNKNOWN))
     patches = polygons((grade + 1).astype(np.uint8), grid)
     labels = sorted({label for label, _ in patches})
@@ -56,24 +53,17 @@ def features(
     ]
 
 
-def _borne_out(grid: RasterGrid, made: Made, layer: int, judged: Records, site: Site) -> Mask:
-    # A layer stands for the air that is nearest to it, which may lie in several of the site's bands.
-    heights_m = np.array(made.heights_m)
-    borders_m = np.array([0, *(heights_m[1:] + heights_m[:-1]) / 2, np.inf])
-    lowest, highest = band_of(borders_m[layer : layer + 2], site.settings.band_edges_m).tolist()
-    cells = joined([verdicts.in_band(judged, band) for band in range(lowest, highest + 1)], verdicts.VERDICT)
-
+def _borne_out(grid: RasterGrid, made: Made, cells: Records, cell_m: float) -> Mask:
     safe = cells["grade"] == Grade.SAFE
     unflown = np.isin(cells["why"], (Why.ONLY_HIGHER_UP, Why.HEIGHT_UNKNOWN))
     unseen = (cells["grade"] >= Grade.LIGHT) & (
         (cells["reading"]["time_ms"] < made.first_ms) | (cells["last_ms"] > made.last_ms)
     )
-    vouching = safe & (cells["band"] == 0) if lowest == 0 else safe
 
     def touched(where: Mask) -> Mask:
-        return _touched(grid, cells["cell"][where], site.settings.cell_m)
+        return _touched(grid, cells["cell"][where], cell_m)
 
-    near_green, near_unseen = (grid.distance_m(touched(where)) <= REACH_M for where in (vouching, unseen))
+    near_green, near_unseen = (grid.distance_m(touched(where)) <= REACH_M for where in (safe, unseen))
     return np.asarray(near_green & ~near_unseen & ~touched(~safe & ~unflown))
 
 

@@ -1,6 +1,5 @@
 """The inputs of `gas-map` or `gas-source` for a site's stored period, made in the job's own process."""
 
-import math
 import tempfile
 from pathlib import Path
 from typing import Any, cast
@@ -43,9 +42,10 @@ def inputs_for(work: Work) -> dict[str, Any]:
     file = Path(tempfile.gettempdir(), f"{site.id}.csv")
     frame.select(column for column in frame if column.null_count() < len(column)).write_csv(file)
 
+    devices = frame["device"].unique().sort()
     inputs = {name: given[name] for name in ("wind_from_deg", "wind_speed_ms")} | {
         "readings": file,
-        "channels": {device: _channels(directory, device) for device in frame["device"].unique().sort()},
+        "channels": {device: gather.stated(directory.terminal(device)) for device in devices},
     }
     if given["model"] == "gas-map":
         inputs |= {
@@ -88,11 +88,3 @@ def _frame(gathered: gather.Gathered, directory: Directory) -> pl.DataFrame:
             },
         }
     )
-
-
-def _channels(directory: Directory, device: str) -> dict[str, dict[str, float]]:
-    spec = directory.specs[directory.terminal(device).number]
-    return {
-        gas: {name: float(spec[name][at]) for name in gather.SPECS if not math.isnan(spec[name][at])}
-        for at, gas in enumerate(GAS_IDS)
-    }

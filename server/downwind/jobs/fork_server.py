@@ -1,8 +1,10 @@
 """A process that forks one child for each job, so that libraries are imported once and not for every job.
 
-It computes nothing itself: the thread pools of Polars and torch do not survive a fork once they run. It reads
-an order a line from its input, and writes lines of `pid`, `progress` and `ended`. When its input closes, the
-worker is gone, and it kills the job.
+It computes nothing itself: the thread pools of Polars and torch do not survive a fork once they run. What
+cannot be imported before a fork, the next job's child imports while it waits for its order.
+
+It reads an order a line from its input, and writes lines of `pid`, `progress` and `ended`. When its input
+closes, the worker is gone, and it kills the job.
 """
 
 import gc
@@ -18,7 +20,7 @@ import time
 from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any, BinaryIO, NoReturn
 
 from downwind.jobs.work import perform
 
@@ -27,6 +29,7 @@ _LIBRARIES = {
     *("numpy", "scipy", "sklearn", "torch", "sqlalchemy", "pydantic", "jinja2"),
     *("matplotlib", "PIL", "rasterio", "pyproj", "shapely", "chardet"),
 }
+_OWN = {"polars", "downwind", "downwind_models"}
 NICE = 10
 _PROGRESS_S = 0.25
 
@@ -39,26 +42,39 @@ class _ForkServer:
         os.dup2(2, 1)
 
     def serve(self) -> None:
-        wanted: list[str] = []
+        libraries: list[str] = []
+        own: list[str] = []
         while True:
-            while wanted and not self._is_called(0):
-                with suppress(Exception):  # a library may register modules that cannot be imported by name
-                    import_module(wanted.pop())
+            _import_until_called(libraries, self._orders)
+            pid, to_child = self._fork(own)
             if not (line := self._orders.readline()):
+                kill_group(pid)
                 return
             with tempfile.TemporaryDirectory(prefix="downwind-job-", ignore_cleanup_errors=True) as scratch:
-                outcome = self._run(json.loads(line), Path(scratch))
-            wanted += reversed(outcome.pop("modules", []))
+                order = json.loads(line) | {"scratch": scratch}
+                with suppress(BrokenPipeError), to_child:  # `_await` finds that it has died
+                    to_child.write(json.dumps(order).encode())
+                outcome = self._await(pid, order)
+            if loaded := outcome.pop("modules", [])[::-1]:
+                libraries += [name for name in loaded if name.partition(".")[0] in _LIBRARIES]
+                own = [name for name in loaded if name.partition(".")[0] in _OWN]
             self._say(ended=outcome)
 
-    def _run(self, order: dict[str, Any], scratch: Path) -> dict[str, Any]:
+    def _fork(self, modules: list[str]) -> tuple[int, BinaryIO]:
+        """The next job's process, and the pipe for its order."""
         gc.freeze()  # else the child's collector would copy every page that it shares with this process
+        reading, writing = os.pipe()
         if (pid := os.fork()) == 0:
-            self._be_child(order, scratch)
+            os.close(writing)
+            self._be_child(os.fdopen(reading, "rb"), modules)
+        os.close(reading)
         with suppress(OSError):  # both do this, since either may be first
             os.setpgid(pid, pid)
+        return pid, os.fdopen(writing, "wb")
+
+    def _await(self, pid: int, order: dict[str, Any]) -> dict[str, Any]:
         while not (ended := os.waitpid(pid, os.WNOHANG))[0]:
-            if self._is_called(0.02):
+            if _is_called(self._orders, 0.02):
                 kill_group(pid)
                 shutil.rmtree(order["folder"], ignore_errors=True)
                 sys.exit()
@@ -67,10 +83,10 @@ class _ForkServer:
             how = signal.strsignal(-status) if status < 0 else f"status {status}"
             return {"interrupted": f"Its process ended early ({how})"}
         with suppress(FileNotFoundError):
-            return dict(json.loads((scratch / "outcome").read_text()))
+            return dict(json.loads(Path(order["scratch"], "outcome").read_text()))
         return {"interrupted": "Its process ended early"}
 
-    def _be_child(self, order: dict[str, Any], scratch: Path) -> NoReturn:
+    def _be_child(self, orders: BinaryIO, modules: list[str]) -> NoReturn:
         status, known = 1, set(sys.modules)
         latest = 0.0, "Starting"
 
@@ -88,27 +104,37 @@ class _ForkServer:
 
         try:
             os.setpgid(0, 0)
+            _import_until_called(modules, orders)
+            order = json.load(orders)
             self._say(pid=os.getpid())
-            os.nice(order["nice"] - NICE)
+            # For the group, since on Linux `nice` would leave out the threads that imports have started.
+            os.setpriority(os.PRIO_PGRP, 0, os.nice(0) + order["nice"] - NICE)
             with suppress(OSError):  # when memory runs out, Linux is to kill the job and not the server
                 Path("/proc/self/oom_score_adj").write_text("1000")
-            tempfile.tempdir = os.environ["TMPDIR"] = str(scratch)
+            tempfile.tempdir = os.environ["TMPDIR"] = order["scratch"]
             threading.Thread(target=tell, daemon=True).start()
             outcome = perform(order, progress)
-            new = [name for name in list(sys.modules) if name not in known]
-            outcome["modules"] = [name for name in new if name.partition(".")[0] in _LIBRARIES]
-            (scratch / "outcome").write_text(json.dumps(outcome))
+            outcome["modules"] = [name for name in list(sys.modules) if name not in known]
+            Path(order["scratch"], "outcome").write_text(json.dumps(outcome))
             status = 0
             sys.stdout.flush()
         finally:
             os._exit(status)
 
-    def _is_called(self, timeout_s: float) -> bool:
-        return bool(select.select([self._orders], [], [], timeout_s)[0])
-
     def _say(self, **report: object) -> None:
         # The child's lines are short enough to be written whole, even as it is killed.
         os.write(self._reports, json.dumps(report).encode() + b"\n")
+
+
+def _import_until_called(modules: list[str], orders: BinaryIO) -> None:
+    """Takes them from the end of the list."""
+    while modules and not _is_called(orders, 0):
+        with suppress(Exception):  # a library may register modules that cannot be imported by name
+            import_module(modules.pop())
+
+
+def _is_called(orders: BinaryIO, timeout_s: float) -> bool:
+    return bool(select.select([orders], [], [], timeout_s)[0])
 
 
 def kill_group(pid: int) -> None:

@@ -53,7 +53,7 @@ def test_it_fills_the_gaps_finds_the_leak_and_shows_one_gas(any_world, live_in):
     ids=["a gas is missing", "a fault", "a wrong clock", "no height", "just above breathing height"],
 )
 def test_readings_that_earn_no_measured_green_earn_no_estimated_green(live, changes):
-    assert grades(survey(live, **changes)) == {"unknown"}
+    assert grades(survey(live, **changes)) == grades(live.get(3.1)) == {"unknown"}
 
 
 def test_only_the_sites_gases_are_needed_and_a_change_of_them_ends_green_at_once(live):
@@ -68,10 +68,27 @@ def test_only_the_sites_gases_are_needed_and_a_change_of_them_ends_green_at_once
     assert (live.refresh()["state"], grades(live.get())) == ("ready", {"unknown"})
 
 
+def test_nothing_is_green_while_the_site_is_graded_again(live):
+    world = live.world
+    survey(live)
+    with world.database.write() as transaction:
+        settings = world.site.settings.model_copy(update={"limits": "gbz2"})
+        site_store.change(transaction, world.site, settings, world.now_ms())
+    assert (live.refresh()["state"], grades(live.get())) == ("stale", {"unknown"})
+
+
+def test_a_sensor_found_frozen_later_takes_its_green_back(live):
+    world = live.world
+    assert grade_at(survey(live, co_ppm=0.7), 170, 60) == "safe"
+    world.fly([reading(world.now_s + step, **place(180, 90), co_ppm=0.7) for step in range(1, 40)], a_time=39)
+    assert (live.get()["state"], grade_at(live.get(), 170, 60)) == ("ready", "unknown")
+
+
 def test_each_layer_has_its_own_green(live):
     survey(live, height_m=12)
     assert grades(live.get()) == {"unknown"}
     assert (live.get(11)["height_m"], grade_at(live.get(11), *NORTH)) == (10, "safe")
+    assert (live.get(100)["height_m"], grades(live.get(100))) == (10, {"unknown"})
 
 
 @pytest.mark.parametrize("height_m", [1.5, 40, None])

@@ -8,6 +8,8 @@ import time
 from pathlib import Path
 from typing import Any, Literal
 
+import psutil
+
 from downwind_models.errors import InputError
 from downwind_models.plugin import Inputs, OutputFile, Part, Plugin, Results, TableFile
 
@@ -72,6 +74,5 @@ def run(inputs, context):
         time.sleep(0.02)
     (context.folder / "joined.txt").write_bytes(b"".join(file.path.read_bytes() for file in inputs.files))
     context.report.text("<script>document.title = 'ran'</script>")
-    return ProbeResults(
-        pid=os.getpid(), nice=os.nice(0), had_numpy=HAD_NUMPY, got=inputs.model_dump(mode="json")
-    )
+    nice = min(os.getpriority(os.PRIO_PROCESS, thread.id) for thread in psutil.Process().threads())
+    return ProbeResults(pid=os.getpid(), nice=nice, had_numpy=HAD_NUMPY, got=inputs.model_dump(mode="json"))

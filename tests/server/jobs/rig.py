@@ -73,6 +73,16 @@ def runs(gate, count=1):
     return [[int(pid) for pid in path.name.split()] for path in noted]
 
 
+def family(process):
+    return [child.pid for child in psutil.Process(process.pid).children(recursive=True)]
+
+
+def watch(upkeep, from_ms, span_ms):
+    """Has it look at the jobs each second of a clock that the test turns."""
+    for at_ms in range(from_ms, from_ms + span_ms + 1, 1000):
+        upkeep.recover(at_ms)
+
+
 def are_gone(pids):
     for pid in pids:
         with suppress(psutil.NoSuchProcess):

@@ -2,6 +2,7 @@
 
 import base64
 import json
+import os
 import shutil
 import socket
 
@@ -10,16 +11,10 @@ from owslib.ogcapi.processes import Processes
 from playwright.sync_api import sync_playwright
 
 from downwind.api.guard import MAX_UPLOAD_BYTES
-from tests.server.jobs.rig import JobServer, are_gone, job_id, runs
+from tests.server.jobs.rig import are_gone, job_id, runs
 from tests.support.server import wait_for
 
 FLIGHT = "time,lat,lon,SO2\n2027-01-01 08:00:00,39,117,0.01\nnoon,39,117,1\n2027-01-01 08:00:01,39,117,50\n"
-
-
-@pytest.fixture(scope="module")
-def jobs(tmp_path_factory):
-    with JobServer(tmp_path_factory.mktemp("jobs")) as server:
-        yield server
 
 
 def test_owslib_grades_a_file_as_the_command_does(jobs, tmp_path):
@@ -60,7 +55,7 @@ def test_a_model_runs_on_its_example(jobs):
 def test_each_job_has_a_low_priority_process_of_its_own_with_libraries_at_hand(jobs):
     done = [jobs.results(jobs.submit(do="frame")) for _ in range(3)]
     assert len({results["pid"] for results in done}) == 3
-    assert (done[-1]["nice"], done[-1]["had_numpy"]) == (19, True)
+    assert (done[-1]["nice"], done[-1]["had_numpy"]) == (min(os.nice(0) + 19, 19), True)
 
 
 def test_files_come_by_upload_inline_and_from_an_earlier_job(jobs):

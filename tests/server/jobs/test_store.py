@@ -15,6 +15,7 @@ from downwind.jobs.setup import Setup
 from downwind.jobs.upkeep import LEASE_MS, Upkeep
 from downwind.storage.database import open_database
 from downwind.storage.ledger import read_ledger
+from tests.server.jobs.rig import watch
 
 
 @pytest.fixture
@@ -41,11 +42,6 @@ def upload(runner):
         made.append(b"in")
         made.complete("in.csv")
     return made
-
-
-def watch(upkeep, from_ms, span_ms):
-    for at_ms in range(from_ms, from_ms + span_ms + 1, 1000):
-        upkeep.recover(at_ms)
 
 
 def test_only_the_present_lease_can_end_a_job_and_ingest_is_not_told(runner):

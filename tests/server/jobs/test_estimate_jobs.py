@@ -2,16 +2,9 @@
 
 import pytest
 
-from tests.server.estimates.surveys import IN_PLUME, NORTH, QUICK, grade_at, grades, lawnmower, place
-from tests.server.jobs.rig import JobServer
+from tests.server.estimates.surveys import IN_PLUME, NORTH, QUICK, grade_at, lawnmower, place
 from tests.support.air import ago, rfc3339
 from tests.support.stream import stream
-
-
-@pytest.fixture(scope="module")
-def jobs(tmp_path_factory):
-    with JobServer(tmp_path_factory.mktemp("estimates"), estimates=True) as server:
-        yield server
 
 
 def run(jobs, site, model, **body):
@@ -37,10 +30,10 @@ def test_it_can_be_turned_off(server):
     assert (found["state"], "DOWNWIND_ESTIMATES" in found["message"]) == ("none", True)
 
 
-def test_both_models_run_on_a_stored_period_with_the_sites_gases(jobs):
+def test_both_models_run_on_a_stored_period(jobs):
     site, end_s = jobs.add_site(), ago(90_000)
     device = jobs.add_device(site, **QUICK)
-    jobs.send(device, lawnmower(end_s) + lawnmower(end_s + 5000, leak=False, hcn_ppm=None))
+    jobs.send(device, lawnmower(end_s) + lawnmower(end_s + 5000, so2_ppm=50))
     first, second = {"to": rfc3339(end_s)}, {"from": rfc3339(end_s + 1)}
 
     source = jobs.results(run(jobs, site, "gas-source", **first))
@@ -48,12 +41,8 @@ def test_both_models_run_on_a_stored_period_with_the_sites_gases(jobs):
     assert source["rate_g_s"] > 0
     assert "0 s, stated" in jobs.api.get(source["report.html"]["href"]).text
 
-    leak, partial = (
-        jobs.get(jobs.results(run(jobs, site, "gas-map", **period))["zones.geojson"]["href"])
-        for period in (first, second)
-    )
-    assert (grade_at(leak, *IN_PLUME), grade_at(leak, *NORTH)) == ("moderate", "safe")
-    assert grades(partial) == {"unknown"}
+    zones = jobs.get(jobs.results(run(jobs, site, "gas-map", **first))["zones.geojson"]["href"])
+    assert (grade_at(zones, *IN_PLUME), grade_at(zones, *NORTH)) == ("moderate", "safe")
 
     assert "no readings" in jobs.ended(run(jobs, site, "gas-map", to=rfc3339(5)))["message"]
     for wrong in ({"model": "landslide"}, {"model": "gas-map", **first, **second}):
