@@ -18,7 +18,7 @@ const en = {
     none: "You signed in with a token or a link, so there is no password to change.",
   },
   users: {
-    title: "Users",
+    title: "Who can sign in",
     add: "Add user",
     empty: "No users yet. Give each person their own, so that the log can say who did what.",
     you: "You",
@@ -30,7 +30,7 @@ const en = {
     removeDetail: "The user is signed out everywhere. What they did stays in the log.",
   },
   tokens: {
-    title: "API tokens",
+    title: "Tokens in use",
     add: "New token",
     create: "Create token",
     intro: "Scripts send a token as Authorization: Bearer. A wall screen can sign in with one.",
@@ -63,7 +63,7 @@ export const words = pick(en, {
     none: "您是通过令牌或链接登录的，没有可修改的密码。",
   },
   users: {
-    title: "用户",
+    title: "可登录的用户",
     add: "添加用户",
     empty: "还没有用户。请为每个人单独创建，日志才能记下谁做了什么。",
     you: "我",
@@ -75,7 +75,7 @@ export const words = pick(en, {
     removeDetail: "该用户的所有登录都将退出，其操作记录仍保留在日志中。",
   },
   tokens: {
-    title: "API 令牌",
+    title: "有效的令牌",
     add: "新建令牌",
     create: "创建令牌",
     intro: "脚本通过 Authorization: Bearer 发送令牌。值班大屏也可以用令牌登录。",

@@ -71,9 +71,9 @@ const en = {
     run: "Run check",
     passed: "Passed.",
     failed: "Not passed.",
-    noise: "Noise, ppm",
-    mean: "Mean, ppm",
-    limit: "Limit, ppm",
+    noise: "Noise (ppm)",
+    mean: "Mean (ppm)",
+    limit: "Limit (ppm)",
   },
 };
 

@@ -27,7 +27,7 @@ export function Comparison({ network, onClose }: { network: Network; onClose: ()
   const compared = useGet<Compared>("site", `/sites/${site.id}/grading/comparison?network=${network.id}`);
   const activate = () => changeGrading(site.id, "activate", { network: network.id }).then(onClose);
   return (
-    <Dialog title={words.comparing(nameOf(network))} className="wide" onClose={onClose}>
+    <Dialog title={`${nameOf(network)} · ${titleOf(network.limits)}`} className="wide" onClose={onClose}>
       <div className="stack">
         <Loaded query={compared}>
           {(data) => (

@@ -32,7 +32,7 @@ export function InUse({ grading, networks }: { grading: SiteGrading; networks: N
           submit={words.rollBack}
           onSubmit={() => changeGrading(site.id, "rollback")}
         >
-          <p>{words.rollBackTo(t.withUnit(nameOf(earlier), titleOf(earlier.limits)))}</p>
+          <p>{words.rollBackTo(`${nameOf(earlier)} · ${titleOf(earlier.limits)}`)}</p>
           {earlier.limits !== site.limits && <Notice tone="warning">{words.noGreen}</Notice>}
         </Ask>
       )}

@@ -3,7 +3,7 @@ import { jobFile, startJob, useJob } from "../api/jobs";
 import { useLimitSets, useRole } from "../api/queries";
 import type { Uploaded } from "../api/upload";
 import { useSite } from "../live/context";
-import { Dismiss } from "../models/Run";
+import { Dismiss, reveal } from "../models/Run";
 import { words as models } from "../models/words";
 import { go, href } from "../shell/route";
 import { t } from "../text";
@@ -69,7 +69,7 @@ export function Training({ id, onKept }: { id: string; onKept: (network: Network
 
   return (
     <Panel title={words.training} tools={job && <Dismiss job={job} />}>
-      <div className="body">
+      <div className="body" ref={reveal}>
         {isRunning && <JobProgress job={job} />}
         <Failure error={error} />
         {job?.status === "dismissed" && <Empty>{models.stopped}</Empty>}

@@ -85,7 +85,7 @@ export function Review({ href, onStart }: { href: string; onStart: (job: Job) =>
         </details>
       )}
       {!result && !error && <JobProgress job={job} />}
-      {result?.readings && <Found readings={result.readings} />}
+      {result?.readings && <Found readings={result.readings} timeZone={site.timezone} />}
       <Failure error={error ?? start.error} />
       {result?.readings && (
         <>

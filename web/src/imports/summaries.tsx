@@ -10,12 +10,12 @@ import type { Imported, Leftovers, Readings } from "./types";
 import { words } from "./words";
 
 /** Converted values and times, in which a wrong unit or zone shows before anything is stored. */
-export const Found = ({ readings }: { readings: Readings }) => (
+export const Found = ({ readings, timeZone }: { readings: Readings; timeZone: string }) => (
   <>
     <dl className="stacked values">
       <Fact label={t.columns.readings}>{whole(readings.count)}</Fact>
       <Fact label={words.withPosition}>{whole(readings.with_position)}</Fact>
-      <Fact label={words.from}>
+      <Fact label={t.withUnit(words.from, timeZone)}>
         <DateAndTime time={readings.from} />
       </Fact>
       <Fact label={words.to}>

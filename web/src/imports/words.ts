@@ -55,7 +55,7 @@ const en = {
   to: "To",
   withPosition: "With a position",
   noPosition: "No reading has a position. Unless its terminal is a fixed station, this file makes no zones.",
-  peaks: "Highest values, ppm",
+  peaks: "Highest values (ppm)",
   skipped: (n: number) => `${count(n, "row")} cannot be used`,
   line: "Line",
   start: (n: number) => `Import ${count(n, "reading")}`,

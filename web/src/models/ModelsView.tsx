@@ -66,6 +66,7 @@ function Model({ id }: { id: string }) {
   const open = (job: Job) => location.assign(hrefOf(job));
   const example = useMutation({ mutationFn: () => startJob(`/models/${id}/example`), onSuccess: open });
   const run = items[1];
+  const history = <History title={words.history} models={[id]} hrefOf={hrefOf} />;
   return (
     <Loaded query={useGet<Spec>("models", `/ogc/processes/${encodeURIComponent(id)}`)}>
       {(spec) => (
@@ -95,9 +96,16 @@ function Model({ id }: { id: string }) {
                   <Empty>{words.needsOperator}</Empty>
                 )}
               </Panel>
-              <History title={words.history} models={[id]} hrefOf={hrefOf} />
+              {run && history}
             </div>
-            {run ? <Run key={run} id={run} spec={spec} /> : <Gives spec={spec} />}
+            {run ? (
+              <Run key={run} id={run} spec={spec} />
+            ) : (
+              <div className="stack">
+                {history}
+                <Gives spec={spec} />
+              </div>
+            )}
           </div>
         </>
       )}

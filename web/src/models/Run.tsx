@@ -13,6 +13,9 @@ import { words } from "./words";
 
 type Result = Record<string, unknown> & { files: string[] };
 
+/** The button that started the run may lie far down a long form. */
+export const reveal = (element: HTMLElement | null) => element?.closest("main")?.scrollTo({ top: 0 });
+
 export function Run({ id, spec }: { id: string; spec: Spec }) {
   const { job, result, error, isRunning } = useJob<Result>(id);
   const isDone = job?.status === "successful" && result;
@@ -31,7 +34,7 @@ export function Run({ id, spec }: { id: string; spec: Spec }) {
   );
   return (
     <Panel title={words.result} tools={tools} className="run">
-      <div className="body">
+      <div className="body" ref={reveal}>
         {isRunning && <JobProgress job={job} />}
         <Failure error={error} />
         {job?.status === "dismissed" && <Empty>{words.stopped}</Empty>}

@@ -9,6 +9,7 @@ import { useRows } from "../ui/rows";
 import { useTimeZone } from "../ui/time";
 import { names, valuesOf } from "./reading";
 import { choicesOf, kindOf, labelOf, type Schema, variantsOf } from "./spec";
+import { CHOICES } from "./terms";
 import { words } from "./words";
 
 interface Props {
@@ -19,12 +20,7 @@ interface Props {
   problem?: string;
 }
 
-const GASES: Partial<Record<string, string>> = t.gases;
-
-function choiceName(choice: unknown) {
-  if (typeof choice === "boolean") return choice ? t.yes : t.no;
-  return GASES[String(choice)] ?? String(choice);
-}
+const choiceName = (choice: unknown) => CHOICES[String(choice)] ?? String(choice);
 
 function formName(schema: Schema): string {
   const kind = kindOf(schema);

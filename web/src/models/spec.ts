@@ -1,5 +1,6 @@
 import { said } from "../text/said";
 import { t } from "../text";
+import { LABELS } from "./terms";
 import type { words } from "./words";
 
 /** The part of JSON Schema that Pydantic writes for a plugin. */
@@ -56,14 +57,15 @@ export function kindOf(schema: Schema): Kind {
   return type === "array" ? "array" : "string";
 }
 
-const UNIT_IN_NAME = /_(deg|ms|g_s|s|h|m2?|km2|ppm|mw)$/;
+const UNIT_IN_NAME = /_(deg|ms|s|h|m|km2|ppm)$/;
 
-/** Where a title is only the name in capitals, as Pydantic makes them, the name reads better. */
+/** A title that Pydantic made, from the name or from a class, reads worse than the name itself. */
 export function labelOf(name: string, schema: Schema) {
+  const { title = name } = schema;
+  const isOwn = title.includes(" ") && title.toLowerCase().replaceAll(" ", "_") !== name;
   const unit = schema["x-unit"] ?? variantsOf(schema)[0]?.["x-unit"];
-  const plain = (unit ? name.replace(UNIT_IN_NAME, "") : name).replaceAll("_", " ");
-  const title = schema.title ?? name;
-  const isOwn = title.toLowerCase().replaceAll(" ", "_") !== name.toLowerCase() && title.includes(" ");
-  const label = said(isOwn ? title : plain.charAt(0).toUpperCase() + plain.slice(1));
+  const stem = unit ? name.replace(UNIT_IN_NAME, "") : name;
+  const spelt = stem.charAt(0).toUpperCase() + stem.slice(1).replaceAll("_", " ");
+  const label = isOwn ? said(title) : (LABELS[stem] ?? spelt);
   return unit ? t.withUnit(label, unit) : label;
 }

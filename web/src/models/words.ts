@@ -10,7 +10,6 @@ const en = {
   run: "Run",
   example: "Run the example",
   needsOperator: "An operator can run this model. You can look at its results.",
-  required: "required",
   needed: "This is needed.",
   mend: "Some inputs need mending.",
   byDefault: "Default",
@@ -37,10 +36,6 @@ const en = {
   history: "History",
   recent: "Recent runs",
   noRuns: "No runs yet.",
-  model: "Model",
-  started: "Started",
-  by: "By",
-  took: "Took",
   statuses: {
     accepted: "Waiting",
     running: "Running",
@@ -49,7 +44,6 @@ const en = {
     dismissed: "Dismissed",
   },
   isExample: "Example",
-  generated: "The inputs are generated, not measured.",
   gives: "What it gives",
   result: "Result",
   stop: "Cancel run",
@@ -60,7 +54,6 @@ const en = {
   downloads: "Downloads",
   report: "Open report",
   enlarge: "Enlarge",
-  figures: "All figures",
 };
 
 export const words = pick(en, {
@@ -72,7 +65,6 @@ export const words = pick(en, {
   run: "运行",
   example: "运行示例",
   needsOperator: "操作员可以运行此模型，您可以查看其结果。",
-  required: "必填",
   needed: "此项必填。",
   mend: "部分输入需要修改。",
   byDefault: "默认",
@@ -99,10 +91,6 @@ export const words = pick(en, {
   history: "历史记录",
   recent: "最近的运行",
   noRuns: "还没有运行记录。",
-  model: "模型",
-  started: "开始时间",
-  by: "运行者",
-  took: "用时",
   statuses: {
     accepted: "排队中",
     running: "运行中",
@@ -111,7 +99,6 @@ export const words = pick(en, {
     dismissed: "已取消",
   },
   isExample: "示例",
-  generated: "输入数据是生成的，并非实测。",
   gives: "输出内容",
   result: "结果",
   stop: "取消运行",
@@ -122,5 +109,4 @@ export const words = pick(en, {
   downloads: "下载",
   report: "打开报告",
   enlarge: "放大",
-  figures: "全部数值",
 });

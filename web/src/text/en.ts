@@ -22,7 +22,7 @@ export const en = {
   no: "No",
   more: "Show more",
   uploading: (name: string) => `Uploading ${name}…`,
-  withUnit: (label: string, unit: string) => `${label}, ${unit}`,
+  withUnit: (label: string, unit: string) => `${label} (${unit})`,
   roles: { viewer: "Viewer", operator: "Operator", admin: "Admin" },
   devices: { states: { never: "Never heard", live: "Live", silent: "Silent", landed: "Landed" } },
   copy: (what: string) => `Copy ${what}`,
