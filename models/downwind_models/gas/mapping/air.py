@@ -1,12 +1,15 @@
 """From what the sensors showed to what was in the air: statuses, lag and calibration."""
 
+import math
+import statistics
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
 from downwind_models.errors import InputError
-from downwind_models.gas.channels import checked_status, usable
+from downwind_models.gas.channels import PURE_GAS_PPM, checked_status, usable
 from downwind_models.gas.gases import GAS_IDS
 from downwind_models.gas.grades import Status
 from downwind_models.gas.limits import LimitSet
@@ -58,33 +61,40 @@ def air_of(survey: Survey, limits: LimitSet) -> Air:
     track = track_of(survey)
     raw, status = np.asarray(survey.ppm, float)[track.order], survey.status[track.order]
     device, time_ms = survey.device[track.order], np.asarray(survey.time_ms, float)[track.order]
-    shown, air, noise = (np.full(raw.shape, np.nan) for _ in range(3))
-    stated, unmixed = np.zeros(raw.shape, np.bool_), np.zeros(len(raw), np.bool_)
-    lags: list[Lag] = []
     numbers, starts = np.unique(device, return_index=True)
-    for number, start, end in zip(numbers.tolist(), starts, [*starts[1:], len(raw)], strict=True):
-        rows, sensors = slice(start, end), survey.sensors.get(number, Sensors())
+    devices = {
+        number: (slice(start, end), survey.sensors.get(number, Sensors()))
+        for number, start, end in zip(numbers.tolist(), starts, [*starts[1:], len(raw)], strict=True)
+    }
+    channels: list[_Channel] = []
+    for number, (rows, sensors) in devices.items():
         status[rows] = checked_status(raw[rows], status[rows], sensors.range_ppm, sensors.noise_ppm)
         # A channel over range with no value is at least at its range, or else at the highest limit.
         top_ppm = np.where(np.isnan(sensors.range_ppm), limits.ppm[:, 2], sensors.range_ppm)
         wordless = (status[rows] == Status.OVER_RANGE.value) & ~np.isfinite(raw[rows])
         values = np.where(wordless, np.fmax(top_ppm, np.fmax.reduce(raw[rows])), raw[rows])
-        raw[rows] = np.where(usable(values, status[rows]), np.minimum(values, 1e6), np.nan)
-        air[rows], noise[rows] = raw[rows], 0
+        raw[rows] = np.where(usable(values, status[rows]), np.minimum(values, PURE_GAS_PPM), np.nan)
         if (track.leg[rows] >= 0).any():
             for gas in np.flatnonzero(np.isfinite(raw[rows]).any(axis=0)).tolist():
-                kept = start + np.flatnonzero(np.isfinite(raw[rows, gas]))
-                air[kept, gas], noise[kept, gas], t90_s, origin = _channel(
-                    raw[kept, gas], _steps_s(track, kept), sensors, gas, limits
-                )
-                lags.append(Lag(number, GAS_IDS[gas], t90_s, origin))
-                stated[rows, gas] = origin == "stated"
+                kept = rows.start + np.flatnonzero(np.isfinite(raw[rows, gas]))
+                channels.append(_Channel(number, gas, kept, raw[kept, gas], track, sensors, limits))
+
+    shown, air, noise = raw.copy(), raw.copy(), np.zeros(raw.shape)
+    stated, unmixed = np.zeros(raw.shape, np.bool_), np.zeros(len(raw), np.bool_)
+    fleet_s = [
+        [each.t90_s for each in channels if each.gas == gas and each.sure] for gas in range(len(GAS_IDS))
+    ]
+    lags = [each.undone(fleet_s[each.gas]) for each in channels]
+    for each, own in zip(channels, lags, strict=True):
+        air[each.rows, each.gas] = lag.unlagged(each.ppm, each.step_s, own.t90_s, each.noise_ppm)
+        noise[each.rows, each.gas], stated[each.rows, each.gas] = each.noise_ppm, each.stated
+    for rows, sensors in devices.values():
         # Each cell lags behind its own mixture, so the lag is undone before the gases are told apart.
         shown[rows], air[rows] = (
             calibrated(each[rows], time_ms[rows], sensors.calibrations) for each in (raw, air)
         )
-        for calibration, own in in_force(sensors.calibrations, time_ms[rows]):
-            unmixed[start + own] = bool(calibration.cross_sensitivity)
+        for calibration, its in in_force(sensors.calibrations, time_ms[rows]):
+            unmixed[rows.start + its] = bool(calibration.cross_sensitivity)
 
     # Only the fall of a lagging sensor is owed to air that it has left.
     falling = (np.diff(shown, axis=0, prepend=np.nan) < 0) & (np.diff(track.run, prepend=-1) == 0)[:, None]
@@ -92,24 +102,37 @@ def air_of(survey: Survey, limits: LimitSet) -> Air:
     ends, gases = np.nonzero(possibly_clipped(limits, raw, track.run) & (raw >= 0.98 * np.fmax.reduce(raw)))
     clipped[ends[:, None] - np.arange(PLATEAU_READINGS), gases[:, None]] = True
     peak = np.where(falling, air, np.maximum(air, shown))
-    return Air(track, shown, air, peak, status, clipped, stated, unmixed, noise.mean(axis=0), lags)
+    noise_ppm = noise.sum(axis=0) / np.maximum(np.isfinite(raw).sum(axis=0), 1)
+    return Air(track, shown, air, peak, status, clipped, stated, unmixed, noise_ppm, lags)
 
 
-def _steps_s(track: Track, rows: Ints) -> Floats:
-    step_s = np.diff(track.clock_s[rows], prepend=np.nan)
-    return np.where((np.diff(track.run[rows], prepend=-1) == 0) & (step_s <= MAX_STEP_S), step_s, np.nan)
+class _Channel:
+    """One sensor in flight. `t90_s` is the longest that it may have, and its own if that is `sure`."""
 
+    def __init__(
+        self, device: int, gas: int, rows: Ints, ppm: Floats, track: Track, sensors: Sensors, limits: LimitSet
+    ) -> None:
+        self.device, self.gas, self.rows, self.ppm = device, gas, rows, ppm
+        step_s = np.diff(track.clock_s[rows], prepend=np.nan)
+        joined = (np.diff(track.run[rows], prepend=-1) == 0) & (step_s <= MAX_STEP_S)
+        self.step_s = np.where(joined, step_s, np.nan)
+        t90_s, noise_ppm = (
+            float(np.broadcast_to(each, len(GAS_IDS))[gas]) for each in (sensors.t90_s, sensors.noise_ppm)
+        )
+        self.noise_ppm = max(
+            np.fmax(noise_ppm, lag.noise_of(ppm, self.step_s)), _LEAST_NOISE * limits.ppm[gas, 0]
+        )
+        self.stated = math.isfinite(t90_s)
+        self.t90_s, self.sure = (t90_s, True) if self.stated else lag.t90_of(ppm, self.step_s, self.noise_ppm)
 
-def _channel(
-    ppm: Floats, step_s: Floats, sensors: Sensors, gas: int, limits: LimitSet
-) -> tuple[Floats, float, float, str]:
-    t90_s, noise_ppm = (
-        float(np.broadcast_to(each, len(GAS_IDS))[gas]) for each in (sensors.t90_s, sensors.noise_ppm)
-    )
-    noise_ppm = max(np.fmax(noise_ppm, lag.noise_of(ppm, step_s)), _LEAST_NOISE * limits.ppm[gas, 0])
-    origin = "stated"
-    if np.isnan(t90_s):
-        t90_s, origin = lag.t90_of(ppm, step_s, noise_ppm), "estimated"
-    if np.isnan(t90_s):
-        t90_s, origin = lag.USUAL_T90_S, "assumed"
-    return lag.unlagged(ppm, step_s, t90_s, noise_ppm), noise_ppm, t90_s, origin
+    def undone(self, fleet_s: Sequence[float]) -> Lag:
+        """A track along the wind shows no lag, so it borrows the T90s of the other devices for that gas."""
+        if self.sure:
+            t90_s, origin = self.t90_s, "stated" if self.stated else "estimated"
+        elif fleet_s:
+            t90_s, origin = float(np.fmin(statistics.median(fleet_s), self.t90_s)), "estimated"
+        elif math.isnan(self.t90_s):
+            t90_s, origin = lag.USUAL_T90_S, "assumed"
+        else:
+            t90_s, origin = 0.0, "estimated"
+        return Lag(self.device, GAS_IDS[self.gas], t90_s, origin)

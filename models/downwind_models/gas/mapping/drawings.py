@@ -8,12 +8,12 @@ from matplotlib.colors import ListedColormap, LogNorm
 from matplotlib.patches import Circle, Patch
 
 from downwind_models.gas.gases import GAS_IDS, GASES
-from downwind_models.gas.grades import GRADE_NAMES
+from downwind_models.gas.grades import GRADE_COLOURS, GRADE_NAMES
 from downwind_models.gas.mapping.estimate import Estimate
 from downwind_models.gas.mapping.exports import height_name
 from downwind_models.gas.mapping.site_model import SiteModel
 from downwind_models.gas.mapping.waypoints import Waypoint
-from downwind_models.pictures import GRADE_COLOURS, SERIES_COLOURS
+from downwind_models.pictures import SERIES_COLOURS
 from downwind_models.report import Report
 
 _GRADES = ListedColormap([GRADE_COLOURS[name] for name in GRADE_NAMES])
@@ -68,7 +68,9 @@ def _layer(axes: Axes, found: Estimate, layer: int) -> None:
 def _doubt(report: Report, found: Estimate, layer: int) -> None:
     if (gas := _worst_gas(found.model)) is None:
         return
-    caption = f"{GASES[gas].label} at {height_name(found.heights_m[layer])}. Where the bound is grey, evidence is too thin."
+    caption = (
+        f"{GASES[gas].label} at {height_name(found.heights_m[layer])}. Grey is where evidence is too thin."
+    )
     with report.picture(caption, 3.4) as figure:
         pair = figure.subplots(1, 2, sharey=True)
         norm = _norm(found.model, gas)

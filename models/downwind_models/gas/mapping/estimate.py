@@ -38,7 +38,9 @@ _CELL_SIZES_M = (1, 2, 5, 10, 20, 50, 100, 200, 500)
 _CELLS_A_SIDE = 250
 _MARGIN_M = 30.0
 # The field is smooth, so it is kriged at about this many points over all gases, and interpolated between.
-_KRIGED_POINTS = 100_000
+_KRIGED_POINTS, _KRIGED_POINTS_A_LAYER = 70_000, 12_000
+# Air is not safe this near to a hazardous reading, whatever the mean of the readings around it.
+_CLEARANCE_M = 4.0
 _SAME_PLACE_M = 0.25
 
 
@@ -46,8 +48,8 @@ _SAME_PLACE_M = 0.25
 class Values:
     """`ppm` and `upper_ppm` have a last axis of six gases, with NaN for a gas that was not measured.
 
-    `upper_ppm` holds 97.5 % of readings, and is also NaN where the evidence is too thin for any bound.
-    `measured` is true where a reading lies in the cell.
+    `upper_ppm` holds 97.5 % of readings anywhere in a cell, and is also NaN where the evidence is too thin
+    for any bound. `measured` is true where a reading lies in the cell.
     """
 
     ppm: NDArray[np.float32]
@@ -63,7 +65,14 @@ class Estimate:
         self.model, self.grader, self.grid, self.layers = model, grader, grid, layers
         self.heights_m = layers.heights_m
         self.sources: list[Source] = model.sources
-        self._measured = Measured(model, grader, grid, layers)
+        points = (
+            _KRIGED_POINTS / len(self.heights_m) / max(len(model.models), 1) / (1.5 if model.quick else 1)
+        )
+        self._fineness = min(math.sqrt(min(points, _KRIGED_POINTS_A_LAYER) / math.prod(grid.shape)), 1)
+        # Nor is it as near as the next kriged point, since a small patch of gas may lie between those.
+        clearance_m = max([_CLEARANCE_M, *(each.clearance_m for each in model.models.values())])
+        clearance = round(max(clearance_m / grid.transform.a, 1 / self._fineness))
+        self._measured = Measured(model, grader, grid, layers, clearance)
         made = zip(
             *(vars(self._layer(number)).values() for number in range(len(self.heights_m))), strict=True
         )
@@ -99,9 +108,8 @@ class Estimate:
             return self._xyz(xy, height_m)
 
         rest = {}
-        share = _KRIGED_POINTS / (rows * columns * len(self.heights_m) * max(len(model.models), 1))
         for gas, each in model.models.items():
-            fineness = min(math.sqrt(share), 1) * (1 if each.samples.raised.any() else 0.5)
+            fineness = self._fineness * (1 if each.samples.raised.any() else 0.5)
             down, right = (
                 np.linspace(0, size - 1, math.ceil(size * fineness) + 1) for size in (rows, columns)
             )
@@ -114,24 +122,27 @@ class Estimate:
             rest[gas] = (_spread(rows, down) @ coarse @ _spread(columns, right).T).reshape(2, -1)
         cell = number * rows * columns + np.arange(rows * columns)
         xyz = points(np.arange(rows, dtype=float), np.arange(columns, dtype=float))
-        found = self._values(xyz, rest, cell, np.full(len(cell), model.has_heights or math.isnan(height_m)))
+        height_known = np.full(len(cell), model.has_heights or math.isnan(height_m))
+        found = self._values(xyz, rest, cell, height_known, self.grid.transform.a / math.sqrt(2))
         ppm = np.fmax(found.ppm, self._measured.of(cell).hazard_ppm)
         return replace(found, ppm=ppm)
 
-    def _values(self, xyz: Floats, rest: dict[int, Floats], cell: Ints, height_known: Mask) -> Values:
+    def _values(
+        self, xyz: Floats, rest: dict[int, Floats], cell: Ints, height_known: Mask, within_m: float = 0
+    ) -> Values:
         model = self.model
         ppm, upper = np.full((2, len(xyz), len(GASES)), np.nan, np.float32)
         covered = model.covered(xyz)
         told = covered.copy()
         for gas, each in model.models.items():
-            ppm[:, gas], upper[:, gas] = each.samples.scale.ppm(each.trend(xyz) + rest[gas])
-            # A plume tells of a hazard beyond the readings too. A field there is only the survey's mean.
-            told[:, gas] |= each.plume_weight >= 0.5
+            ppm[:, gas], upper[:, gas], in_plume = each.values(xyz, rest[gas], within_m)
+            # A plume tells of a hazard beyond the readings too. All else there is only the survey's mean.
+            told[:, gas] |= in_plume
         measured = self._measured.of(cell)
         upper = np.fmax(upper, measured.hazard_ppm)
         grade = np.maximum(self._grade(np.where(told, ppm, 0)), measured.grade)
         vouched = covered[:, model.required].all(axis=1) & covered.any(axis=1) & height_known
-        clean = np.flatnonzero((grade == Grade.SAFE) & vouched)
+        clean = np.flatnonzero((grade == Grade.SAFE) & vouched & ~measured.beside_hazard)
         grade = np.maximum(grade, np.int8(Grade.UNKNOWN))
         grade[clean[self._grade(np.where(told, upper, 0)[clean]) == Grade.SAFE]] = Grade.SAFE
         upper[~(covered & height_known[:, None])] = np.nan
@@ -155,10 +166,14 @@ def estimate(
     *,
     cell_m: float | None = None,
     heights_m: Sequence[float] | None = None,
+    quick: bool = False,
     progress: Callable[[float], None] = lambda share: None,
 ) -> Estimate:
-    """`gases` are those that `safe` must cover, by default all in the survey. Cells and heights suit it."""
-    model = SiteModel(survey, grader.limits, gases, lambda share: progress(0.7 * share))
+    """`gases` are those that `safe` must cover, by default all in the survey. Cells and heights suit it.
+
+    `quick` is for a live map: it fits all gases but the worst to fewer samples.
+    """
+    model = SiteModel(survey, grader.limits, gases, lambda share: progress(0.7 * share), quick)
     layers = layers_for(model, heights_m)
     grid = _grid_for(model, cell_m)
     if (cells := math.prod(grid.shape) * len(layers.heights_m)) > MAX_CELLS:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg import blas
 
 from downwind_models.gas.mapping import plume as p
 from downwind_models.gas.mapping.field import Term, summed, tuned, white, whitener
@@ -13,7 +14,7 @@ from downwind_models.gas.mapping.plume_fit import PlumeFit, slopes
 from downwind_models.gas.mapping.samples import Samples, level_of
 from downwind_models.gas.mapping.survey import Floats, Mask
 
-_CHUNK = 256
+_CHUNK = 128
 _GUST_S = 8.0
 _MOST_LIFT = 0.5
 
@@ -34,20 +35,20 @@ class Residual:
         self.covariance = summed([self._shared, *(term.own()[0] for term in terms[lasting:])])
         self.whiten = whitener(self.covariance)
         self._weights = (self.whiten.T @ (self.whiten @ left)).astype(np.float32)
-        self._whiten = self.whiten.astype(np.float32)
+        # Denormal numbers are slow.
+        self._whiten = np.asfortranarray(self.whiten * (np.abs(self.whiten) > 1e-9), np.float32)
 
-    def held_out(self, folds: Sequence[Mask], left_by: Callable[[Mask, Floats], Floats]) -> HeldOut:
+    def held_out(self, samples: Samples, left_by: Callable[[Mask, Floats], Floats]) -> HeldOut:
         """`left_by(kept, their whitener)` is what the trend leaves if it is fitted to those samples alone."""
         error, deviation = np.zeros(len(self.covariance)), np.ones(len(self.covariance))
-        for fold in folds:
+        for fold in samples.folds:
             whiten = whitener(self.covariance[~fold][:, ~fold])
             left, seen = left_by(~fold, whiten), self._shared[fold][:, ~fold] @ whiten.T
             error[fold] = left[fold] - seen @ (whiten @ left[~fold])
             deviation[fold] = np.sqrt(
                 np.maximum(self.covariance.diagonal()[fold] - (seen**2).sum(axis=1), 1e-12)
             )
-        scored = np.any([np.zeros(len(error), np.bool_), *folds], axis=0)
-        return HeldOut(error[scored], deviation[scored])
+        return HeldOut(error[samples.scored], deviation[samples.scored])
 
     def predict(self, at: Sequence[tuple[Floats, Floats]]) -> tuple[Floats, Floats]:
         """Mean and variance, given the (place, strength) of the points in each lasting term."""
@@ -61,10 +62,9 @@ class Residual:
             )
             for other in others:
                 shared += other
-            shared[shared < 1e-12] = 0  # denormal numbers are slow
             mean[rows] = shared @ self._weights
-            seen = shared @ self._whiten.T
-            variance[rows] -= np.einsum("ij,ij->i", seen, seen)
+            seen = blas.strmm(1, self._whiten, shared.T, lower=True, overwrite_b=True)
+            variance[rows] -= np.einsum("ij,ij->j", seen, seen)
         return mean, np.maximum(variance, 0)
 
 
@@ -86,16 +86,13 @@ class FieldAlone:
         terms = tuned(terms, value - value.mean())
         self._mean = float(value.mean())
         self.residual = Residual(terms, 2, value - self._mean)
-        self.held_out = self.residual.held_out(samples.folds, lambda kept, _: value - value[kept].mean())
+        self.held_out = self.residual.held_out(samples, lambda kept, _: value - value[kept].mean())
         self._passing = sum(term.deviation**2 for term in terms[2:])
 
-    def trend(self, xyz: Floats) -> Floats:
-        return np.full(len(xyz), self._mean)
-
     def rest(self, xyz: Floats) -> tuple[Floats, Floats]:
-        """What the field adds to the trend, and the deviation of the sum."""
+        """The field and its deviation."""
         mean, variance = self.residual.predict(self._places(xyz))
-        return mean, np.sqrt(variance + self._passing)
+        return self._mean + mean, np.sqrt(variance + self._passing)
 
     def _places(self, xyz: Floats) -> list[tuple[Floats, Floats]]:
         axes = (*p.wind_axes(xyz, self._heading), *p.wind_axes(xyz, self._heading + math.pi / 4))
@@ -105,7 +102,8 @@ class FieldAlone:
 class PlumeAndField:
     """A plume's errors are large in it and at its edges, and carry on along rays from its source.
 
-    A second, even field takes up gas that has nothing to do with the plume.
+    A second, even field takes up gas that has nothing to do with the plume. `moved_m` is how far each source
+    moved from the first fit once those errors were allowed for.
     """
 
     def __init__(self, fit: PlumeFit, parameters: Floats) -> None:
@@ -121,22 +119,20 @@ class PlumeAndField:
             return fit.refined(self.parameters, lambda tried: fit.misfit(tried)[..., kept] @ whiten.T, steps)
 
         self.parameters = refitted(everything, whitener(summed([term.own()[0] for term in terms])), 15)
+        self.moved_m = np.hypot(*p.sources_of(self.parameters - parameters)[:, :2].T)
         terms = [
             replace(new, lengths=old.lengths, deviation=old.deviation)
             for new, old in zip(self._terms(), terms, strict=True)
         ]
         self.residual = Residual(terms, 2, fit.misfit(self.parameters))
-        self.held_out = self.residual.held_out(samples.folds, lambda *fold: fit.misfit(refitted(*fold)))
+        self.held_out = self.residual.held_out(samples, lambda *fold: fit.misfit(refitted(*fold)))
         seen = self.residual.whiten @ slopes(fit.misfit, self.parameters)
         prior = slopes(fit.prior, self.parameters)
         self.covariance = np.linalg.pinv(seen.T @ seen + prior.T @ prior, rcond=1e-14, hermitian=True)
         self._even, self._gusty = terms[2].deviation ** 2, sum(term.deviation**2 for term in terms[3:])
 
-    def trend(self, xyz: Floats) -> Floats:
-        return self._samples.scale.of(p.plume_ppm(self.parameters, xyz))
-
     def rest(self, xyz: Floats) -> tuple[Floats, Floats]:
-        """What the field adds to the trend, and the deviation of the sum."""
+        """What the field adds to the plume, and the deviation of the sum."""
         places = self._places(xyz)
         mean, variance = self.residual.predict(places)
         gusts = self._gusty * places[0][1] ** 2

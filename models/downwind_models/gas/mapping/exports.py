@@ -2,25 +2,22 @@
 
 import math
 from collections.abc import Iterable
-from itertools import groupby
 from pathlib import Path
-from xml.etree.ElementTree import Element, ElementTree, SubElement
 
 import numpy as np
 import polars as pl
-import shapely
 
 from downwind_models.files.crs import WGS84
 from downwind_models.files.export import csv_chunks
 from downwind_models.files.geo_export import write_raster
+from downwind_models.files.kml import kml_chunks, polygon_shapes
 from downwind_models.files.outline import moved
 from downwind_models.files.readings import ReadingTable
 from downwind_models.gas.gases import GAS_IDS
-from downwind_models.gas.grades import GRADE_NAMES
+from downwind_models.gas.grades import GRADE_COLOURS, GRADE_NAMES
 from downwind_models.gas.mapping.estimate import Estimate
 from downwind_models.gas.mapping.survey import Floats
 from downwind_models.gas.mapping.zones import Zone
-from downwind_models.pictures import GRADE_COLOURS
 
 
 def height_name(height_m: float | None) -> str:
@@ -38,45 +35,20 @@ def write_map(path: Path, found: Estimate) -> None:
 
 
 def write_kml(path: Path, zones: list[Zone], found: Estimate) -> None:
-    """Zones lie on the ground. Only the first folder is switched on, so that heights do not mix."""
-    root = Element("kml", xmlns="http://www.opengis.net/kml/2.2")
-    document = _child(root, "Document", name="Estimated gas zones")
-    for grade, colour in GRADE_COLOURS.items():
-        style = SubElement(document, "Style", id=grade)
-        _child(style, "PolyStyle", color="99" + colour[5:] + colour[3:5] + colour[1:3], outline="0")
+    """A folder a height."""
+    limits, grades = found.model.limits, [zone.grade for zone in zones]
     shapes = moved(np.array([zone.shape for zone in zones], object), found.model.frame.crs, WGS84)
-    pairs = zip(zones, shapely.orient_polygons(shapes), strict=True)
-    for number, (height_m, own) in enumerate(groupby(pairs, lambda pair: pair[0].height_m)):
-        shown, height = str(int(number == 0)), height_name(height_m)
-        folder = _child(document, "Folder", name=f"At {height}", visibility=shown)
-        for zone, shape in own:
-            about = (
-                f"Estimated at {height}: {zone.shape.area:,.0f} m². {found.model.limits.meanings[zone.grade]}"
-            )
-            mark = _child(
-                folder,
-                "Placemark",
-                name=zone.grade,
-                visibility=shown,
-                description=about,
-                styleUrl=f"#{zone.grade}",
-            )
-            polygon = SubElement(mark, "Polygon")
-            for at, ring in enumerate([shape.exterior, *shape.interiors]):
-                text = " ".join(f"{lon:.7f},{lat:.7f}" for lon, lat in shapely.get_coordinates(ring).tolist())
-                _child(
-                    SubElement(polygon, "innerBoundaryIs" if at else "outerBoundaryIs"),
-                    "LinearRing",
-                    coordinates=text,
-                )
-    ElementTree(root).write(path, "utf-8", xml_declaration=True)
-
-
-def _child(parent: Element, tag: str, **texts: str) -> Element:
-    child = SubElement(parent, tag)
-    for name, text in texts.items():
-        SubElement(child, name).text = text
-    return child
+    heights = [height_name(zone.height_m) for zone in zones]
+    about = [
+        f"Estimated at {height}: {zone.shape.area:,.0f} m². {limits.meanings[zone.grade]}"
+        for height, zone in zip(heights, zones, strict=True)
+    ]
+    marks = pl.DataFrame(
+        {"height": heights, "name": grades, "about": about, "style": grades, "shape": polygon_shapes(shapes)}
+    )
+    folders = [(f"At {height}", [own]) for (height,), own in marks.group_by("height", maintain_order=True)]
+    chunks = kml_chunks("Estimated gas zones", f"Graded by {limits.id}.", GRADE_COLOURS, folders)
+    path.write_text("".join(chunks), encoding="utf-8")
 
 
 def write_points(path: Path, points: dict[str, Floats], found: Estimate) -> None:

@@ -5,17 +5,19 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
-from scipy.linalg import lapack
+from scipy.linalg import get_lapack_funcs, lapack
 from scipy.optimize import minimize
-from scipy.spatial.distance import cdist
 
 from downwind_models.gas.mapping.survey import Floats, Ints
 
-_MAX_TUNING_SAMPLES = 350
+_MAX_TUNING_SAMPLES = 300
 _TUNING_STEPS = 25
 # Of the logarithms of lengths and deviations, around the first guess.
 _LENGTH_DOUBT, _DEVIATION_DOUBT = 1.0, 1.5
-_JITTER = 1e-6
+# Of the largest variance. It keeps a factorisation in single precision from failing.
+_JITTER = 1e-4
+# Smaller covariances make no difference, and their products would be denormal numbers, which are slow.
+_FARTHEST, _WEAKEST = 14, 1e-3
 
 
 @dataclass(frozen=True)
@@ -35,25 +37,25 @@ class Term:
 
     def covariance(self, place: Floats, strength: Floats) -> Floats:
         """(m, n): between other points and the samples. Single precision, as a map has many cells."""
-        theirs, own = place / self.lengths, self.place / self.lengths
-        far = np.minimum(cdist(theirs, own), 40).astype(np.float32)
-        result = np.exp(-far)
-        far += 1
-        result *= far
-        result *= (self.deviation**2 * self.strength).astype(np.float32)
-        result *= strength.astype(np.float32)[:, None]
-        return np.asarray(result)
+        return self._matern(place, strength, np.float32)[0]
 
-    def own(self) -> tuple[Floats, Floats]:
+    def own(self, precision: type[np.floating] = np.float64) -> tuple[Floats, Floats]:
         """The samples' covariance (if white, its diagonal), and the exponential factor for its gradient."""
-        size = self.deviation * self.strength
         if not self.lengths.size:
-            return size**2, np.empty(0)
-        far = cdist(self.place / self.lengths, self.place / self.lengths)
-        decay = np.negative(np.minimum(far, 40, out=far))
+            return ((self.deviation * self.strength) ** 2).astype(precision), np.empty(0)
+        return self._matern(self.place, self.strength, precision)
+
+    def _matern(self, place: Floats, strength: Floats, precision: type[np.floating]) -> tuple[Floats, Floats]:
+        theirs, own = ((each - self.place[0]) / self.lengths for each in (place, self.place))
+        # |a − b|² = |a|² + |b|² − 2ab, as one matrix product.
+        left = np.column_stack([theirs, (theirs**2).sum(axis=1), np.ones(len(theirs))])
+        right = np.vstack([-2 * own.T, np.ones(len(own)), (own**2).sum(axis=1)])
+        far = (left @ right).astype(precision, copy=False)
+        np.sqrt(far.clip(0, _FARTHEST**2, out=far), out=far)
+        decay = np.negative(far)
         np.exp(decay, out=decay)
-        decay *= size
-        decay *= size[:, None]
+        decay *= (self.deviation * np.maximum(self.strength, _WEAKEST)).astype(precision)
+        decay *= (self.deviation * np.maximum(strength, _WEAKEST)).astype(precision)[:, None]
         far += 1
         far *= decay
         return far, decay
@@ -72,7 +74,7 @@ def tuned(terms: Sequence[Term], values: Floats) -> list[Term]:
     """The terms with the most probable lengths and deviations, given zero-mean `values`."""
     # Steps of the golden ratio thin the samples evenly, and still keep some pairs of neighbours.
     rows = np.sort(np.argsort(np.arange(len(values)) * 0.6180339887 % 1)[:_MAX_TUNING_SAMPLES])
-    few, values = [term.rows(rows) for term in terms], values[rows]
+    few, values = [term.rows(rows) for term in terms], values[rows].astype(np.float32)
     doubt = np.concatenate([[_DEVIATION_DOUBT, *[_LENGTH_DOUBT] * len(term.lengths)] for term in terms])
 
     def stretched(terms: Sequence[Term], logs: Floats) -> list[Term]:
@@ -84,9 +86,9 @@ def tuned(terms: Sequence[Term], values: Floats) -> list[Term]:
 
     def cost(logs: Floats) -> tuple[float, Floats]:
         tried = stretched(few, logs)
-        parts = [term.own() for term in tried]
+        parts = [term.own(np.float32) for term in tried]
         factor = _factor([covariance for covariance, _ in parts])
-        inverse = lapack.dpotri(factor, lower=True)[0]
+        inverse = lapack.spotri(factor, lower=True)[0]
         pull = inverse.T + np.tril(inverse, -1)
         weights = pull @ values
         pull -= np.outer(weights, weights)
@@ -95,13 +97,11 @@ def tuned(terms: Sequence[Term], values: Floats) -> list[Term]:
             gradient.append(np.vdot(pull if term.lengths.size else pull.diagonal(), covariance))
             if term.lengths.size:
                 # ∂cov/∂ln(length) = decay · Δ², and ½ Σ g·Δ² = Σ x²·rowsum(g) − xᵀgx.
-                place, both = (
-                    (term.place - term.place.mean(axis=0)) / term.lengths,
-                    np.multiply(pull, decay, out=decay),
-                )
+                place = (term.place - term.place.mean(axis=0)) / term.lengths
+                both = np.multiply(pull, decay, dtype=float)
                 gradient.extend(both.sum(axis=1) @ place**2 - (place * (both @ place)).sum(axis=0))
         total = values @ weights / 2 + np.log(factor.diagonal()).sum() + ((logs / doubt) ** 2).sum() / 2
-        return total / 10, (np.array(gradient) + logs / doubt**2) / 10
+        return float(total) / 10, (np.array(gradient) + logs / doubt**2) / 10
 
     found = minimize(
         cost,
@@ -115,7 +115,7 @@ def tuned(terms: Sequence[Term], values: Floats) -> list[Term]:
 
 
 def summed(covariances: Sequence[Floats]) -> Floats:
-    total = np.zeros((len(covariances[0]),) * 2)
+    total = np.zeros((len(covariances[0]),) * 2, covariances[0].dtype)
     for covariance in covariances:
         if covariance.ndim == 1:
             total[np.diag_indices_from(total)] += covariance
@@ -127,4 +127,5 @@ def summed(covariances: Sequence[Floats]) -> Floats:
 def _factor(covariances: Sequence[Floats]) -> Floats:
     total = summed(covariances)
     total[np.diag_indices_from(total)] += _JITTER * total.diagonal().max()
-    return np.asarray(lapack.dpotrf(total.T, lower=True, overwrite_a=True)[0])
+    (cholesky,) = get_lapack_funcs(["potrf"], [total])
+    return np.asarray(cholesky(total.T, lower=True, overwrite_a=True)[0])

@@ -77,15 +77,24 @@ def describe_sources(report: Report, model: SiteModel) -> None:
             samples = each.samples
             lat, lon = model.frame.lat_lon(*samples.xyz[samples.ppm.argmax(), :2])
             report.note(
-                f"{GASES[gas].label} rises to {samples.ppm.max():.3g} ppm near {lat:.5f}, {lon:.5f}, but not in "
-                "the shape of a plume. It may be diffuse, or too little of it was flown."
+                f"{GASES[gas].label} rises to {samples.ppm.max():.3g} ppm near {lat:.5f}, {lon:.5f}, "
+                "but not in the shape of a plume. It may be diffuse, or too little of it was flown."
             )
     if not model.sources:
         report.note("No plume was found in the readings, so no source is given.")
         return
     report.table(
         "The worst first. A radius and a range are meant to hold the truth nine times in ten.",
-        ["Gas", "Latitude", "Longitude", "Radius, m", "Rate, g/s", "From", "To", "Wind from, °"],
+        [
+            "Gas",
+            "Latitude",
+            "Longitude",
+            "Radius, m",
+            "Rate, g/s",
+            "Lowest rate",
+            "Highest rate",
+            "Wind from, °",
+        ],
         [
             (
                 each.gas.upper(),

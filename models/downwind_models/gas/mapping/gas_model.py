@@ -1,60 +1,119 @@
-"""One gas in three dimensions: its two accounts, weighed by how they predict legs that were held out."""
+"""One gas in three dimensions: its accounts, weighed by how they predict legs that were held out."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
+from scipy.optimize import nnls
+from scipy.spatial.distance import cdist
 
+from downwind_models.gas.mapping import plume as p
 from downwind_models.gas.mapping.experts import FieldAlone, PlumeAndField
+from downwind_models.gas.mapping.kernel_mean import KernelMean
 from downwind_models.gas.mapping.plume_fit import PlumeFit
 from downwind_models.gas.mapping.samples import Samples
-from downwind_models.gas.mapping.survey import Floats
+from downwind_models.gas.mapping.survey import Floats, Mask
 
 UPPER_SHARE = 0.975
 _UPPER_DEVIATIONS = 1.96
 # Plumes that account for less of the samples' variance are no plumes.
 _LEAST_EXPLAINED = 0.5
 _LEAST_GAIN = 0.1
+# Of the survey's extent.
+_KERNEL_WIDTHS = 0.015, 0.06, 0.22
+# A few dozen legs cannot tell close accounts apart, so their weights are drawn together.
+_EVENNESS = 0.2
+_LEAST_WEIGHT = 0.1
+_MOST_CLEARANCE_M = 50.0
 
 
 class GasModel:
-    """`plume` is None where none was found. `errors` are held-out root mean squares, in powers of ten."""
+    """`plume` is None where none was found. `errors` are held-out root mean squares, in powers of ten.
+
+    The estimate blends plume, kriged field and kernel means. The bound is that of the first two, which
+    know their own doubt.
+    """
 
     def __init__(self, samples: Samples, heading: float) -> None:
-        self.samples = samples
-        field = FieldAlone(samples, heading)
+        self.samples, self._field = samples, FieldAlone(samples, heading)
+        means = [KernelMean(samples, share * samples.extent_m) for share in _KERNEL_WIDTHS]
+        errors = [self._field.held_out.error, *(each.error for each in means)]
+        weights = np.append(_weights(errors), 0)
+        self.errors = {"field": _score(weights[:-1] @ errors)}
+        self.errors["map"] = self.errors["field"]
+
         self.plume: PlumeAndField | None = None
-        self.plume_weight = 0.0
-        self.errors = {"field": _score(field.held_out.error)}
         fit = PlumeFit(samples, heading)
         found = fit.search()
         if found is not None and fit.explained(found) >= _LEAST_EXPLAINED:
             self.plume = PlumeAndField(fit, found)
-            own, other = self.plume.held_out.error, field.held_out.error
-            self.errors["plume"] = _score(own)
-            # The weight with the least squared error on held-out groups.
-            weight = float(other @ (other - own) / max((other - own) @ (other - own), 1e-12))
-            weight = min(max(weight, 0.0), 1.0)
-            # The plume brings a field of its own, so a blend must earn its place.
-            earned = _score(weight * own + (1 - weight) * other) < (1 - _LEAST_GAIN) * _score(own)
-            self.plume_weight = weight if earned else 1.0
-        experts = ((self.plume_weight, self.plume), (1 - self.plume_weight, field))
-        self._experts = [(weight, expert) for weight, expert in experts if weight and expert]
-        error, claimed = np.sum([weight * np.array(each.held_out) for weight, each in self._experts], axis=0)
-        self.errors["map"] = _score(error)
-        # The bound widens until it holds its share of the held-out samples, and never narrows.
-        needed = np.quantile(np.append(np.divide(error, claimed), 0), UPPER_SHARE)
-        self._deviations = max(_UPPER_DEVIATIONS, float(needed))
+            errors.append(self.plume.held_out.error)
+            self.errors["plume"], weights = _score(errors[-1]), _weights(errors)
+            # A plume in a measured wind tells more of unflown air than legs show, so a blend must earn its place.
+            gain = _LEAST_GAIN if math.isfinite(heading) else 0
+            if not _score(weights @ errors) < (1 - gain) * self.errors["plume"]:
+                weights = np.eye(len(errors))[-1]
+            self.errors["map"] = _score(weights @ errors)
+        self.plume_weight = float(weights[-1])
+        self._means = [(weight, each) for weight, each in zip(weights[1:-1], means, strict=True) if weight]
+        # Each with its shares in the estimate and in the bound.
+        self._kriged = (
+            (self.plume, np.full((2, 1), self.plume_weight)),
+            (self._field, np.array([[weights[0]], [1 - self.plume_weight]])),
+        )
 
-    def trend(self, xyz: Floats) -> Floats:
-        """The part of the estimate that is quick to compute and may be sharp, on the samples' scale."""
-        return np.asarray(np.sum([weight * each.trend(xyz) for weight, each in self._experts], axis=0))
+        error, claimed = np.sum([shares[1] * each.held_out for each, shares in self._kriged if each], axis=0)
+        # The bound widens until it holds its share of the held-out samples, and never narrows.
+        needed = np.quantile(np.append(error / claimed, 0), UPPER_SHARE)
+        self._deviations = max(_UPPER_DEVIATIONS, float(needed))
+        self.clearance_m = _clearance_m(samples, self._deviations * claimed - error) if samples.flown else 0.0
 
     def rest(self, xyz: Floats) -> Floats:
-        """(2, n): what to add to the trend for the estimate, and for the upper bound."""
-        mean, deviation = np.sum(
-            [weight * np.array(each.rest(xyz)) for weight, each in self._experts], axis=0
-        )
-        return np.array([mean, mean + self._deviations * deviation])
+        """(2, n): the smooth, costly part of the estimate and of the upper bound, on the samples' scale."""
+        rest = np.zeros((2, len(xyz)))
+        for expert, shares in self._kriged:
+            if expert and shares.any():
+                mean, deviation = expert.rest(xyz)
+                rest += shares * [mean, mean + self._deviations * deviation]
+        for weight, each in self._means:
+            rest[0] += weight * each.mean(xyz)
+        return rest
+
+    def values(self, xyz: Floats, rest: Floats, within_m: float) -> tuple[Floats, Floats, Mask]:
+        """The estimate in ppm, its bound for all air `within_m`, and where a trusted plume makes most of it."""
+        scale, in_plume = self.samples.scale, np.zeros(len(xyz), np.bool_)
+        if self.plume and self.plume_weight:
+            parameters = self.plume.parameters
+            own_ppm = p.plume_ppm(parameters, xyz)
+            near_ppm = np.maximum(own_ppm, p.plume_ppm(parameters, xyz, within_m)) if within_m else own_ppm
+            rest = rest + self.plume_weight * scale.of(np.array([own_ppm, near_ppm]))
+            in_plume = (own_ppm > 2 * parameters[p.BACKGROUND]) & (self.plume_weight >= 0.5)
+        return scale.ppm(rest[0]), scale.ppm(rest.max(axis=0)), in_plume
+
+
+def _clearance_m(samples: Samples, spare: Floats) -> float:
+    """How far from measured hazards a shifting wind brought others, which the bound did not foresee.
+
+    `spare` is by how much its bound lay above each held-out sample.
+    """
+    hazard, limit = samples.ppm >= samples.limit_ppm, samples.scale.of(np.array(samples.limit_ppm))
+    rows = np.flatnonzero(samples.scored)
+    missed = rows[hazard[rows] & (samples.value[rows] + spare < limit)]
+    if not missed.size:
+        return 0.0
+    far_m = cdist(samples.xyz[missed], samples.xyz[hazard])
+    far_m[samples.group[missed, None] == samples.group[hazard]] = np.inf
+    needed_m = np.append(far_m.min(axis=1), np.zeros(hazard[rows].sum() - len(missed)))
+    return min(float(np.quantile(needed_m, UPPER_SHARE)), _MOST_CLEARANCE_M)
+
+
+def _weights(errors: Sequence[Floats]) -> Floats:
+    """Those that sum to 1 and leave the least squared error. With nothing held out, they are equal."""
+    count, size = len(errors), max(min(np.linalg.norm(errors, axis=1)), 1e-9)
+    rows = np.vstack([np.transpose(errors) / size, math.sqrt(_EVENNESS) * np.eye(count), np.ones(count)])
+    weights = nnls(rows, np.eye(1, len(rows), len(rows) - 1)[0])[0]
+    weights[weights < _LEAST_WEIGHT * weights.sum()] = 0
+    return np.asarray(weights / weights.sum())
 
 
 def _score(error: Floats) -> float:

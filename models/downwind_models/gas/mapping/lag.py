@@ -29,15 +29,16 @@ def noise_of(ppm: Floats, step_s: Floats) -> float:
     return float(np.quantile(bend[joined][level <= np.median(level)], 0.8) / 1.28 / math.sqrt(6))
 
 
-def t90_of(ppm: Floats, step_s: Floats, noise_ppm: float) -> float:
-    """The T90 that the track shows, or NaN if it meets too little gas.
+def t90_of(ppm: Floats, step_s: Floats, noise_ppm: float) -> tuple[float, bool]:
+    """The longest T90 that the track allows, or NaN if it meets too little gas; and whether it shows lag.
 
     On leaving a plume a sensor falls no faster than exp(−t/τ), while it rises as fast as the gas does.
-    So the steepest falls give τ, and a track that falls as steeply as it rises has no lag to undo.
+    So the steepest falls give τ, and a track that falls as steeply as it rises shows no lag.
     """
     if not np.isfinite(step_s).any():
-        return math.nan
-    span = max(round(_SLOPE_OVER_S / float(np.nanmedian(step_s))), 1)
+        return math.nan, False
+    usual_step_s = float(np.nanmedian(step_s))
+    span = max(round(_SLOPE_OVER_S / usual_step_s), 1)
     clock_s, breaks = np.nancumsum(step_s), np.cumsum(np.isnan(step_s))
     base_ppm = np.median(ppm[ppm <= np.quantile(ppm, 0.05) + 3 * noise_ppm])
     excess = np.maximum(ppm - base_ppm, noise_ppm)
@@ -47,13 +48,14 @@ def t90_of(ppm: Floats, step_s: Floats, noise_ppm: float) -> float:
     )
     slope = np.log(after / before)[clear] / (clock_s[span:] - clock_s[:-span])[clear]
     if min((slope < 0).sum(), (slope > 0).sum()) < 1:
-        return math.nan
+        return math.nan, False
     fall_s, rise_s = 1 / np.quantile(-slope[slope < 0], 0.9), 1 / np.quantile(slope[slope > 0], 0.9)
-    if fall_s < 1.7 * rise_s or fall_s < 2 * np.nanmedian(step_s):
-        return 0.0
+    if fall_s < 2 * usual_step_s:
+        return 0.0, False
+    lagging = bool(fall_s >= 1.7 * rise_s)
     # Noise makes some falls look steeper than they were, so take the middle of the steepest.
     fall_s = -1 / np.median(slope[slope < -0.85 / fall_s])
-    return min(float(math.log(10) * fall_s), _LONGEST_T90_S)
+    return min(float(math.log(10) * fall_s), _LONGEST_T90_S), lagging
 
 
 def unlagged(ppm: Floats, step_s: Floats, t90_s: float, noise_ppm: float) -> Floats:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.ndimage import maximum_filter
 from scipy.spatial import KDTree
 
 from downwind_models.files.raster_grid import RasterGrid
@@ -44,12 +45,18 @@ class InCells(NamedTuple):
     read: Mask
     grade: NDArray[np.int8]  # the least that the cell may be given
     hazard_ppm: NDArray[np.float32]  # (n, 6) the highest of its hazardous readings, or NaN
+    beside_hazard: Mask
 
 
 class Measured:
-    """The readings by cell. A hazard at an unknown height counts at every height."""
+    """The readings by cell. A hazard at an unknown height counts at every height.
 
-    def __init__(self, model: SiteModel, grader: Grader, grid: RasterGrid, layers: Layers) -> None:
+    A cell is beside a hazardous reading within `clearance` cells of it in its layer.
+    """
+
+    def __init__(
+        self, model: SiteModel, grader: Grader, grid: RasterGrid, layers: Layers, clearance: int
+    ) -> None:
         air, frame = model.air, model.frame
         placed = air.track.placed
         xyz, peak = air.track.xyz[placed], air.peak_ppm[placed]
@@ -73,12 +80,16 @@ class Measured:
         self._cells, starts = np.unique(cell[order], return_index=True)
         self._grade = np.maximum.reduceat(grade[readings[order]], starts)
         self._hazard_ppm = np.fmax.reduceat(peak[readings[order]], starts).astype(np.float32)
+        hazard = np.zeros((len(own), *grid.shape), np.bool_)
+        hazard.flat[self._cells] = self._grade > Grade.UNKNOWN
+        self._beside = maximum_filter(hazard, 2 * clearance + 1, axes=(1, 2)).ravel()
 
     def of(self, cell: Ints) -> InCells:
-        """For cells numbered through layers, rows and columns."""
+        """For cells numbered through layers, rows and columns, with −1 for a place off the map."""
         at = np.minimum(np.searchsorted(self._cells, cell), len(self._cells) - 1)
         read = self._cells[at] == cell
-        return InCells(read, self._grade[at] * read, np.where(read[:, None], self._hazard_ppm[at], np.nan))
+        hazard_ppm = np.where(read[:, None], self._hazard_ppm[at], np.nan)
+        return InCells(read, self._grade[at] * read, hazard_ppm, self._beside[cell] & (cell >= 0))
 
     def peak_at(self, xy: Floats, height_m: Floats, within_m: float) -> Floats:
         """(n, 6): the highest of the nearest hazardous readings at the very points, or NaN."""

@@ -115,8 +115,9 @@ def _summarise(report: Report, found: Estimate, results: MapResults, route: list
     )
     drawings.zones(report, found, route)
     report.text(
-        "A hazard's grade is that of the estimate, or of the worst reading in the cell. A cell is safe only if "
-        "the upper bound of every gas is, and there are readings around it at its height. The rest is unknown."
+        "A hazard's grade is that of the estimate, or of the worst reading in the cell. "
+        "A cell is safe only if the upper bound of every gas is, and there are readings around it at its "
+        "height. The rest is unknown."
     )
     report.table(
         f"Areas in m², on cells of {results.cell_m:g} m",
@@ -125,8 +126,8 @@ def _summarise(report: Report, found: Estimate, results: MapResults, route: list
     )
     if route and found.model.has_heights:
         report.note(
-            f"The flight plan knows no obstacles or terrain. It crosses at {LOWEST_TRANSIT_M:g} m or more above "
-            "the take-off point and descends at each waypoint: check every descent before flying it."
+            f"The flight plan knows no obstacles or terrain. It crosses at {LOWEST_TRANSIT_M:g} m or more "
+            "above the take-off point and descends at each waypoint: check every descent before flying it."
         )
     elif route:
         report.note(

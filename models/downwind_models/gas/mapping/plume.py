@@ -32,12 +32,19 @@ def wind_axes(xy: Floats, heading: float) -> tuple[Floats, Floats]:
     return xy[:, 0] * cos + xy[:, 1] * sin, xy[:, 1] * cos - xy[:, 0] * sin
 
 
-def shares_ppm(parameters: Floats, xyz: Floats) -> Floats:
-    """(..., sources, n): what each source adds at each point."""
+def head_start_m(parameters: Floats) -> float:
+    """How far the wind would have to carry gas from a point to spread it as wide as at the source."""
+    return REFERENCE_M * math.exp((math.log(_FIRST_WIDTH_M) - parameters[WIDTH]) / parameters[WIDENING])
+
+
+def shares_ppm(parameters: Floats, xyz: Floats, nearer_m: float = 0) -> Floats:
+    """(..., sources, n): what each source adds at each point, or at so much nearer to its plume's axis."""
     heading, width, widening, depth, deepening = (parameters[..., at, None, None] for at in range(BACKGROUND))
     x, y, log_height, log_flux = np.moveaxis(sources_of(parameters), -1, 0)[..., None]
     east, north, cos, sin = xyz[:, 0] - x, xyz[:, 1] - y, np.cos(heading), np.sin(heading)
     along, across = east * cos + north * sin, north * cos - east * sin
+    if nearer_m:
+        along, across = along - along.clip(-nearer_m, 0), across - across.clip(-nearer_m, nearer_m)
     far = np.log(np.maximum(along, 1e-3) / REFERENCE_M)
     wide2 = _FIRST_WIDTH_M**2 + _exp(2 * (width + widening * far))
     deep2 = _FIRST_DEPTH_M**2 + _exp(2 * (depth + deepening * far))
@@ -48,11 +55,11 @@ def shares_ppm(parameters: Floats, xyz: Floats) -> Floats:
     return np.asarray(direct * (1 + _exp(-2 * z * height / deep2)) / (2 * np.pi * np.sqrt(wide2 * deep2)))
 
 
-def plume_ppm(parameters: Floats, xyz: Floats) -> Floats:
+def plume_ppm(parameters: Floats, xyz: Floats, nearer_m: float = 0) -> Floats:
     """(..., n), with the background."""
-    return np.asarray(shares_ppm(parameters, xyz).sum(axis=-2) + parameters[..., BACKGROUND, None])
+    return np.asarray(shares_ppm(parameters, xyz, nearer_m).sum(axis=-2) + parameters[..., BACKGROUND, None])
 
 
 def _exp(power: Floats) -> Floats:
     """Never infinite, and never denormal, which is slow."""
-    return np.exp(np.clip(power, -40, 40))
+    return np.exp(power.clip(-40, 40))

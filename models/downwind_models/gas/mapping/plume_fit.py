@@ -15,8 +15,10 @@ MAX_SOURCES = 4
 MIN_RAISED = 5
 _STEP = 1e-5
 _UPWIND_SHARES = (0.01, 0.025, 0.06, 0.15, 0.4)
-# A further source must take away this share of the misfit that is left.
-_GAIN = 0.12
+# A further source must take away this share of the misfit that is left. Far more is asked of one so near to
+# another's plume that a swing of the wind may have put the gas there.
+_GAIN, _GAIN_IN_SWING = 0.12, 0.5
+_SWING_SLOPE, _SWING_M = 0.5, 18.0
 _WIND_DOUBT = math.radians(15)
 _WIDENING, _DEEPENING = 0.88, 0.9
 
@@ -43,7 +45,8 @@ class PlumeFit:
             for _ in range(count):
                 fresh = self._with_source(fresh)
             more = self._best([self._with_source(best), fresh])
-            if self._cost(more) > (1 - _GAIN) * self._cost(best) - 4 or not self._distinct(more):
+            gain = _GAIN_IN_SWING if self.samples.flown and _in_swing(more) > _in_swing(best) else _GAIN
+            if self._cost(more) > (1 - gain) * self._cost(best) - 4 or not self._distinct(more):
                 break
             best = more
         return best
@@ -163,6 +166,15 @@ class PlumeFit:
             if np.sort(np.hypot(*(xy - xy[number]).T))[1] < max(seen_from_m, 10):
                 return False
         return True
+
+
+def _in_swing(parameters: Floats) -> int:
+    """How many sources lie in or beside the plume of another."""
+    along, across = (
+        each[:, None] - each for each in p.wind_axes(p.sources_of(parameters), parameters[p.HEADING])
+    )
+    near = np.abs(across) < _SWING_SLOPE * along + _SWING_M
+    return int((near & (along > 0)).any(axis=1).sum())
 
 
 def slopes(function: Callable[[Floats], Floats], parameters: Floats) -> Floats:

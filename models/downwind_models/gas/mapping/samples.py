@@ -1,6 +1,7 @@
 """One gas's readings, averaged into a few hundred samples, so that a fit's cost does not grow with them."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.sparse import coo_array
@@ -10,8 +11,7 @@ from scipy.spatial import KDTree
 from downwind_models.gas.mapping.survey import Floats, Ints, Mask
 
 BREATHING_HEIGHT_M = 1.5
-MAX_SAMPLES = 700
-_MAX_SAMPLES_IN_CLEAN_AIR = 250
+_MAX_SAMPLES_IN_CLEAN_AIR = 150
 _MAX_LEGS = 150
 _FOLDS = 5
 _BLOCK_SPLITS = 4
@@ -42,35 +42,45 @@ class Samples:
 
     xyz: Floats
     ppm: Floats
+    count: Ints  # of readings
     clipped: Mask
     flown: bool  # each sample is of a few moments, and no sampler's mean
     clock_s: Floats | None  # None unless each sample is of one leg
     group: Ints
     scale: Scale
     background_ppm: float
+    limit_ppm: float  # where hazard starts
     raised: Mask  # clearly above the background
 
-    @property
+    @cached_property
     def value(self) -> Floats:
         return self.scale.of(self.ppm)
 
-    @property
+    @cached_property
+    def scored(self) -> Mask:
+        """All but the highest sample's group: a map bridges gaps, and never has to foresee its own peak."""
+        return np.asarray(self.group != self.group[self.ppm.argmax()])
+
+    @cached_property
     def folds(self) -> list[Mask]:
-        """The samples that are held out in turn. Groups alternate, so that neighbours stay in.
-
-        The highest sample's group is always kept: a map bridges gaps, and never has to foresee its own peak.
-        """
+        """The samples that are held out in turn. Groups alternate, so that neighbours stay in."""
         fold = np.unique(self.group, return_inverse=True)[1] % _FOLDS
-        fold[self.group == self.group[self.ppm.argmax()]] = -1
-        return [fold == number for number in np.unique(fold) if number >= 0]
+        return [self.scored & (fold == number) for number in np.unique(fold[self.scored])]
 
-    @property
+    @cached_property
     def extent_m(self) -> float:
         return max(float(np.hypot(*np.ptp(self.xyz[:, :2], axis=0))), 10.0)
 
 
 def samples_of(
-    xyz: Floats, ppm: Floats, clipped: Mask, clock_s: Floats, leg: Ints, noise_ppm: float, limit_ppm: float
+    xyz: Floats,
+    ppm: Floats,
+    clipped: Mask,
+    clock_s: Floats,
+    leg: Ints,
+    noise_ppm: float,
+    limit_ppm: float,
+    most: int,
 ) -> Samples:
     scale = Scale(max(limit_ppm / 10, 2 * noise_ppm))
     low, background_ppm = np.quantile(ppm, [0.05, 0.2])
@@ -78,8 +88,8 @@ def samples_of(
     raised = ppm > threshold_ppm
     flown = bool((leg >= 0).mean() > 0.8)
     by_leg = flown and 4 <= len(np.unique(leg)) <= _MAX_LEGS
-    most = MAX_SAMPLES if raised.any() else _MAX_SAMPLES_IN_CLEAN_AIR
-    detail = raised * (1 + (ppm > np.quantile(ppm, 0.88)))
+    most = most if raised.any() else _MAX_SAMPLES_IN_CLEAN_AIR
+    detail = raised * (1 + np.searchsorted(np.quantile(ppm, [0.88, 0.975]), ppm))
     box = _boxes(xyz, leg + 1 if by_leg else np.zeros_like(leg), detail, most)
     count = np.bincount(box)
 
@@ -90,12 +100,14 @@ def samples_of(
     return Samples(
         xyz=centres,
         ppm=means,
+        count=count,
         clipped=mean(clipped) > 0.5,
         flown=flown,
         clock_s=mean(clock_s) if by_leg else None,
         group=mean(leg).round().astype(np.intp) if by_leg else _groups(centres),
         scale=scale,
         background_ppm=max(float(background_ppm), 0),
+        limit_ppm=limit_ppm,
         raised=means > threshold_ppm,
     )
 
@@ -105,13 +117,13 @@ def _boxes(xyz: Floats, leg: Ints, detail: Ints, most: int) -> Ints:
     xy = xyz[:, :2] - xyz[:, :2].min(axis=0)
     level = level_of(xyz[:, 2])
     stratum = leg * 32 + ((level - level.min()) / 0.35 + 0.5).astype(np.intp)
-    size_m = max(float(xy.max()) / 8000, 0.05)
+    size_m = max(float(xy.max()) / 16_000, 0.025)
     # The search runs on a thinned copy first, and the last steps on all readings.
     for rows in (slice(None, None, len(xy) // 5000 + 1), slice(None)):
         while True:
             column, row = (xy[rows] / size_m).astype(np.int64).T
-            box = np.unique((stratum[rows] << 32) + (column >> 2 << 16) + (row >> 2), return_inverse=True)[1]
-            for wanted, bit in ((1, 1), (2, 0)):
+            box = np.unique((stratum[rows] << 32) + (column >> 3 << 16) + (row >> 3), return_inverse=True)[1]
+            for wanted, bit in ((1, 2), (2, 1), (3, 0)):
                 split = np.bincount(box, detail[rows] >= wanted)[box] > 0
                 box = box * 4 + split * ((column >> bit & 1) * 2 + (row >> bit & 1))
             used = np.bincount(box) > 0

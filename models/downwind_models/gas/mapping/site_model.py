@@ -19,6 +19,7 @@ CALM_MS = 0.5
 # The length of the mean of the wind's unit vectors. Below it the wind had no one direction.
 _STEADY = 0.5
 _LEAST_WITH_HEIGHT = 0.2
+_SAMPLES, _QUICK_SAMPLES = 560, 260
 
 
 class SiteModel:
@@ -35,8 +36,9 @@ class SiteModel:
         limits: LimitSet,
         gases: Sequence[GasId] | None = None,
         progress: Callable[[float], None] = lambda share: None,
+        quick: bool = False,
     ) -> None:
-        self.limits = limits
+        self.limits, self.quick = limits, quick
         self.air = air = air_of(survey, limits)
         track, self.frame = air.track, air.track.frame
         present = (np.isfinite(survey.ppm) | (survey.status != 0)).any(axis=0)
@@ -54,6 +56,7 @@ class SiteModel:
         # A frozen or unvouched value counts only where it tells of a hazard.
         counts = (air.sound | air.clipped | (air.ppm >= limits.ppm[:, 0])) & located[:, None]
         measured = np.flatnonzero(counts.any(axis=0)).tolist()
+        worst = np.where(counts, air.ppm / limits.ppm[:, 0], 0).max(axis=0).argmax()
         for done, gas in enumerate(measured):
             progress(done / len(measured))
             rows = counts[:, gas]
@@ -64,7 +67,8 @@ class SiteModel:
                 track.clock_s[rows],
                 track.leg[rows],
             )
-            samples = samples_of(*readings, air.noise_ppm[gas], limits.ppm[gas, 0])
+            most = _QUICK_SAMPLES if quick and gas != worst else _SAMPLES
+            samples = samples_of(*readings, air.noise_ppm[gas], limits.ppm[gas, 0], most)
             model = self.models[gas] = GasModel(samples, self.frame.heading(self.wind_from_deg))
             self.sources += sources_of(GASES[gas], model, self.frame, self.wind_speed_ms, self.has_heights)
         self.sources.sort(key=lambda source: -source.peak_ppm / limits.gases[source.gas].light_ppm)

@@ -18,6 +18,7 @@ _EXTRAPOLATION_SHARE = 0.08
 _FIX_M = 1.5
 _MEANDER_M = 5.0
 _RATE_DOUBT = 0.3
+_HEAD_START_SHARE, _CLIPPED_SHARE = 0.25, 0.4
 
 
 @dataclass(frozen=True)
@@ -47,9 +48,14 @@ def sources_of(gas: Gas, model: GasModel, frame: Frame, wind_speed_ms: float, he
         if not own.any():
             continue
         at = p.SHARED + number * p.EACH
-        nearest_m = np.hypot(*(samples.xyz[own, :2] - [x_m, y_m]).T).min()
+        far_m = np.hypot(*(samples.xyz[own, :2] - [x_m, y_m]).T)
         minor, major = np.maximum(np.linalg.eigvalsh(covariance[at : at + 2, at : at + 2]), 0) + _FIX_M**2
-        major += (_EXTRAPOLATION_SHARE * nearest_m) ** 2 + samples.flown * _MEANDER_M**2
+        major += (_EXTRAPOLATION_SHARE * far_m.min()) ** 2 + samples.flown * _MEANDER_M**2
+        major += (model.plume.moved_m[number] / 2) ** 2
+        # A narrow plume cannot tell a wide source from a small one further upwind.
+        major += (_HEAD_START_SHARE * p.head_start_m(parameters)) ** 2
+        # A sensor stays at the top of its range for a while, wherever it is flown.
+        major += (_CLIPPED_SHARE * far_m[samples.clipped[own]].max(initial=0)) ** 2 * samples.flown
         # From 1.645 σ for a line to 2.146 σ for a circle; within 2 % of the exact radius in between.
         radius_m = math.sqrt(major) * (_NINETY + 0.501 * (minor / major) ** 1.3)
         rates: list[float | None] = [None] * 3
