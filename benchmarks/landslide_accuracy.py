@@ -55,15 +55,15 @@ def columns(layers: NDArray[Any]) -> NDArray[Any]:
     return layers.reshape(len(layers), -1).T
 
 
-def accuracy(image: NDArray[Any], truth: NDArray[np.bool_], folder: Path) -> None:
+def accuracy(image: NDArray[Any], truth: NDArray[np.bool_], folder: Path, first_seed: int) -> None:
     grid, bands = plain_grid(truth.shape), image.astype(np.float32)
     scene, samples = folder / "mosaic.tif", folder / "samples.csv"
     write_raster(scene, image, grid, bands=RGB)
     raw = columns(bands)
     smoothed = columns(np.vstack([bands, *(gaussian_filter(bands, (0, each, each)) for each in (1, 2, 4))]))
     own = columns(NeighbourhoodFeatures(RGB)(bands, np.ones(truth.shape, bool)))
-    lower, scores = slice(len(truth) // 2, None), defaultdict(list)
-    for seed in range(5):
+    scores = defaultdict(list)
+    for seed in range(first_seed, first_seed + 5):
         points = random_points(truth, grid, np.random.default_rng(seed))
         points.write_csv(samples)
         at = np.ravel_multi_index(grid.cells_at(points["x"], points["y"])[:2], truth.shape)
@@ -82,10 +82,9 @@ def accuracy(image: NDArray[Any], truth: NDArray[np.bool_], folder: Path) -> Non
             "random forest, smoothed bands": forest.fit(smoothed[at], label).predict(smoothed),
         }
         for name, found in maps.items():
-            found = found.reshape(truth.shape)
-            table, half = Confusion.of(truth, found), Confusion.of(truth[lower], found[lower])
-            scores[name].append((table.f1(), table.precision(), table.recall(), table.accuracy, half.f1()))
-    print("All pixels, mean of five draws: F1, precision, recall, accuracy, F1 of the lower half; worst F1")
+            table = Confusion.of(truth, found.reshape(truth.shape))
+            scores[name].append((table.f1(), table.precision(), table.recall(), table.accuracy))
+    print("All pixels, mean of five draws: F1, precision, recall, accuracy; worst F1")
     for name, rows in scores.items():
         print(f"  {name:34}", *(f"{each:.3f}" for each in np.mean(rows, axis=0)), f" {min(rows)[0]:.3f}")
 
@@ -148,10 +147,11 @@ def main() -> None:
     parser.add_argument("coseismic", type=Path)
     parser.add_argument("--sentinel2", type=Path)
     parser.add_argument("--out", type=Path, help="Where to keep the Sentinel-2 reports, to judge by eye.")
+    parser.add_argument("--seed", type=int, default=0, help="That of the first of the five draws.")
     arguments = parser.parse_args()
     image, truth = mosaic(arguments.coseismic / "images"), mosaic(arguments.coseismic / "masks")[0] == 1
     with tempfile.TemporaryDirectory() as name:
-        accuracy(image, truth, Path(name))
+        accuracy(image, truth, Path(name), arguments.seed)
         objective(image, truth)
         river_bed(Path(name))
         if arguments.sentinel2:

@@ -59,13 +59,14 @@ def take_inventory(
 ) -> Inventory:
     """A landslide is a patch of at least `min_pixels` that share sides and have a confidence above 50."""
     found = (confidence > 50) & (confidence != NO_DATA)
-    count, patches = cv2.connectedComponents(found.view(np.uint8), connectivity=4)
-    labels = np.asarray(patches, np.int32)
+    labels = np.asarray(cv2.connectedComponents(found.view(np.uint8), connectivity=4)[1], np.int32)
+    count = int(labels.max()) + 1
     strips = [slice(top, top + _ROWS) for top in range(0, len(labels), _ROWS)]
-    sums = np.zeros((5, count))
+    sums, a_pixel = np.zeros((5, count)), np.zeros(count, np.intp)
     for rows in strips:
         inside = found[rows]
         patch = labels[rows][inside]
+        a_pixel[patch] = rows.start * grid.shape[1] + np.flatnonzero(inside)
         slope: NDArray[Any] = np.full(len(patch), np.nan) if slope_deg is None else slope_deg[rows][inside]
         layers = (
             None,
@@ -87,10 +88,16 @@ def take_inventory(
         mask[rows][inside] = numbers > 0
         mask[rows][confidence[rows] == NO_DATA] = NO_DATA
         found[rows][inside] = (numbers > 0) & (numbers <= MAX_OUTLINES)
-    # Tracing the mask takes a quarter of the memory of tracing the labels.
-    shapes = np.array([shape for _, shape in polygons(found, grid)], object)
-    row, column, _ = grid.cells_at(*shapely.get_coordinates(shapely.point_on_surface(shapes)).T)
-    outlines = shapes[np.argsort(number[labels[row, column]])].tolist()
+    del labels  # tracing needs their memory
+    outlines = _outlines(found, grid, a_pixel[kept[:MAX_OUTLINES]])
     pixels, area_m2, confidence_sum, slope_sum, sloped = sums[:, kept]
     means = slope_sum / np.where(sloped > 0, sloped, np.nan), confidence_sum / pixels
     return Inventory(mask, outlines, pixels.astype(np.int64), area_m2, *means, count - 1 - len(kept))
+
+
+def _outlines(found: NDArray[np.bool_], grid: RasterGrid, pixels: NDArray[np.intp]) -> list[BaseGeometry]:
+    """The patches' shapes in the order of `pixels`, which has the flat index of one pixel of each."""
+    shapes = np.array([shape for _, shape in polygons(found, grid)], object)
+    points = shapely.points(np.column_stack(grid.xy(*np.unravel_index(pixels, grid.shape))))
+    shape, point = shapely.STRtree(np.asarray(points)).query(shapes, "contains")
+    return list(shapes[shape[np.argsort(point)]])

@@ -8,7 +8,7 @@ from downwind_models.errors import InputError
 from downwind_models.files.units import fold
 from downwind_models.soil_evaporation.features import NEEDS, Features
 from downwind_models.soil_evaporation.plugin import Derived, Roles
-from downwind_models.soil_evaporation.records import Records
+from downwind_models.soil_evaporation.records import SIGN_IN_DOUBT, Records
 
 # The patterns see a name in lower case, with spaces between its words.
 _NOT_AN_INPUT = re.compile(
@@ -39,7 +39,7 @@ def usual_inputs(records: Records, target: int) -> list[int]:
         if at == target or at in records.date_columns or _NOT_AN_INPUT.search(_words(name)):
             continue
         numbers = table.numbers(at)
-        with_unit = [len(each.rows) for each in numbers.worded if each.form.startswith("#")]
+        with_unit = [len(each.rows) for each in numbers.worded if each.form.startswith(("#", *SIGN_IN_DOUBT))]
         count = max([np.isfinite(numbers.values).sum(), *with_unit])
         if 4 * count > sum(len(each.rows) for each in numbers.worded):
             found.append(at)

@@ -86,7 +86,7 @@ class Forecaster:
         half = np.hypot(self.interval.half_width(predicted), guessed)
         return Forecast(
             predicted,
-            (predicted - half).clip(self.regression.floor),
+            np.clip(predicted - half, self.regression.floor, None),
             predicted + half,
             self.baseline.predict(bridged) + blind,
             (inputs < scaler.standard.low) | (inputs > scaler.standard.high),

@@ -17,6 +17,8 @@ from downwind_models.files.times import read_times
 from downwind_models.soil_evaporation.series import Floats
 
 MOST_ROWS = 100_000
+# Accountants write negative numbers so, while hydrologists put doubtful ones in brackets.
+SIGN_IN_DOUBT = ("(#)", "#-")
 
 _DAY_MS = 86_400_000
 _LIKE_A_DATE = r"^\d{1,4}[-/.年]\d\d?[-/.月]\d{1,4}"
@@ -48,6 +50,11 @@ class Records:
         # One unit in every cell changes nothing. Mixed units are not guessed at.
         unit = units[0] if len(units) == 1 and not np.isfinite(values).any() else None
         for each in numbers.worded:
+            if each.form in SIGN_IN_DOUBT:
+                raise InputError(
+                    f"{self._first_cell(column, each.rows)} may be negative. "
+                    "Write it as a plain number, with any minus sign in front."
+                )
             if each is unit:
                 values[each.rows] = each.values
                 continue
@@ -69,8 +76,11 @@ class Records:
 
     def _note(self, column: int, rows: NDArray[np.int64], what: str) -> None:
         more = f", as {'are' if len(rows) > 2 else 'is'} {len(rows) - 1:,} more" if len(rows) > 1 else ""
+        self.notes.append(f"{self._first_cell(column, rows)} is {what}{more}.")
+
+    def _first_cell(self, column: int, rows: NDArray[np.int64]) -> str:
         cell, name = self.table.text(column)[int(rows[0])][:40], self.table.names[column]
-        self.notes.append(f"Line {self.table.line[rows[0]]}: {cell!r} in {name!r} is {what}{more}.")
+        return f"Line {self.table.line[rows[0]]}: {cell!r} in {name!r}"
 
 
 def read_records(path: Path, options: FileOptions, expected: list[str]) -> Records:

@@ -77,7 +77,7 @@ class Regression:
             rows = slice(start, start + _ROWS_A_CHUNK)
             distances = cdist(scores[rows], self.support.reshape(-1, kept), "sqeuclidean")
             predicted[rows] += np.exp(-self.parameters.gamma * distances) @ self.dual
-        return predicted.clip(self.floor)
+        return np.clip(predicted, self.floor, None)
 
 
 class Problem:

@@ -80,4 +80,4 @@ class History:
         excess = np.zeros(int(every.max() - first) + 1)
         excess[(self.day - first).astype(int)] = self.values - self.usual
         smooth = np.asarray(lfilter([1 - keep], [1, -keep], excess), np.float64)
-        return self.usual + smooth[(day - first).astype(int)]
+        return np.asarray(self.usual + smooth[(day - first).astype(int)])

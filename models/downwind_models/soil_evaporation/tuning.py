@@ -80,7 +80,7 @@ class Season:
 def _thinned(rows: Rows, most: int | None) -> Rows:
     if most is None or len(rows) <= most:
         return rows
-    return rows[np.linspace(0, len(rows) - 1, most).round().astype(int)]
+    return np.asarray(rows[np.linspace(0, len(rows) - 1, most).round().astype(int)])
 
 
 class Fold:
@@ -98,7 +98,8 @@ class Fold:
             self._distances[kept] = cdist(self._scores[:, :kept], self._scores[:rows, :kept], "sqeuclidean")
         kernel = np.exp(-parameters.gamma * self._distances[kept])
         dual, offset = self._problem.dual(parameters, kernel[:rows])
-        return (self._linear + kernel[rows:] @ dual + offset).clip(self._problem.floor) - self._measured
+        predicted = np.clip(self._linear + kernel[rows:] @ dual + offset, self._problem.floor, None)
+        return np.asarray(predicted - self._measured)
 
 
 def tune(

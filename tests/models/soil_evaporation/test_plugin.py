@@ -175,6 +175,8 @@ def test_doubtful_inputs_are_warned_of(run, given, warning):
         ({"training": FITTED[:12].with_columns(pl.col("date").dt.strftime("%d/%m/%Y"))}, "date_order=dmy"),
         ({"training": FITTED.with_columns(date=ROW + 46000)}, "'46000' is not a date"),
         ({"training": FITTED.with_columns(wind_ms=1e200)}, "too large"),
+        ({"training": FITTED.with_columns(soil_temp_c=pl.lit("3.5-"))}, "'3.5-' in 'soil_temp_c' may be neg"),
+        ({"training": FITTED.with_columns(soil_temp_c=pl.lit("(3.5)"))}, "Line 2: .* may be negative"),
     ],
 )
 def test_bad_input_names_its_cause(run, given, message):
