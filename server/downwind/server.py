@@ -1,17 +1,15 @@
 """The serving process: starts each part, and on a signal drains them in order."""
 
 import asyncio
-import gc
 import logging
 import signal
 import socket
 import ssl
-import sys
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager
 
-from downwind import metrics
+from downwind import metrics, tuning
 from downwind.accounts.throttle import Throttle
 from downwind.api.app import create_app
 from downwind.api.http_server import HttpServer
@@ -45,25 +43,10 @@ def serve(
     on_stopping: Callable[[], None] = lambda: None,
 ) -> None:
     """Blocks until SIGINT or SIGTERM. The callbacks run off the event loop."""
-    import torch
-
     tls = _tls(settings)
-    # Batches are small, and the other cores are the database's.
-    torch.set_num_threads(1)
+    tuning.before_start()
     Grader.shipped(DEFAULT_LIMITS)
-    new_loop = None
-    if sys.platform != "win32":
-        import resource
-
-        import uvloop
-
-        new_loop = uvloop.new_event_loop
-        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-        with suppress(ValueError, OSError):  # a socket for every terminal
-            resource.setrlimit(
-                resource.RLIMIT_NOFILE, (max(soft, min(hard if hard > 0 else 32_768, 32_768)), hard)
-            )
-    with asyncio.Runner(loop_factory=new_loop) as runner:
+    with asyncio.Runner(loop_factory=tuning.new_loop) as runner:
         runner.run(_run(settings, database, tls, on_ready, on_stopping))
 
 
@@ -106,11 +89,7 @@ async def _run(
     metrics.CONNECTIONS.labels("browser").set_function(lambda: hub.listeners)
     if bridge:
         metrics.CONNECTIONS.labels("bridge").set_function(lambda: bridge.connected)
-    # What start-up loaded lives for good, and a batch's objects die without the collector's help.
-    gc.freeze()
-    gc.set_threshold(50_000)
-    # The writer's thread needs the interpreter for a moment after each statement. By default it waits 5 ms.
-    sys.setswitchinterval(0.0003)
+    tuning.after_start()
 
     with closing(listener), local_worker(jobs.setup):
         async with asyncio.TaskGroup() as tasks:

@@ -40,7 +40,13 @@ class Database:
         elif self.url.drivername == "mysql+pymysql":
             self.engine = create_engine(
                 self.url,
-                connect_args={"connect_timeout": 3, "read_timeout": 300, "write_timeout": 300},
+                connect_args={
+                    "connect_timeout": 3,
+                    "read_timeout": 300,
+                    "write_timeout": 300,
+                    # Else a writer whose machine has died keeps the write lock for eight hours.
+                    "init_command": "SET SESSION wait_timeout = 120",
+                },
                 isolation_level="REPEATABLE READ",
                 pool_pre_ping=True,
                 pool_size=8,
