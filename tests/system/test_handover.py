@@ -51,3 +51,4 @@ def test_the_page_and_the_report_say_a_reason_in_the_same_chinese(page, server):
     expect(page.get_by_text(reason).first).to_be_visible()
     page.goto(f"{server.url}/#/sites/{site}/handover")
     assert reason in first_page(downloaded(page, button(page, "生成 PDF")))
+    assert_accessible(page)

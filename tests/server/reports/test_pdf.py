@@ -7,12 +7,17 @@ import pypdfium2
 import pytest
 
 from downwind.alarms import handling
+from downwind.grading import library
 from downwind.reports import job
 from downwind.reports.findings import Findings
 from downwind.reports.request import ReportRequest
 from downwind.sites import store as site_store
 from downwind_models.errors import InputError
+from downwind_models.gas.gases import GAS_IDS
+from downwind_models.gas.grader import Grader
 from downwind_models.gas.grades import GRADE_COLOURS
+from downwind_models.gas.plugins.model_file import save_model
+from downwind_models.gas.plugins.own_limits import OwnLimits
 from tests.support.air import at, reading, rfc3339
 from tests.support.world import START_S
 
@@ -26,7 +31,7 @@ class Pdf:
             found = Findings.read(connection, world.site.id, wanted.period, world.now_ms())
         self.path = job.write(found, wanted, "值班员", folder)
         self.document = pypdfium2.PdfDocument(self.path.read_bytes())
-        self.pages = [" ".join(page.get_textpage().get_text_range().split()) for page in self.document]
+        self.pages = [" ".join(page.get_textpage().get_text_bounded().split()) for page in self.document]
         self.text = " ".join(self.pages)
 
     def grades_on_maps(self):
@@ -75,7 +80,8 @@ def test_it_holds_the_incident(incident, tmp_path):
         "Nothing was measured in the last 60 min of the period.",
         "SO2 50 130.9 Severe 2027-01-15 16:10:00",
         "HCN ≥ ",
-        "SO2 9.007 23.59 Moderate 2027-01-15 16:00 a@2 6 / 15",
+        "SO2 9.007 23.5",
+        "Moderate 2027-01-15 16:00 a@2 6 / 15",
         f"Closed · 王工 {HOSTILE}",
         "Not acknowledged",
         "2027-01-15 16:11:00 6 6 0 0",
@@ -134,3 +140,23 @@ def test_it_waits_for_regrading(incident, tmp_path):
         site_store.change(transaction, incident.site, other, 0)
     with pytest.raises(InputError, match="graded again"):
         Pdf(incident, tmp_path)
+
+
+def test_a_sites_own_limits_and_a_very_long_reason(any_world, tmp_path):
+    world, limits = any_world, {"light_ppm": 5, "moderate_ppm": 20, "severe_ppm": 80, "source": HOSTILE}
+    own = OwnLimits(id="plant-a", title="甲厂内控", gases=dict.fromkeys(GAS_IDS, limits), groups={})
+    shipped = Grader.shipped("gbz2").network
+    save_model(tmp_path / "model", Grader(type(shipped)(own.limit_set(), shipped.weights)), own)
+    network, _ = library.read_network(tmp_path / "model", "model")
+    with world.database.write() as transaction:
+        library.add_network(transaction.connection, network, own, "Ours", "Admin", 0)
+    world.new_site(network=network.id)
+    world.fly([reading(START_S, co_ppm=100)])
+    with world.database.write() as transaction:
+        for to in ("acknowledged", "closed"):
+            handling.move(transaction, world.alarms()[0].id, to, "王工", "阀" * 1998 + "完毕", world.now_ms())
+    pdf = Pdf(world, tmp_path, language="zh")
+    for expected in ("甲厂内控 · plant-a", "达到重度限值 80 ppm", "达到或超过本场地的最高限值", HOSTILE):
+        assert expected in pdf.text
+    assert f"{network.label} plant-a 1" in pdf.text
+    assert (pdf.text.count("阀"), pdf.text.count("毕")) == (2 * 1998, 2)

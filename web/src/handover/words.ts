@@ -92,6 +92,6 @@ export const words = pick(en, {
     allHeights: "全部高度",
     zonesHint: "未飞行的范围一律视为未知。每个 GeoTIFF 只含一个高度层，默认为最低层。",
     readingsHint: "时段内的全部读数。KML 不含没有位置的读数。",
-    download: (what, format) => `${what}（${format}）`,
+    download: (what, format) => `${what} ${format}`,
   },
 });

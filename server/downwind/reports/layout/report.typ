@@ -26,7 +26,7 @@
   },
 )
 // A long word, such as an address in a user's note, may break rather than run over its neighbours.
-#show regex("[!-~]{28,}"): word => word.text.clusters().join(sym.zws)
+#show regex("[!-~]{22,}"): word => word.text.clusters().join(sym.zws)
 #set heading(numbering: (..numbers) => if numbers.pos().len() == 1 { str(numbers.at(0)) + h(0.6em) })
 #show heading: set text(weight: "regular")
 #show heading.where(level: 1): it => block(
@@ -39,7 +39,9 @@
   width: 100%, inset: (x: 3.5mm, y: 2.6mm), fill: wash, stroke: (left: 1.1mm + colour), breakable: false, body,
 )
 
-#let data-table(columns, rows) = block(above: 3mm, below: 2.5mm, breakable: rows.len() > 8, {
+#let is-long(data, bytes) = json.encode(data, pretty: false).len() > bytes
+
+#let data-table(columns, rows) = block(above: 3mm, below: 2.5mm, breakable: rows.len() > 8 or is-long(rows, 2500), {
   set text(size: 8.2pt)
   set par(leading: 0.5em)
   table(
@@ -54,12 +56,13 @@
     stroke: (_, y) => (bottom: if y == 0 { 0.6pt + quiet } else { 0.4pt + rule }),
     fill: (_, y) => if y == 0 { wash },
     table.header(..columns.map(column => text(fill: quiet, column.text))),
-    ..rows.flatten().map(one => if type(one) == dictionary and "span" in one {
-      table.cell(colspan: one.span, align: center, cell(one.cell))
-    } else {
-      // Only a cell that may not fit on a page is split between two.
-      table.cell(breakable: json.encode(one).len() > 1500, cell(one))
-    }),
+    ..for row in rows {
+      // Only a row that may not fit on a page is split between two.
+      let breakable = is-long(row, 1000)
+      row.map(one => if type(one) == dictionary and "span" in one {
+        table.cell(colspan: one.span, align: center, cell(one.cell))
+      } else { table.cell(breakable: breakable, cell(one)) })
+    },
   )
 })
 

@@ -49,11 +49,16 @@ def _row(document: Document, found: Findings, alarm: Alarm) -> list[Cell]:
         ("Closed", alarm.closed_at, alarm.closed_by, alarm.closed_reason),
     ):
         if when:
-            handling.append({"lead": f"{local_time(site, to_ms(when))} · {say(what)} · {who}", "text": why})
+            handling.append(
+                {
+                    "lead": f"{local_time(site, to_ms(when))} · {say(what)} · {who}",
+                    "text": " ".join((why or "").split()),
+                }
+            )
     return [
         str(alarm.id),
         document.grade(GRADE_NAMES.index(alarm.grade)),
-        noted(local_time(site, to_ms(alarm.measured_at)).replace(" ", "\n"), alarm.device),
-        noted(say(alarm.reason), " · ".join(place)),
+        local_time(site, to_ms(alarm.measured_at)).replace(" ", "\n"),
+        noted(say(alarm.reason), " · ".join([alarm.device, *place])),
         {"stack": handling[alarm.state == "closed" :]},
     ]

@@ -2,9 +2,9 @@
 
 from importlib.metadata import version
 
-from downwind.reports.document import Document, amount, noted
+from downwind.reports.document import Cell, Document, amount, noted
 from downwind.reports.findings import Findings
-from downwind_models.gas.gases import GASES
+from downwind_models.gas.gases import GASES, Gas
 from downwind_models.gas.grades import GRADE_NAMES, Grade
 
 
@@ -22,7 +22,7 @@ def write(document: Document, found: Findings) -> None:
     document.table(
         ["Gas", "Light, ppm>", "Moderate, ppm>", "Severe, ppm>", "Source, and how well it was checked*"],
         (
-            [gas.label, *map(amount, own.ppm), noted(say(own.source), say(own.checked))]
+            [gas.label, *(_limit(gas, ppm) for ppm in own.ppm), noted(say(own.source), say(own.checked))]
             for gas in GASES
             for own in [limits.gases[gas.id]]
         ),
@@ -50,3 +50,7 @@ def write(document: Document, found: Findings) -> None:
         roles=[say(role) for role in ("Handed over by", "Taken over by", "Incident commander")],
         lines=[say(line) for line in ("Full name", "Signature", "Date and time")],
     )
+
+
+def _limit(gas: Gas, ppm: float) -> Cell:
+    return noted(amount(ppm), f"{amount(ppm / gas.ppm_per('mg_m3'))} mg/m³")

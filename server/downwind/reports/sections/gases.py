@@ -14,6 +14,7 @@ from downwind_models.gas.grades import GRADE_COLOURS, GRADE_NAMES, Grade, Status
 
 MOST_QUARTERS = 48
 _ENOUGH_MINUTES = 12
+_MOST_CHARTED_QUARTERS = 150
 
 
 def write(document: Document, found: Findings) -> None:
@@ -133,7 +134,7 @@ def _charts(document: Document, found: Findings, quarters: Records) -> None:
     start_ms, length_ms = steps[0], steps[-1] + step_ms - steps[0]
     times, means, *_ = _of_all_terminals(quarters)
     spans = np.clip((times[:, None] + [0, averages.SPAN_MS] - start_ms) / length_ms, 0, 1)
-    charts = []
+    charts, with_means = [], bool(length_ms <= _MOST_CHARTED_QUARTERS * averages.SPAN_MS)
     for at, gas in enumerate(GASES):
         peaks = np.maximum(np.array(found.series[f"{gas.id}_ppm"], float), 0)
         if np.isnan(peaks).all():
@@ -153,7 +154,7 @@ def _charts(document: Document, found: Findings, quarters: Records) -> None:
             {
                 "title": document.say(f"{gas.label}, highest {amount(float(np.nanmax(peaks)))} ppm"),
                 "bars": bars.round(4).tolist(),
-                "means": lines.round(4).tolist() * (len(times) <= len(steps)),
+                "means": lines.round(4).tolist() * with_means,
                 "limits": levels,
             }
         )
@@ -161,7 +162,7 @@ def _charts(document: Document, found: Findings, quarters: Records) -> None:
     document.add("charts", charts=charts, step=float(step_ms / length_ms), ends=ends)
     document.paragraph(
         f"A bar is the highest reading in {step_ms // 1000:,} s, at any height.",
-        "A black line is a 15-minute average.",
+        *["A black line is a 15-minute average."] * with_means,
         "Where there is no bar, nothing was measured.",
         tone="note",
     )

@@ -126,6 +126,6 @@ def _areas(document: Document, found: Findings) -> None:
     document.paragraph(
         "Each zone counts at the worst grade that it had in the period.",
         "The lowest band also shows every hazard found above it.",
-        "A hazard of unknown height shows in every band.",
+        "A hazard of unknown height shows on every map.",
         tone="note",
     )
