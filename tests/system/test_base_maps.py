@@ -96,6 +96,8 @@ def test_an_orthophoto_and_vector_tiles_lie_under_the_zones(page, server, tmp_pa
     button(page, "Layers").click()
     button(page, "Remove").last.click()
     button(page.get_by_role("dialog"), "Remove").click()
+    expect(page.get_by_role("dialog")).to_be_hidden()
+    button(page, "Close").click()
     wait_for(lambda: dark(page, (0, 55)) == [True])
 
 

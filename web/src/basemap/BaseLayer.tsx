@@ -28,12 +28,13 @@ export function BaseLayer({ baseMap }: { baseMap: BaseMap }) {
 
   useEffect(() => {
     const { map, camera } = hazardMap;
-    const undo = [
-      hazardMap.seeThrough(),
-      map.on("error", (event) =>
-        setFailed((failed) => failed || ("sourceId" in event && event.sourceId === SOURCE)),
-      ).unsubscribe,
-      map.on("movestart", () => setFailed(false)).unsubscribe,
+    const undo: (() => void)[] = [hazardMap.seeThrough()];
+    const listeners = [
+      map.on("error", (event) => {
+        if ("sourceId" in event && event.sourceId === SOURCE) setFailed(true);
+        else console.error(event.error);
+      }),
+      map.on("movestart", () => setFailed(false)),
     ];
     let isWanted = true;
     camera.suggest(reachOf(current()) ?? WORLD);
@@ -42,6 +43,7 @@ export function BaseLayer({ baseMap }: { baseMap: BaseMap }) {
       .catch(() => setFailed(true));
     return () => {
       isWanted = false;
+      for (const listener of listeners) listener.unsubscribe();
       for (const step of undo) step();
     };
   }, [hazardMap, site.id, isDark]);

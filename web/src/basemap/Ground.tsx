@@ -23,7 +23,10 @@ export function Ground({ tool, onTool }: { tool: Tool; onTool: (tool: Tool) => v
   const close = () => onTool(null);
 
   function show(added: BaseMap) {
-    if (added.kind === "plan" && !canBeShown(added)) return onTool(added);
+    if (added.kind === "plan") {
+      onTool(added);
+      return;
+    }
     choose(added.id);
     const reach = reachOf(added);
     if (reach && !map.getBounds().intersects(reach)) camera.goTo(reach);

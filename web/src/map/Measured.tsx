@@ -44,8 +44,10 @@ export function Measured({ scene, view, isBusy }: { scene: Scene; view: View; is
   useLayoutEffect(() => map.showZones(floor, blocks, clean), [map, floor, blocks, clean]);
   useLayoutEffect(() => map.showDrones(drones, lift), [map, drones, lift]);
   useLayoutEffect(() => map.showSelected(zone), [map, zone]);
-  const reveal = useEffectEvent(() => zone && map.camera.reveal(centreOf(zone)));
-  useEffect(() => void reveal(), [zone?.id]);
+  const reveal = useEffectEvent(() => {
+    if (zone) map.camera.reveal(centreOf(zone));
+  });
+  useEffect(() => reveal(), [zone?.id]);
 
   return (
     <>

@@ -23,7 +23,8 @@ export function Pin({ at: [lon, lat, heightM = 0], children }: { at: Point; chil
       if (pixel) style.translate = `${Math.round(pixel.x)}px ${Math.round(pixel.y)}px`;
     }
     place();
-    return hazardMap.map.on("render", place).unsubscribe;
+    const listener = hazardMap.map.on("render", place);
+    return () => listener.unsubscribe();
   }, [hazardMap, lon, lat, heightM]);
   return (
     <div ref={element} className="pin">

@@ -25,7 +25,7 @@ export function addLayers(hazardMap: HazardMap, id: string, source: SourceSpecif
     map.addLayer({ ...layer, id: layerId(id, i), source: id } as LayerSpecification, SLOTS[slot]),
   );
   return () => {
-    if (hazardMap.isRemoved || !map.style) return;
+    if (hazardMap.isGone) return;
     layers.forEach((_, i) => map.removeLayer(layerId(id, i)));
     map.removeSource(id);
   };

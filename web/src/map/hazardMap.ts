@@ -24,7 +24,8 @@ const REACH_PX = 6;
 export class HazardMap {
   readonly map: MapLibre;
   readonly camera: Camera;
-  isRemoved = false;
+  /** Removed, or without its WebGL context. Either takes the layers with it. */
+  isGone = false;
   /** A tool that takes the taps, in place of selecting zones. */
   private tool: ((at: LonLat) => void) | null = null;
   private readonly cells = new Cells(SLOTS.underZones);
@@ -53,7 +54,7 @@ export class HazardMap {
       attributionControl: false,
       renderWorldCopies: false,
       fadeDuration: 0,
-      locale: { "Map.Title": words.map.label },
+      locale: { "Map.Title": words.map.canvas },
     }));
     this.camera = new Camera(map);
 
@@ -64,6 +65,7 @@ export class HazardMap {
       on.move(step, map.getBearing());
     };
     map.on("move", regrid);
+    map.on("webglcontextlost", () => (this.isGone = true));
     map.on("click", ({ point, lngLat }) => {
       if (this.tool) this.tool(lngLat.toArray());
       else on.select(this.zoneAt(point)?.id ?? null);
@@ -129,7 +131,7 @@ export class HazardMap {
   }
 
   remove() {
-    this.isRemoved = true;
+    this.isGone = true;
     this.map.remove();
   }
 

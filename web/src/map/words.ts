@@ -3,6 +3,7 @@ import { pick } from "../text/language";
 const en = {
   map: {
     label: "Hazard map",
+    canvas: "Map: the arrow keys move it",
     gas: "Gas",
     allGases: "All gases",
     only: (gas: string) => `${gas} only`,
@@ -78,6 +79,7 @@ const en = {
 export const words = pick(en, {
   map: {
     label: "危险分布图",
+    canvas: "地图：可用方向键移动",
     gas: "气体",
     allGases: "全部气体",
     only: (gas) => `仅 ${gas}`,
