@@ -1,8 +1,8 @@
 """How far the live estimate is behind the clock, with simulated terminals flying in real time.
 
-Run: python -m benchmarks.estimate_lag [chemical-plant] [two-sources] [fleet]
+Run: python -m benchmarks.estimate_lag [chemical-plant] [fleet]
 
-A scenario starts with ten minutes flown. `fleet` is 100 terminals at 1 Hz with a full window of 15 minutes.
+The scenario starts with ten minutes flown. `fleet` is 100 terminals at 1 Hz with a full window of 15 minutes.
 The estimate is asked for twice a second; its lag is the clock less the time of the newest reading in it.
 """
 
@@ -76,7 +76,7 @@ def measure(server, site):
 
 
 def main():
-    for name in sys.argv[1:] or ["chemical-plant", "two-sources", "fleet"]:
+    for name in sys.argv[1:] or ["chemical-plant", "fleet"]:
         print(name)
         with tempfile.TemporaryDirectory() as folder, Server(folder, estimates=True) as server:
             site, fly = of_fleet(server) if name == "fleet" else of_scenario(server, name)

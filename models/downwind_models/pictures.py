@@ -24,14 +24,7 @@ WIDTH_IN = 8.6
 DPI = 160
 ANIMATION_DPI = 100
 
-# The dashboard's colours. Green means safe air and nothing else, so no series is green.
-GRADE_COLOURS = {
-    "safe": "#5fbf8a",
-    "unknown": "#c8ced6",
-    "light": "#f9dc4e",
-    "moderate": "#f58a2a",
-    "severe": "#b0122c",
-}
+# Green means safe air and nothing else, so no series is green.
 SERIES_COLOURS = ("#1657b5", "#d4640a", "#5a2ea6", "#4d5a69", "#1b9bc4", "#c2408f")
 
 _SHOWN_CELLS = 1200

@@ -39,9 +39,14 @@ def validate_inputs(plugin: Plugin, given: Mapping[str, object], resolver: Resol
     try:
         return plugin.inputs.model_validate(given, context=resolver)
     except ValidationError as error:
-        located = [(*_locate(each, given), _message(each, plugin)) for each in error.errors()[:_MAX_ERRORS]]
+        errors = error.errors()[:_MAX_ERRORS]
+    located = [(*_locate(each, given), _message(each, plugin)) for each in errors]
     # Of a union's objects, the one with the fewest errors is the one that the user meant.
     counts = Counter(member for field, member, _ in located if member and field != member[0])
+    # One that fails only its own validator has no wrong field at all.
+    for each, (field, member, _) in zip(errors, located, strict=True):
+        if member and field == member[0] and each["type"] == "value_error" and "function-after" in member[1]:
+            counts[member] = 0
     problems: dict[str, dict[str, None]] = {}
     for field, member, message in located:
         rivals = [count for (union, _), count in counts.items() if member and union == member[0]]

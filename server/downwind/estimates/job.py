@@ -41,7 +41,7 @@ def run(work: Work) -> dict[str, Any]:
         survey = _survey(gather.gathered(connection, site, rows), directory)
     try:
         with threadpool_limits(1):
-            found = estimate(survey, site.network.grader, site.settings.gases)
+            found = estimate(survey, site.network.grader, site.settings.gases, quick=True)
     except InputError as error:
         return NotMade(message=str(error)).model_dump()
 

@@ -20,7 +20,7 @@ import time
 from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
-from typing import Any, BinaryIO, NoReturn
+from typing import Any, BinaryIO, NamedTuple, NoReturn
 
 from downwind.jobs.work import perform
 
@@ -34,6 +34,18 @@ NICE = 10
 _PROGRESS_S = 0.25
 
 
+class _Child(NamedTuple):
+    """A job's process that awaits its order. It ends by itself if the pipe closes."""
+
+    pid: int
+    orders: BinaryIO
+
+    def discard(self) -> None:
+        kill_group(self.pid)
+        os.waitpid(self.pid, 0)
+        self.orders.close()
+
+
 class _ForkServer:
     def __init__(self) -> None:
         self._orders, self._reports = os.fdopen(os.dup(0), "rb"), os.dup(1)
@@ -44,24 +56,33 @@ class _ForkServer:
     def serve(self) -> None:
         libraries: list[str] = []
         own: list[str] = []
+        spare, kind = None, None
         while True:
             _import_until_called(libraries, self._orders)
-            pid, to_child = self._fork(own)
+            child = spare or self._fork(own)
             if not (line := self._orders.readline()):
-                kill_group(pid)
-                return
+                return child.discard()
+            order = json.loads(line)
+            if libraries and order["kind"] == kind:  # it needs the rest of them anyway
+                child.discard()
+                _import_until_called(libraries, self._orders)
+                child = self._fork(own)
+            kind = order["kind"]
             with tempfile.TemporaryDirectory(prefix="downwind-job-", ignore_cleanup_errors=True) as scratch:
-                order = json.loads(line) | {"scratch": scratch}
-                with suppress(BrokenPipeError), to_child:  # `_await` finds that it has died
-                    to_child.write(json.dumps(order).encode())
-                outcome = self._await(pid, order)
-            if loaded := outcome.pop("modules", [])[::-1]:
-                libraries += [name for name in loaded if name.partition(".")[0] in _LIBRARIES]
-                own = [name for name in loaded if name.partition(".")[0] in _OWN]
+                order["scratch"] = scratch
+                with suppress(BrokenPipeError), child.orders:  # `_await` finds that it has died
+                    child.orders.write(json.dumps(order).encode())
+                spare = self._fork(own)  # now, as the next job may follow at once
+                outcome = self._await(child.pid, order)
+            loaded = outcome.pop("modules", [])[::-1]
+            libraries += [name for name in loaded if name.partition(".")[0] in _LIBRARIES]
+            more = [name for name in loaded if name.partition(".")[0] in _OWN and name not in own]
+            if libraries or more:
+                spare.discard()
+                spare, own = None, more + own
             self._say(ended=outcome)
 
-    def _fork(self, modules: list[str]) -> tuple[int, BinaryIO]:
-        """The next job's process, and the pipe for its order."""
+    def _fork(self, modules: list[str]) -> _Child:
         gc.freeze()  # else the child's collector would copy every page that it shares with this process
         reading, writing = os.pipe()
         if (pid := os.fork()) == 0:
@@ -70,7 +91,7 @@ class _ForkServer:
         os.close(reading)
         with suppress(OSError):  # both do this, since either may be first
             os.setpgid(pid, pid)
-        return pid, os.fdopen(writing, "wb")
+        return _Child(pid, os.fdopen(writing, "wb"))
 
     def _await(self, pid: int, order: dict[str, Any]) -> dict[str, Any]:
         while not (ended := os.waitpid(pid, os.WNOHANG))[0]:

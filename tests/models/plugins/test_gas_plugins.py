@@ -7,6 +7,7 @@ from downwind_models.errors import InputError
 from downwind_models.gas.gases import GAS_IDS
 from downwind_models.gas.grades import GRADE_NAMES
 from downwind_models.gas.limits import LIMIT_SETS
+from downwind_models.gas.mapping.plugin import GAS_SOURCE
 from downwind_models.gas.plugins.model_file import load_model, model_limits
 from downwind_models.gas.plugins.own_limits import BuiltInLimits, GradeName, OwnLimits
 from downwind_models.gas.plugins.plugin import GAS_GRADE, GAS_TRAIN
@@ -71,3 +72,9 @@ def test_readings_with_no_usable_value_are_unknown(tmp_path):
 def test_a_wrong_limit_set_is_refused_before_training(change, message):
     with pytest.raises(InputError, match=f"^{message}"):
         validate_inputs(GAS_TRAIN, {"limits": OWN | change}, on_disk)
+
+
+def test_an_object_that_fails_only_its_own_check_is_the_member_of_a_union_that_was_meant():
+    given = {"readings": __file__, "calibration": {"cross_sensitivity": {"so2": {"so2": 0.5}}}}
+    with pytest.raises(InputError, match=r"^calibration: A sensor's response to its own gas[^\n]*$"):
+        validate_inputs(GAS_SOURCE, given, on_disk)
