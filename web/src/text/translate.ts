@@ -14,11 +14,8 @@ const PATTERNS: Record<string, string> = {
 function template(english: string, chinese: string) {
   const words = english.split(SLOT).filter((_, at) => at % 3 === 0);
   const slots = [...english.matchAll(SLOT)].map(([, kind = "", name]) => ({ kind, name }));
-  const pattern = words
-    .map(
-      (own, at) => own.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&") + (slots[at] ? PATTERNS[slots[at].kind] : ""),
-    )
-    .join("");
+  const literals = words.map((own) => own.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"));
+  const pattern = String.raw({ raw: literals }, ...slots.map(({ kind }) => PATTERNS[kind]));
   return { words, slots, chinese, pattern: new RegExp(`^${pattern}$`), length: words.join("").length };
 }
 
