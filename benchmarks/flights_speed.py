@@ -2,8 +2,8 @@
 
 Run: python -m benchmarks.flights_speed [--millions N]
 
-Only the track and its rollups are written, which is all that flights read: 100 drones at one reading a second,
-each 25 minutes in the air and 10 on the ground.
+Only the track and its rollups are written, which is all that flights read: 100 drones at one reading a
+second, each 25 minutes in the air and 10 on the ground.
 """
 
 import argparse

@@ -104,7 +104,7 @@ def test_an_orthophoto_and_vector_tiles_lie_under_the_zones(page, server, tmp_pa
 def test_a_plan_with_no_georeference_is_placed_by_two_known_spots(page, server):
     site = open_site(page, server)
     add_file(page, plan())
-    # The pins start 30 % and 80 % along the middle line, so the plan will be 100 m wide, with its top to the east.
+    # The pins start 30 % and 80 % along its middle line, so it will be 100 m wide, with its top to the east.
     for pin, at in (("A", place(20)), ("B", place(-30))):
         page.get_by_label(f"{pin}: latitude").fill(f"{at['lat']}，{at['lon']}")
         page.keyboard.press("Enter")

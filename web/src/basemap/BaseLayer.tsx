@@ -19,7 +19,7 @@ export const reachOf = (baseMap: BaseMap) =>
       : extentOf(baseMap.corners ?? []);
 
 /** Draws one base map. Give it that map's id as its `key`. */
-export function BaseLayer({ baseMap }: { baseMap: BaseMap }) {
+export function BaseLayer({ baseMap, zonesOpacity = 0.66 }: { baseMap: BaseMap; zonesOpacity?: number }) {
   const { site } = useSite();
   const hazardMap = useMap();
   const isDark = useTheme() === "dark";
@@ -28,7 +28,7 @@ export function BaseLayer({ baseMap }: { baseMap: BaseMap }) {
 
   useEffect(() => {
     const { map, camera } = hazardMap;
-    const undo: (() => void)[] = [hazardMap.seeThrough()];
+    const undo: (() => void)[] = [hazardMap.seeThrough(zonesOpacity)];
     const listeners = [
       map.on("error", (event) => {
         if ("sourceId" in event && event.sourceId === SOURCE) setFailed(true);
@@ -46,7 +46,7 @@ export function BaseLayer({ baseMap }: { baseMap: BaseMap }) {
       for (const listener of listeners) listener.unsubscribe();
       for (const step of undo) step();
     };
-  }, [hazardMap, site.id, isDark]);
+  }, [hazardMap, site.id, isDark, zonesOpacity]);
 
   const corners = baseMap.kind === "plan" && baseMap.corners;
   useEffect(() => {

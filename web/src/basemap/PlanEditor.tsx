@@ -84,7 +84,7 @@ export function PlanEditor({
 
   return (
     <>
-      <BaseLayer baseMap={placed} />
+      <BaseLayer baseMap={placed} zonesOpacity={0.3} />
       {PINS.map((pin) => (
         <Handle
           key={pin}

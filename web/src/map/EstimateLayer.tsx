@@ -1,7 +1,12 @@
 import type { Feature } from "geojson";
-import { type ExpressionSpecification, type FilterSpecification, MercatorCoordinate } from "maplibre-gl";
+import {
+  type ExpressionSpecification,
+  type FilterSpecification,
+  LngLat,
+  MercatorCoordinate,
+} from "maplibre-gl";
 import { useLayoutEffect, useMemo } from "react";
-import { HAZARDS } from "../api/types";
+import { type Gas, HAZARDS } from "../api/types";
 import { t } from "../text";
 import { cssVariable } from "../ui/theme";
 import { type Layer, layerId, useFeatures, useMap } from "./context";
@@ -36,7 +41,7 @@ const layers = (): Layer[] => [
     slot: "overZones",
     type: "line",
     filter: IS_HAZARD,
-    paint: { "line-color": cssVariable("map"), "line-width": 4, "line-opacity": 0.6 },
+    paint: { "line-color": cssVariable("map"), "line-width": 3.4, "line-opacity": 0.5 },
   },
   {
     slot: "overZones",
@@ -50,13 +55,33 @@ const layers = (): Layer[] => [
     type: "line",
     filter: ["has", "source"],
     layout: { "line-cap": "round" },
-    paint: { "line-color": cssVariable("ink"), ...DOTTED },
+    paint: { "line-color": cssVariable("ink"), "line-dasharray": [0, 2.5], "line-width": 1.8 },
   },
 ];
 
-function circle({ lon, lat, radius_m }: Source): Feature {
-  const centre = MercatorCoordinate.fromLngLat([lon, lat]);
-  const radius = radius_m * centre.meterInMercatorCoordinateUnits();
+interface Leak {
+  at: LngLat;
+  radiusM: number;
+  gases: Gas[];
+}
+
+/** Sources that cannot be told apart, as one mark whose circle holds all of theirs. */
+function leaksOf(sources: Source[]) {
+  const leaks: Leak[] = [];
+  for (const { lon, lat, radius_m: radiusM, gas } of sources) {
+    const at = new LngLat(lon, lat);
+    const same = leaks.find((leak) => leak.at.distanceTo(at) <= 2 * Math.min(leak.radiusM, radiusM));
+    if (same) {
+      same.radiusM = Math.max(same.radiusM, same.at.distanceTo(at) + radiusM);
+      same.gases.push(gas);
+    } else leaks.push({ at, radiusM, gases: [gas] });
+  }
+  return leaks;
+}
+
+function circle({ at, radiusM }: Leak): Feature {
+  const centre = MercatorCoordinate.fromLngLat(at);
+  const radius = radiusM * centre.meterInMercatorCoordinateUnits();
   const coordinates = Array.from({ length: CIRCLE_POINTS + 1 }, (_, i) => {
     const angle = (2 * Math.PI * i) / CIRCLE_POINTS;
     return new MercatorCoordinate(centre.x + radius * Math.cos(angle), centre.y + radius * Math.sin(angle))
@@ -72,7 +97,7 @@ export function EstimateLayer({ estimate, earnsGreen }: { estimate: Estimate; ea
   const features = useMemo(
     () => [
       ...zones.filter(({ properties }) => earnsGreen || properties.grade !== "safe"),
-      ...sources.map(circle),
+      ...leaksOf(sources).map(circle),
     ],
     [zones, sources, earnsGreen],
   );
@@ -92,10 +117,13 @@ export function EstimateLayer({ estimate, earnsGreen }: { estimate: Estimate; ea
           </span>
         </Pin>
       ))}
-      {sources.map(({ lon, lat, gas }, i) => (
-        <Pin key={i} at={[lon, lat]}>
+      {leaksOf(sources).map(({ at, gases }, i) => (
+        <Pin key={i} at={at.toArray()}>
           <span className="source-mark" />
-          <span className="map-label guess">{words.estimate.source(t.gases[gas])}</span>
+          <span className="map-label guess">
+            <strong>{words.estimate.leak}</strong>
+            {gases.map((gas) => t.gases[gas]).join(" ")}
+          </span>
         </Pin>
       ))}
     </>

@@ -110,9 +110,9 @@ export class HazardMap {
   }
 
   /** Zones let a base map show through, until the returned function is called. */
-  seeThrough() {
-    this.cells.isOverBaseMap = true;
-    return () => void (this.cells.isOverBaseMap = false);
+  seeThrough(opacity: number) {
+    this.cells.opacity = opacity;
+    return () => void (this.cells.opacity = 1);
   }
 
   /** Taps go to `tool`, until the returned function is called. */

@@ -54,11 +54,11 @@ function FlightList() {
             ) : (
               <Table
                 columns={[
+                  words.replay,
                   words.start,
                   terminal,
                   words.worst,
                   ...numbers.map((name): [string, string] => [name, "number"]),
-                  [words.replay, "number"],
                 ]}
               >
                 {items.map((flight) => (
@@ -92,6 +92,16 @@ function Row({ flight }: { flight: Flight }) {
   return (
     <tr>
       <td>
+        <a
+          className="button"
+          href={href(site.id, "flights", flight.key)}
+          aria-label={words.replayOne(flight.device, `${date} ${time}`)}
+        >
+          <Icon name="play" />
+          {words.replay}
+        </a>
+      </td>
+      <td>
         <time dateTime={flight.start}>
           <span className="quiet">{date}</span> {time}
         </time>
@@ -112,16 +122,6 @@ function Row({ flight }: { flight: Flight }) {
           <Concentration gas={gas} of={peaks} />
         </td>
       ))}
-      <td className="number">
-        <a
-          className="button"
-          href={href(site.id, "flights", flight.key)}
-          aria-label={words.replayOne(flight.device, `${date} ${time}`)}
-        >
-          <Icon name="play" />
-          {words.replay}
-        </a>
-      </td>
     </tr>
   );
 }

@@ -12,7 +12,6 @@ const TILES = [...GRADES, "was-safe", "map", "ink"] as const;
 const tile = (name: (typeof TILES)[number]) => TILES.indexOf(name);
 // However far out the view, a hazard does not shrink out of sight.
 const LEAST_HAZARD_PX = 3;
-const OVER_BASE_MAP = 0.72;
 
 const vertex = `
   out vec2 v_at;
@@ -71,7 +70,7 @@ function tileSheet() {
 
 /** Measured zones, flat on the ground. */
 export class Cells extends Shapes {
-  isOverBaseMap = false;
+  opacity = 1;
   private tiles?: WebGLTexture;
 
   constructor(id: string) {
@@ -103,7 +102,7 @@ export class Cells extends Shapes {
     gl.bindTexture(gl.TEXTURE_2D, this.tiles);
     gl.activeTexture(gl.TEXTURE0);
     gl.uniform1i(uniform("u_tiles"), 1);
-    gl.uniform1f(uniform("u_opacity"), this.isOverBaseMap ? OVER_BASE_MAP : 1);
+    gl.uniform1f(uniform("u_opacity"), this.opacity);
     gl.drawArrays(gl.TRIANGLES, 0, vertices);
   }
 }
