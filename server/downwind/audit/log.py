@@ -28,7 +28,8 @@ def record_change(
 
 
 def _differences(old: Any, new: Any, *path: str) -> Iterator[tuple[str, dict[str, Any]]]:
-    if isinstance(old, dict) and isinstance(new, dict):
+    if isinstance(old, dict) or isinstance(new, dict):
+        old, new = old or {}, new or {}
         for key in old | new:
             yield from _differences(old.get(key), new.get(key), *path, key)
     elif old != new:

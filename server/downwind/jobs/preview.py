@@ -19,6 +19,7 @@ from downwind_models.plugin import as_inputs
 SAMPLE_ROWS = 3
 _CELL_CHARACTERS = 40
 _OPTIONS = [field.name for field in fields(FileOptions)]
+_HOW_TO_TYPE_IT = re.compile(r" (Give [^.]* with|Choose one with|Say which is the decimal mark:) --.*")
 
 
 def run(work: Work) -> dict[str, Any]:
@@ -35,7 +36,7 @@ def run(work: Work) -> dict[str, Any]:
         message = str(error).replace(str(file.path), file.name)
         flags = re.findall(r"--([a-z-]+)", message)
         result["asks"] = [option for option in _OPTIONS if option.replace("_", "-") in flags]
-        result["problem"] = as_inputs(message)
+        result["problem"] = as_inputs(_HOW_TO_TYPE_IT.sub("", message))
     return result
 
 

@@ -2,19 +2,15 @@
 
 import re
 
-import httpx
-import pytest
-
 from tests.support.air import ago, reading
 
 PAGE = {"X-Requested-With": "downwind"}
 PASSWORD = "correct horse battery"
-
-
-@pytest.fixture
-def stranger(server):
-    with httpx.Client(base_url=server.url, trust_env=False) as client:
-        yield client
+# An operator may make these changes. Any other change needs an admin, so a new route has to be listed.
+OPERATORS = re.compile(
+    r"/(alarms/1/\w+|files|previews|imports|example|reports|estimates|base-?maps.*|limits|networks|grading/\w+)$|^/ogc/"
+)
+ADMINS_READ = {"/api/v1/users", "/api/v1/tokens", "/api/v1/audit"}
 
 
 def bearer(token):
@@ -44,15 +40,51 @@ def test_every_route_refuses_the_anonymous_and_a_devices_token(server, stranger)
     assert stranger.get("/healthz").status_code == stranger.get("/").status_code == 200
 
 
-def test_every_change_needs_its_role(server, stranger):
+def test_every_route_needs_its_role(server, stranger):
     viewer, operator = (server.post("tokens", role=role)["token"] for role in ("viewer", "operator"))
     for method, path in routes(server):
+        if path == "/api/v1/readings":
+            continue
+        refused = [
+            stranger.request(method, path, headers=bearer(token), json={}).status_code == 403
+            for token in (viewer, operator)
+        ]
+        if path == "/api/v1/session/password":  # anybody's own
+            assert refused == [False, False]
+        elif method == "GET":
+            assert refused == [path in ADMINS_READ] * 2, path
+        else:
+            assert refused == [True, not OPERATORS.search(path)], path
+
+
+def test_another_site_can_neither_use_the_cookie_nor_sign_a_browser_in(server, stranger):
+    as_a_form = {"content": f'{{"token": "{server.token}"}}'}
+    for headers in ({}, {"Content-Type": "text/plain"}):
+        assert stranger.post("/api/v1/session", headers=headers, **as_a_form).status_code == 422
+    cookie = stranger.post("/api/v1/session", json={"token": server.token}).headers["set-cookie"]
+    assert {"HttpOnly", "SameSite=lax"} <= set(cookie.split("; "))
+    assert server.token not in cookie
+
+    asking = {"Origin": "https://other.example", "Access-Control-Request-Method": "POST"}
+    for method, path in [*routes(server), ("DELETE", "/api/v1/session")]:
         if method != "GET" and path != "/api/v1/readings":
-            assert stranger.request(method, path, headers=bearer(viewer), json={}).status_code == 403, path
-            refused = stranger.request(method, path, headers=bearer(operator), json={}).status_code == 403
-            assert refused == (not re.search("/alarms/|/files$|/imports$|^/ogc/", path)), path
-    assert stranger.get("/api/v1/sites", headers=bearer(viewer)).status_code == 200
-    assert stranger.get("/api/v1/tokens", headers=bearer(operator)).status_code == 403
+            assert "X-Requested-With" in stranger.request(method, path, json={}).json()["detail"], path
+            assert "access-control-allow-origin" not in stranger.options(path, headers=asking).headers
+
+
+def test_the_page_runs_only_its_own_scripts_and_an_upload_is_never_a_page(server, stranger):
+    policy = stranger.get("/").headers["content-security-policy"]
+    rules = dict(rule.split(" ", 1) for rule in policy.split("; "))
+    assert rules["default-src"] == rules["form-action"] == "'self'"
+    assert rules["frame-ancestors"] == rules["base-uri"] == "'none'"
+    assert not {"script-src", "connect-src"} & rules.keys()
+
+    sent = server.api.post("files", files={"file": ("a.html", b"<script>alert(1)</script>", "text/html")})
+    headers = server.api.get(sent.json()["href"]).headers
+    assert headers["content-type"] == "application/octet-stream"
+    assert headers["x-content-type-options"] == "nosniff"
+    assert headers["content-disposition"].startswith("attachment")
+    assert headers["content-security-policy"].startswith("sandbox;")
 
 
 def test_a_user_signs_in_handles_an_alarm_by_name_and_signs_out(server, stranger):
@@ -61,9 +93,7 @@ def test_a_user_signs_in_handles_an_alarm_by_name_and_signs_out(server, stranger
     server.send(server.add_device(site), reading(ago(1), grade="severe"))
     close = f"/api/v1/alarms/{server.alarms(site)[0]['id']}/close"
 
-    signed = stranger.post("/api/v1/session", json={"name": "值班员", "password": PASSWORD})
-    assert "HttpOnly" in signed.headers["set-cookie"]
-    assert stranger.post(close, json={"reason": "forged by another page"}).status_code == 403
+    stranger.post("/api/v1/session", json={"name": "值班员", "password": PASSWORD})
     assert stranger.post(close, json={"reason": " "}, headers=PAGE).status_code == 422
     closed = stranger.post(close, json={"reason": "valve shut"}, headers=PAGE).json()
     assert (closed["state"], closed["closed_by"], closed["closed_reason"]) == (

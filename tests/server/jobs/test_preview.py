@@ -1,0 +1,58 @@
+"""What a preview says of a file."""
+
+from types import SimpleNamespace
+
+import pytest
+
+from downwind.jobs import preview
+from downwind_models.plugin import InputFile
+
+OPEN = """时间;纬度;经度;备注;AGL;二氧化硫;CO (mg/m3)
+08:30:00;39,06;117,14;x;10;2620;1,5
+soon;39,06;117,14;x;10;1;1
+"""
+
+
+@pytest.fixture
+def look(tmp_path):
+    def run(content, **options):
+        (path := tmp_path / "content").write_bytes(content)
+        file = InputFile(path, "flight.csv")
+        work = SimpleNamespace(inputs={"href": "", **options}, file=lambda _: file, progress=lambda *_: None)
+        return preview.run(work)
+
+    return run
+
+
+def test_it_shows_the_columns_and_asks_until_nothing_is_open(look):
+    content = OPEN.encode("gbk")
+    first = look(content)
+    assert (first["asks"], first["readings"]) == (["units"], None)
+    assert first["problem"] == "No unit is given for '二氧化硫'."
+    assert [(each["holds"], each["unit"], each["unit_of"]) for each in first["columns"]] == [
+        ("time", None, None),
+        ("lat", None, None),
+        ("lon", None, None),
+        (None, None, None),
+        ("height_m", None, "height"),
+        ("so2", None, "so2"),
+        ("co", "mg_m3", None),
+    ]
+    assert look(content, units="so2=ug_m3")["asks"] == ["date", "timezone"]
+
+    settled = look(content, units="so2=ug_m3", date="2027-01-05", timezone="+08:00")
+    readings = settled["readings"]
+    assert (settled["problem"], readings["count"], readings["with_position"]) == (None, 1, 1)
+    assert readings["from"] == "2027-01-05T00:30:00+00:00"
+    assert readings["peaks"]["so2_ppm"] == pytest.approx(1, rel=0.01)
+    assert readings["peaks"]["hcn_ppm"] is None
+    assert [each["line"] for each in readings["skipped"]] == [3]
+
+
+@pytest.mark.parametrize("content", [b"", b"\x89PNG\r\n\x1a\n\0\0", b"time,so2_ppm\n", b"a,b\n1,2\n"])
+def test_a_file_without_readings_is_a_problem_that_no_option_settles(look, tmp_path, content):
+    answer = look(content)
+    assert answer["readings"] is None
+    assert "units" not in answer["asks"]
+    assert answer["problem"]
+    assert str(tmp_path) not in answer["problem"]
