@@ -23,7 +23,9 @@ const SLOWEST_POLL_MS = 1000;
 
 export const isUnfinished = ({ status }: Job) => status === "accepted" || status === "running";
 
-export const jobFile = (id: string, name: string) => `/ogc/jobs/${id}/results/${encodeURIComponent(name)}`;
+const pathOf = (id: string) => `/ogc/jobs/${encodeURIComponent(id)}`;
+
+export const jobFile = (id: string, name: string) => `${pathOf(id)}/results/${encodeURIComponent(name)}`;
 
 export async function startJob(path: string, body?: object) {
   const job = await request<Job>("POST", path, body);
@@ -32,7 +34,7 @@ export async function startJob(path: string, body?: object) {
 }
 
 export async function dismissJob(id: string) {
-  await request("DELETE", `/ogc/jobs/${id}`);
+  await request("DELETE", pathOf(id));
   await refresh("jobs");
 }
 
@@ -40,7 +42,7 @@ export async function dismissJob(id: string) {
 export function useJob<Result>(id: string | undefined) {
   const status = useQuery({
     queryKey: ["jobs", id],
-    queryFn: id ? () => get<Job>(`/ogc/jobs/${id}`) : skipToken,
+    queryFn: id ? () => get<Job>(pathOf(id)) : skipToken,
     refetchInterval: ({ state: { data, error, dataUpdateCount } }) => {
       if (data && !isUnfinished(data)) return false;
       return error ? RETRY_MS : Math.min(FIRST_POLL_MS * dataUpdateCount, SLOWEST_POLL_MS);

@@ -1,5 +1,3 @@
-import type { Feature, Polygon } from "geojson";
-
 export const GASES = ["so2", "co", "no2", "h2s", "nh3", "hcn"] as const;
 export const UNITS = ["ppm", "ppb", "mg_m3", "ug_m3"] as const;
 export const HAZARDS = ["light", "moderate", "severe"] as const;
@@ -84,30 +82,6 @@ export interface Track {
   lat: number[];
   lon: number[];
   height_m: (number | null)[];
-}
-
-export interface ZoneFacts extends Concentrations, Record<`membership_${"safe" | Hazard}`, number | null> {
-  id: string;
-  grade: Grade;
-  reason: string;
-  count: number;
-  time: string;
-  last_time: string;
-  stale: boolean;
-  height_m: number | null;
-  shows_through: boolean;
-  device: string;
-  gas: Gas | null;
-  value_ppm: number | null;
-  limit_ppm: number | null;
-}
-
-export type Zone = Feature<Polygon, ZoneFacts>;
-
-export interface ZoneChanges {
-  reset: boolean;
-  features: Zone[];
-  removed: string[];
 }
 
 type Handling = Record<`${"acknowledged" | "closed"}_${"by" | "at" | "reason"}`, string | null>;

@@ -53,6 +53,6 @@ export const en = {
   errors: {
     unreachable: "The server does not answer.",
     status: (status: number) => `The server answered with status ${status}.`,
-    crashed: (cause: string) => `This part of the page cannot be shown: ${cause}`,
+    crashed: (cause: string) => `This part of the page cannot be shown, and reloading may help: ${cause}`,
   },
 };

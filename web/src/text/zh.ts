@@ -52,6 +52,6 @@ export const zh: typeof en = {
   errors: {
     unreachable: "服务器没有响应。",
     status: (status) => `服务器返回状态码 ${status}。`,
-    crashed: (cause) => `页面的这一部分无法显示：${cause}`,
+    crashed: (cause) => `页面的这一部分无法显示，可尝试刷新：${cause}`,
   },
 };
