@@ -17,37 +17,24 @@ _REFUSALS = {"InputError", "ConflictError", "NotFoundError", "NoSuchJobError", "
 
 
 def of_spec(plugin):
-    """What a model's page shows of it."""
+    """The sentences that a model's page shows of it."""
     yield from (plugin.title, plugin.description, *(file.description for file in plugin.all_files))
-    for name, field in processes.inputs_of(plugin).items():
-        yield _label(name, field["schema"])
-        yield from _labels(field["schema"])
-    for model in (plugin.inputs, plugin.results):
-        yield from (field.description for field in model.model_fields.values())
+    yield from (field.description for field in plugin.results.model_fields.values())
+    yield from (schema["description"] for _, schema in fields_of(plugin) if "description" in schema)
 
 
-def _labels(schema):
-    for name, field in schema.get("properties", {}).items():
-        yield from filter(None, (_label(name, field), field.get("description")))
-        yield from _labels(field)
-    inner = (
-        *schema.get("anyOf", ()),
-        *schema.get("oneOf", ()),
-        *map(schema.get, ("items", "additionalProperties")),
-    )
-    for part in inner:
-        if isinstance(part, dict):
-            yield from _labels(part)
+def fields_of(plugin):
+    """The name and schema of each input, and of each field within one."""
 
+    def within(schema):
+        for name, field in schema.get("properties", {}).items():
+            yield name, field
+            yield from within(field)
+        for part in (*schema.get("anyOf", ()), schema.get("items"), schema.get("additionalProperties")):
+            if isinstance(part, dict):
+                yield from within(part)
 
-def _label(name, schema):
-    """As `labelOf` in web/src/models/spec.ts."""
-    title = schema.get("title", name)
-    if " " in title and title.lower().replace(" ", "_") != name.lower():
-        return title
-    if any("x-unit" in part for part in (schema, *schema.get("anyOf", ())[:1])):
-        name = re.sub(r"_(deg|ms|g_s|s|h|m2?|km2|ppm|mw)$", "", name)
-    return name.replace("_", " ").capitalize()
+    return within({"properties": {name: one["schema"] for name, one in processes.inputs_of(plugin).items()}})
 
 
 def of_code():

@@ -1,6 +1,7 @@
 """Sentences as the product makes them. One that has no Chinese fails here."""
 
 import json
+import re
 
 import numpy as np
 import pytest
@@ -134,6 +135,14 @@ def test_what_a_form_is_refused_for(server):
 @pytest.mark.parametrize("plugin", plugins().values(), ids=plugins())
 def test_a_plugins_spec(plugin):
     assert_translated(sources.of_spec(plugin))
+    # The page labels an input by its name, with or without the unit at its end.
+    labelled = set(
+        re.findall(r"^ +(\w+):", (sources.ROOT / "web/src/models/terms.ts").read_text(), re.MULTILINE)
+    )
+    stems = {
+        name: {name, *(name.rsplit("_", cuts)[0] for cuts in (1, 2))} for name, _ in sources.fields_of(plugin)
+    }
+    assert [name for name, own in stems.items() if not own & labelled] == []
 
 
 def test_every_refusal_and_step_in_the_code():

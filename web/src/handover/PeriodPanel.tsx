@@ -16,9 +16,9 @@ type Span = keyof typeof words.period.spans;
 const HOURS: Partial<Record<Span, number>> = { hour: 1, shift: 12, day: 24 };
 const LAST_MS_OF_A_SECOND = 999;
 
-export function periodName({ from, to }: Period, zone: string) {
-  const { between, first, now } = words.period;
-  return between(from ? dateAndTime(from, zone) : first, to ? dateAndTime(to, zone) : now);
+export function periodName({ from, to }: Period, zone: string, last = words.period.now) {
+  const { between, first } = words.period;
+  return between(from ? dateAndTime(from, zone) : first, to ? dateAndTime(to, zone) : last);
 }
 
 /** The period is null while what is typed makes none. */

@@ -36,7 +36,7 @@ export function ReportList() {
                 <tr key={job.jobID}>
                   <td>{dateAndTime(job.created, timezone)}</td>
                   <td>{job.owner}</td>
-                  <td>{periodName({ from, to: to ?? job.started ?? job.created }, timezone)}</td>
+                  <td>{periodName({ from, to }, timezone, own.making)}</td>
                   <td>{words.languages[language]}</td>
                   <td>
                     {pdf ? (

@@ -5,7 +5,7 @@ import numpy as np
 from downwind.arrays import Records, split_by
 from downwind.devices import gaps
 from downwind.readings.rows import Flag, has
-from downwind.reports.document import NONE, Cell, Document, duration, first_names
+from downwind.reports.document import NONE, Cell, Document, duration, first_names, noted
 from downwind.reports.findings import Findings
 from downwind.reports.snapshot import local_time
 from downwind_models.gas.gases import GASES
@@ -36,7 +36,7 @@ def _terminals(document: Document, found: Findings, terminals: dict[int, Records
         times = stamps["time_ms"]
         rows.append(
             [
-                {"text": name, "note": document.say("Simulated") * (name in found.snapshot.simulated)},
+                noted(name, document.say("Simulated") * (name in found.snapshot.simulated)),
                 f"{local_time(site, times[0])}\n{local_time(site, times[-1])}",
                 f"{len(stamps):,}",
                 NONE if np.isnan(stamps["seq"]).all() else f"{lost[number]:,}",
@@ -114,22 +114,21 @@ def _stretches(number: int, times: np.ndarray, long: np.ndarray) -> np.ndarray:
 
 def _sensors(document: Document, found: Findings) -> None:
     statuses, troubles = found.survey.statuses, [status for status in Status if status != Status.OK]
-    channels = np.argwhere(statuses.any(axis=2))
     document.heading("Readings from sensors that were not working normally", 2)
-    if not len(channels):
+    # A terminal's sensors warm up together, so those with the same counts share a row.
+    alike: dict[tuple[int, ...], list[str]] = {}
+    for device, gas in np.argwhere(statuses.any(axis=2)).tolist():
+        alike.setdefault((device, *statuses[device, gas, troubles].tolist()), []).append(GASES[gas].label)
+    if not alike:
         document.paragraph("There were none.")
         return
-    listed = channels[np.argsort(-statuses[*channels.T].sum(axis=1), kind="stable")[:MOST_TERMINALS]]
+    listed = sorted(alike, key=lambda counts: -sum(counts[1:]))[:MOST_TERMINALS]
     document.table(
-        ["Terminal*", "Gas", *(f"{status.name.replace('_', ' ').capitalize()}*>" for status in troubles)],
+        ["Terminal*", *(f"{status.name.replace('_', ' ').capitalize()}*>" for status in troubles)],
         (
-            [
-                found.device(device),
-                GASES[gas].label,
-                *(f"{count:,}" for count in statuses[device, gas, troubles]),
-            ]
-            for device, gas in listed.tolist()
+            [noted(found.device(row[0]), ", ".join(alike[row])), *(f"{count:,}" for count in row[1:])]
+            for row in listed
         ),
     )
-    if len(listed) < len(channels):
-        document.paragraph(f"These are the worst {len(listed)} of {len(channels):,}.", tone="note")
+    if len(listed) < len(alike):
+        document.paragraph(f"These are the worst {len(listed)} of {len(alike):,}.", tone="note")

@@ -15,7 +15,7 @@ from downwind.zones.summary import band_of
 from downwind_models.gas.gases import GASES
 from downwind_models.gas.grades import Grade
 
-_WIDTH_PX, _MOST_HEIGHT_PX, _LEAST_HEIGHT_PX = (mm * PIXELS_A_MM for mm in (174, 160, 88))
+_WIDTH_PX, _MOST_HEIGHT_PX, _HALF_PAGE_PX = (mm * PIXELS_A_MM for mm in (174, 160, 92))
 _LARGEST_ZONE_PX = 6 * TILE_PX
 _LABEL_WIDTH = 0.045  # of the map's
 
@@ -57,8 +57,9 @@ def _draw(
 ) -> None:
     site, say = found.site, document.say
     sheet = Sheet.around(framed, site.settings.cell_m, _MOST_HEIGHT_PX // TILE_PX, _WIDTH_PX // TILE_PX)
-    size_px = min(_WIDTH_PX // sheet.columns, _MOST_HEIGHT_PX // sheet.rows, _LARGEST_ZONE_PX)
-    sheet = sheet.widened(max(sheet.rows, _LEAST_HEIGHT_PX // size_px), _WIDTH_PX // size_px)
+    height_px = _HALF_PAGE_PX if sheet.rows * 2 * TILE_PX <= _HALF_PAGE_PX else _MOST_HEIGHT_PX
+    size_px = min(_WIDTH_PX // sheet.columns, height_px // sheet.rows, _LARGEST_ZONE_PX)
+    sheet = sheet.widened(max(sheet.rows, _HALF_PAGE_PX // size_px), _WIDTH_PX // size_px)
     file = f"map{len(document.blocks)}.png"
     painted(sheet.grades(zones), size_px).save(document.folder / file, compress_level=1)
 
