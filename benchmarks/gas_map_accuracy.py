@@ -1,20 +1,22 @@
-"""gas-map beside kriging, a Gaussian process and Kernel DM+V, on held-out real data and a simulated leak.
+"""gas-map and gas-source beside kriging, a Gaussian process and Kernel DM+V, on real and simulated data.
 
-    python benchmarks/gas_map_accuracy.py DATA_FOLDER [prairie] [vulcano] [dragonfly] [simulated]
+    python benchmarks/gas_map_accuracy.py DATA_FOLDER [prairie] [source] [vulcano] [dragonfly] [simulated]
 
-Each peer is shown in its best variant, chosen with hindsight for each measure.
+Each peer is shown in its best variant, chosen with hindsight for each measure. Kernel DM+V needs
+`pip install --no-deps td-kernel-dmvw`.
 """
 
 import sys
 from pathlib import Path
 
 import numpy as np
-from gas_map_data import SO2_PPM_PER_MG, dragonfly, metres, part, prairie_grass, simulated, vulcano
+from gas_map_data import PRAIRIE, SO2_PPM_PER_MG, dragonfly, metres, part, prairie_grass, simulated, vulcano
 from gas_map_peers import estimates
 
 from downwind_models.gas.grader import Grader
 from downwind_models.gas.grades import Grade
 from downwind_models.gas.mapping.estimate import estimate
+from downwind_models.gas.mapping.site_model import SiteModel
 from downwind_sim import scenario, truth
 
 GRADER = Grader.shipped("aegl-60min")
@@ -22,6 +24,7 @@ LIGHT_PPM = GRADER.limits.ppm[0, 0]
 FLOOR_PPM = 0.05 * SO2_PPM_PER_MG
 OURS = "gas-map", ""
 LEG_S, FOLDS = 30, 5
+SEEDS = 11, 201, 202
 
 
 def predictions(survey, lat, lon, height_m, gas=0, floor_ppm=FLOOR_PPM):
@@ -77,20 +80,50 @@ def legs(title, survey, gas, floor_ppm):
     show(f"{title}, every fifth {LEG_S} s held out in turn", parts, floor_ppm, graded=False)
 
 
+def misses_m(sources, lat, lon):
+    return np.hypot(*metres([each.lat for each in sources], [each.lon for each in sources], (lat, lon)).T)
+
+
+def source(folder):
+    for windy, title in ((True, "with wind"), (False, "with no wind given")):
+        rows = []
+        for run, survey, _ in prairie_grass(folder, windy):
+            found = SiteModel(survey, GRADER.limits).sources[0]
+            peak = part(survey, [survey.ppm[:, 0].argmax()])
+            rate = np.array([found.rate_low_g_s, found.rate_g_s, found.rate_high_g_s], float) / run.q_g_s
+            peak_m = np.hypot(*metres(peak.lat, peak.lon, PRAIRIE)[0])
+            rows.append([*misses_m([found], *PRAIRIE), peak_m, found.radius_m, *rate])
+        miss_m, peak_m, radius_m, low, rate, high = np.transpose(rows)
+        print(
+            f"\nPrairie Grass, {len(rows)} runs {title}, all arcs\n  the source is a median "
+            f"{np.median(miss_m):.1f} m off, at most {miss_m.max():.0f} m; the highest reading "
+            f"{np.median(peak_m):.0f} m\n  the radius (median {np.median(radius_m):.0f} m) holds it in "
+            f"{np.mean(miss_m <= radius_m):.0%}"
+        )
+        if windy:
+            within, held = np.mean(np.abs(np.log2(rate)) <= 1), np.mean((low <= 1) & (high >= 1))
+            print(f"  the rate is within a factor of 2 in {within:.0%}, and in its range in {held:.0%}")
+
+
 def two_sources(_):
-    for seed in (11, 101, 102):
+    parts = []
+    for seed in SEEDS:
         scene = scenario.load("two-sources").model_copy(update={"seed": seed})
         survey, field = simulated(scene), truth.field(scene)
         # Every third point of the true field, up to the layer of the highest pass.
         rows = np.flatnonzero(field["height_m"] <= 15)[::3]
         found = predictions(survey, *(field[name][rows] for name in ("lat", "lon", "height_m")))
-        show(
-            f"Simulated two sources, seed {seed}, against the true field", [(field["so2_ppm"][rows], *found)]
-        )
+        parts.append((field["so2_ppm"][rows], *found))
+        show(f"Simulated two sources, seed {seed}, against the true field", parts[-1:])
+        sources = SiteModel(survey, GRADER.limits).sources
+        off = " and ".join(f"{misses_m(sources, *leak[:2]).min():.0f}" for leak in truth.leaks(scene))
+        print(f"  {len(sources)} sources found; the true ones lie {off} m from the nearest")
+    show("All seeds", parts)
 
 
 TRIALS = {
     "prairie": prairie,
+    "source": source,
     "vulcano": lambda folder: legs("Vulcano", vulcano(folder), 0, 0.3),
     "dragonfly": lambda folder: legs(
         "Dragonfly at 5 Hz", part(dragonfly(folder), slice(None, None, 2)), 1, 1

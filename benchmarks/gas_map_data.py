@@ -34,7 +34,9 @@ def part(survey: Survey, rows) -> Survey:
     return replace(survey, **{name: each[rows] for name, each in vars(survey).items() if np.ndim(each)})
 
 
-def metres(lat, lon, origin) -> np.ndarray:
+def metres(lat, lon, origin=None) -> np.ndarray:
+    """East and north of `origin`, by default the middle of the points."""
+    origin = origin or (np.nanmedian(lat), np.nanmedian(lon))
     bearing, _, far = EARTH.inv(np.full(len(lat), origin[1]), np.full(len(lat), origin[0]), lon, lat)
     return np.column_stack([far * np.sin(np.radians(bearing)), far * np.cos(np.radians(bearing))])
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
-from scipy.linalg import get_lapack_funcs, lapack
+from scipy.linalg import lapack
 from scipy.optimize import minimize
 
 from downwind_models.gas.mapping.survey import Floats, Ints
@@ -127,5 +127,5 @@ def summed(covariances: Sequence[Floats]) -> Floats:
 def _factor(covariances: Sequence[Floats]) -> Floats:
     total = summed(covariances)
     total[np.diag_indices_from(total)] += _JITTER * total.diagonal().max()
-    (cholesky,) = get_lapack_funcs(["potrf"], [total])
+    cholesky = lapack.spotrf if total.dtype == np.float32 else lapack.dpotrf
     return np.asarray(cholesky(total.T, lower=True, overwrite_a=True)[0])

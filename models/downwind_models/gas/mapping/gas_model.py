@@ -49,7 +49,7 @@ class GasModel:
             self.plume = PlumeAndField(fit, found)
             errors.append(self.plume.held_out.error)
             self.errors["plume"], weights = _score(errors[-1]), _weights(errors)
-            # A plume in a measured wind tells more of unflown air than legs show, so a blend must earn its place.
+            # In a measured wind a plume tells more of unflown air than legs show, so a blend must earn it.
             gain = _LEAST_GAIN if math.isfinite(heading) else 0
             if not _score(weights @ errors) < (1 - gain) * self.errors["plume"]:
                 weights = np.eye(len(errors))[-1]
@@ -80,7 +80,7 @@ class GasModel:
         return rest
 
     def values(self, xyz: Floats, rest: Floats, within_m: float) -> tuple[Floats, Floats, Mask]:
-        """The estimate in ppm, its bound for all air `within_m`, and where a trusted plume makes most of it."""
+        """The estimate in ppm, its bound for all air `within_m`, and where a trusted plume dominates."""
         scale, in_plume = self.samples.scale, np.zeros(len(xyz), np.bool_)
         if self.plume and self.plume_weight:
             parameters = self.plume.parameters

@@ -34,7 +34,7 @@ def wind_axes(xy: Floats, heading: float) -> tuple[Floats, Floats]:
 
 def head_start_m(parameters: Floats) -> float:
     """How far the wind would have to carry gas from a point to spread it as wide as at the source."""
-    return REFERENCE_M * math.exp((math.log(_FIRST_WIDTH_M) - parameters[WIDTH]) / parameters[WIDENING])
+    return float(REFERENCE_M * (_FIRST_WIDTH_M / np.exp(parameters[WIDTH])) ** (1 / parameters[WIDENING]))
 
 
 def shares_ppm(parameters: Floats, xyz: Floats, nearer_m: float = 0) -> Floats:
