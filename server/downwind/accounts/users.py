@@ -1,9 +1,10 @@
 """People who sign in with a name and a password. There is no default user."""
 
 from functools import cache
+from typing import Any
 
 from pwdlib import PasswordHash
-from sqlalchemy import Connection, delete, insert, select, update
+from sqlalchemy import Connection, Row, delete, insert, select, update
 
 from downwind.accounts import tokens
 from downwind.accounts.roles import Role
@@ -77,10 +78,10 @@ def keep_an_admin(connection: Connection, leaving: str) -> None:
 
 
 def role_of(connection: Connection, name: str) -> Role:
-    role = connection.scalar(select(users.c.role).where(users.c.name == name))
-    if role is None:
+    row = _find(connection, name)
+    if row is None:
         raise NotFoundError(f"there is no user {name!r}")
-    return Role(role)
+    return Role(row.role)
 
 
 def listing(connection: Connection) -> list[Person]:
@@ -90,10 +91,16 @@ def listing(connection: Connection) -> list[Person]:
 
 
 def check(connection: Connection, name: str, password: str) -> Person | None:
-    row = connection.execute(select(users).where(users.c.name == name)).first()
+    row = _find(connection, name)
     # An unknown name takes as long as a wrong password, so that names cannot be found by timing.
     matches = _hasher.verify(password, row.password_hash if row else _decoy())
     return Person(row.name, Role(row.role), is_user=True) if row and matches else None
+
+
+def _find(connection: Connection, name: str) -> Row[Any] | None:
+    row = connection.execute(select(users).where(users.c.name == name)).first()
+    # MySQL ignores trailing spaces, which would give a guesser new free tries with each one.
+    return row if row and row.name == name else None
 
 
 @cache

@@ -1,5 +1,6 @@
 """Keeping users, one's own password, and the first admin."""
 
+import httpx
 import pytest
 
 from downwind.accounts import first_user, tokens, users
@@ -63,6 +64,16 @@ def test_changing_ones_password_needs_the_old_one_and_signs_other_browsers_out(s
 def test_a_name_must_fit_in_an_address(server, name):
     refused = server.api.post("users", json={"name": name, "role": "viewer", "password": PASSWORD})
     assert (refused.status_code, refused.json()["detail"][:6]) == (422, "a name")
+
+
+def test_a_name_is_matched_exactly(mariadb_server):
+    mariadb_server.post("users", name="exact", role="viewer", password=PASSWORD)
+    for name, status in {"exact ": 401, "Exact": 401, "exact": 200}.items():
+        body = {"name": name, "password": PASSWORD}
+        assert (
+            httpx.post(f"{mariadb_server.url}/api/v1/session", json=body, trust_env=False).status_code
+            == status
+        )
 
 
 def test_the_only_admin_stays_one(world):
