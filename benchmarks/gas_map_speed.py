@@ -87,7 +87,7 @@ def large():
         ).to_csv(path := Path(name, "readings.csv"), index=False)
         given = [f"readings={path}", f"cell_m={cell_m}", f"heights_m={json.dumps(HEIGHTS_M)}"]
         command = [Path(sys.executable).with_name("downwind"), "run", "gas-map", *given, "--out", name]
-        child = subprocess.Popen(command, stdout=subprocess.DEVNULL)
+        child = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
         (_, status, usage), whole_s = timed(lambda: os.wait4(child.pid, 0))
     assert status == 0
     found, seconds = timed(lambda: estimate(survey, GRADER, cell_m=cell_m, heights_m=HEIGHTS_M))

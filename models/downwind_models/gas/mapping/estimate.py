@@ -38,7 +38,7 @@ _CELL_SIZES_M = (1, 2, 5, 10, 20, 50, 100, 200, 500)
 _CELLS_A_SIDE = 250
 _MARGIN_M = 30.0
 # The field is smooth, so it is kriged at about this many points over all gases, and interpolated between.
-_KRIGED_POINTS, _KRIGED_POINTS_A_LAYER = 70_000, 12_000
+_KRIGED_POINTS, _QUICK_KRIGED_POINTS, _KRIGED_POINTS_A_LAYER = 70_000, 47_000, 12_000
 # Air is not safe this near to a hazardous reading, whatever the mean of the readings around it.
 _CLEARANCE_M = 4.0
 _SAME_PLACE_M = 0.25
@@ -65,11 +65,11 @@ class Estimate:
         self.model, self.grader, self.grid, self.layers = model, grader, grid, layers
         self.heights_m = layers.heights_m
         self.sources: list[Source] = model.sources
-        points = (
-            _KRIGED_POINTS / len(self.heights_m) / max(len(model.models), 1) / (1.5 if model.quick else 1)
-        )
+        self._circles = [(model.frame.xy(each.lat, each.lon), each.radius_m) for each in self.sources]
+        planes = len(self.heights_m) * max(len(model.models), 1)
+        points = (_QUICK_KRIGED_POINTS if model.quick else _KRIGED_POINTS) / planes
         self._fineness = min(math.sqrt(min(points, _KRIGED_POINTS_A_LAYER) / math.prod(grid.shape)), 1)
-        # Nor is it as near as the next kriged point, since a small patch of gas may lie between those.
+        # The clearance reaches at least to the next kriged point, as a small patch may lie between those.
         clearance_m = max([_CLEARANCE_M, *(each.clearance_m for each in model.models.values())])
         clearance = round(max(clearance_m / grid.transform.a, 1 / self._fineness))
         self._measured = Measured(model, grader, grid, layers, clearance)
@@ -142,6 +142,8 @@ class Estimate:
         upper = np.fmax(upper, measured.hazard_ppm)
         grade = np.maximum(self._grade(np.where(told, ppm, 0)), measured.grade)
         vouched = covered[:, model.required].all(axis=1) & covered.any(axis=1) & height_known
+        for at, radius_m in self._circles:
+            vouched &= ((xyz[:, :2] - at) ** 2).sum(axis=1) > (radius_m + within_m) ** 2
         clean = np.flatnonzero((grade == Grade.SAFE) & vouched & ~measured.beside_hazard)
         grade = np.maximum(grade, np.int8(Grade.UNKNOWN))
         grade[clean[self._grade(np.where(told, upper, 0)[clean]) == Grade.SAFE]] = Grade.SAFE

@@ -8,6 +8,7 @@ from scipy.optimize import nnls
 from scipy.spatial.distance import cdist
 
 from downwind_models.gas.mapping import plume as p
+from downwind_models.gas.mapping.evidence import BETWEEN_M
 from downwind_models.gas.mapping.experts import FieldAlone, PlumeAndField
 from downwind_models.gas.mapping.kernel_mean import KernelMean
 from downwind_models.gas.mapping.plume_fit import PlumeFit
@@ -16,8 +17,6 @@ from downwind_models.gas.mapping.survey import Floats, Mask
 
 UPPER_SHARE = 0.975
 _UPPER_DEVIATIONS = 1.96
-# Plumes that account for less of the samples' variance are no plumes.
-_LEAST_EXPLAINED = 0.5
 _LEAST_GAIN = 0.1
 # Of the survey's extent.
 _KERNEL_WIDTHS = 0.015, 0.06, 0.22
@@ -45,7 +44,7 @@ class GasModel:
         self.plume: PlumeAndField | None = None
         fit = PlumeFit(samples, heading)
         found = fit.search()
-        if found is not None and fit.explained(found) >= _LEAST_EXPLAINED:
+        if found is not None and fit.convinces(found):
             self.plume = PlumeAndField(fit, found)
             errors.append(self.plume.held_out.error)
             self.errors["plume"], weights = _score(errors[-1]), _weights(errors)
@@ -67,6 +66,9 @@ class GasModel:
         needed = np.quantile(np.append(error / claimed, 0), UPPER_SHARE)
         self._deviations = max(_UPPER_DEVIATIONS, float(needed))
         self.clearance_m = _clearance_m(samples, self._deviations * claimed - error) if samples.flown else 0.0
+        if not self.plume and samples.ppm.max() >= samples.limit_ppm:
+            # Gas of unknown origin may come from anywhere between the legs.
+            self.clearance_m = max(self.clearance_m, BETWEEN_M)
 
     def rest(self, xyz: Floats) -> Floats:
         """(2, n): the smooth, costly part of the estimate and of the upper bound, on the samples' scale."""
@@ -82,12 +84,16 @@ class GasModel:
     def values(self, xyz: Floats, rest: Floats, within_m: float) -> tuple[Floats, Floats, Mask]:
         """The estimate in ppm, its bound for all air `within_m`, and where a trusted plume dominates."""
         scale, in_plume = self.samples.scale, np.zeros(len(xyz), np.bool_)
-        if self.plume and self.plume_weight:
+        if self.plume:
             parameters = self.plume.parameters
             own_ppm = p.plume_ppm(parameters, xyz)
             near_ppm = np.maximum(own_ppm, p.plume_ppm(parameters, xyz, within_m)) if within_m else own_ppm
             rest = rest + self.plume_weight * scale.of(np.array([own_ppm, near_ppm]))
-            in_plume = (own_ppm > 2 * parameters[p.BACKGROUND]) & (self.plume_weight >= 0.5)
+            if self.plume_weight >= 0.5:
+                in_plume = own_ppm > 2 * parameters[p.BACKGROUND]
+            else:
+                # A field may predict legs better, yet it knows nothing of a plume's head between them.
+                rest[1] = np.maximum(rest[1], scale.of(near_ppm))
         return scale.ppm(rest[0]), scale.ppm(rest.max(axis=0)), in_plume
 
 

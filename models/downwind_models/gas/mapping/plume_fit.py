@@ -19,6 +19,7 @@ _UPWIND_SHARES = (0.01, 0.025, 0.06, 0.15, 0.4)
 # another's plume that a swing of the wind may have put the gas there.
 _GAIN, _GAIN_IN_SWING = 0.12, 0.5
 _SWING_SLOPE, _SWING_M = 0.5, 18.0
+_LEFT_OF_EVEN, _LEFT_OF_PATCH = 0.5, 2.0
 _WIND_DOUBT = math.radians(15)
 _WIDENING, _DEEPENING = 0.88, 0.9
 
@@ -99,19 +100,38 @@ class PlumeFit:
         A meandering plume is narrow and strong in one moment and absent in the next. Least squares on
         logarithms would follow the typical moment and lose half of the gas; this follows the mean.
         """
+        return self._deviance_of(p.plume_ppm(parameters, self.samples.xyz))
+
+    def _deviance_of(self, mean_ppm: Floats) -> Floats:
         samples = self.samples
         floor_ppm = samples.scale.knee_ppm
         seen = np.maximum(samples.ppm, 0) + floor_ppm
-        root = np.sqrt(np.maximum(p.plume_ppm(parameters, samples.xyz), 0) + floor_ppm)
+        root = np.sqrt(np.maximum(mean_ppm, 0) + floor_ppm)
         misfit = 2 * (np.sqrt(seen) - root) / np.sqrt(root * np.sqrt(seen).mean())
         misfit /= min(2 * float(samples.value.std()), 1)
         return np.asarray(np.where(samples.clipped, np.maximum(misfit, 0), misfit))
 
-    def explained(self, parameters: Floats) -> float:
-        """The share of the deviance of even air that the plumes take away."""
-        even = parameters[: p.SHARED].copy()
-        even[p.BACKGROUND] = np.maximum(self.samples.ppm, 0).mean()
-        return float(1 - (self.deviance(parameters) ** 2).sum() / (self.deviance(even) ** 2).sum())
+    def convinces(self, parameters: Floats) -> bool:
+        """Whether the plumes fit far better than even air, and not far worse than a patch or a slope."""
+        left = (self.deviance(parameters) ** 2).sum()
+        even = (self._deviance_of(np.maximum(self.samples.ppm, 0).mean()) ** 2).sum()
+        return bool(left <= _LEFT_OF_EVEN * even and left <= _LEFT_OF_PATCH * self._left_by_patch())
+
+    def _left_by_patch(self) -> float:
+        """The deviance of the best background + exp(a quadratic in x and y)."""
+        samples = self.samples
+        excess = np.maximum(samples.ppm - samples.background_ppm, 1e-9)
+        xy = samples.xyz[:, :2] - np.average(samples.xyz[:, :2], axis=0, weights=excess)
+        x, y = (xy / np.sqrt(np.average(xy**2, axis=0, weights=excess) + 1)).T
+        powers = np.array([np.ones(len(x)), x, y, x * y, x**2, y**2])
+
+        def errors(tried: Floats) -> Floats:
+            return self._deviance_of(tried[..., :1] + np.exp((tried[..., 1:] @ powers).clip(-40, 40)))
+
+        start = [samples.background_ppm, math.log(excess.max() / 2), 0, 0, 0, -0.5, -0.5]
+        return 2 * float(
+            least_squares(errors, start, lambda at: slopes(errors, at), method="lm", max_nfev=25).cost
+        )
 
     def _cost(self, parameters: Floats) -> float:
         return float((self.deviance(parameters) ** 2).sum() + (self.prior(parameters) ** 2).sum())

@@ -71,7 +71,7 @@ def sources_of(gas: Gas, model: GasModel, frame: Frame, wind_speed_ms: float, he
                 gas=gas.id,
                 lat=lat,
                 lon=lon,
-                radius_m=radius_m,
+                radius_m=float(radius_m),
                 height_m=math.exp(log_height) if heights else None,
                 rate_g_s=rates[0],
                 rate_low_g_s=rates[1],
