@@ -1,6 +1,6 @@
-"""The map in Chromium with 100,000 simulated readings in 20,000 zones: its time to be ready, and its memory.
+"""How soon the map is ready in Chromium, with 100,000 simulated readings in 20,000 zones.
 
-Run: python -m benchmarks.map_page ready [--rounds N] [--times N], or: ... memory [--minutes N]
+Run: python -m benchmarks.map_page [--rounds N] [--times N]
 
 Ready is from the start of navigation, with an empty cache, until a frame with every zone has been painted.
 WebGL runs in software, on the cores that the server uses too.
@@ -13,15 +13,13 @@ import tempfile
 import time
 
 import numpy as np
-import psutil
 from playwright.sync_api import sync_playwright
 
-from tests.support.browser import button, sign_in
+from tests.support.browser import sign_in
 from tests.support.server import Server, wait_for
 from tests.system.maps import painted, reading
 
 ZONES, READINGS_A_ZONE, DRONES, COLUMNS = 20_000, 5, 100, 200
-LIVE_DRONES = 10
 
 # The zones are one call of six vertices each. Reading a pixel back waits until they are painted.
 WHEN_PAINTED = """
@@ -77,58 +75,16 @@ def ready(browser, server, site, rounds, zones):
     print(f"{zones:,} zones are ready in a median of {statistics.median(seconds):.2f} s ({each})")
 
 
-def memory(browser, server, site, drones, rng, minutes):
-    """Ten drones fly on through a plume that comes and goes, and the user changes the view each minute."""
-    page, _ = opened(browser, server, site, ZONES)
-    tools = page.context.new_cdp_session(page)
-    tools.send("Performance.enable")
-    processes = browser.new_browser_cdp_session()
-    changes = [
-        lambda: page.get_by_label("Gas", exact=True).select_option("so2"),
-        lambda: button(page, "3D").click(),
-        lambda: button(page, "2D").click(),
-        lambda: page.get_by_label("Gas", exact=True).select_option(""),
-        lambda: button(page, "Show on map").click(),
-    ]
-    print("minute  heap_mb  nodes  listeners  tab_mb  graphics_mb", flush=True)
-    began_s = time.monotonic()
-    for minute in range(1, minutes + 1):
-        while (flown_s := time.monotonic() - began_s) < 60 * minute:
-            for number, drone in enumerate(drones[:LIVE_DRONES]):
-                row = (10 * number + int(flown_s) // COLUMNS) % DRONES
-                server.send(drone, over_cell(rng, row, int(flown_s) % COLUMNS, plume=minute % 3))
-            page.wait_for_timeout(1000 * (1 - (time.monotonic() - began_s) % 1))
-        changes[(minute - 1) % len(changes)]()
-        if minute % len(changes) == 0:
-            tools.send("HeapProfiler.collectGarbage")
-            of = {each["name"]: each["value"] for each in tools.send("Performance.getMetrics")["metrics"]}
-            running = processes.send("SystemInfo.getProcessInfo")["processInfo"]
-            tab, graphics = (
-                max(psutil.Process(each["id"]).memory_info().rss for each in running if each["type"] == kind)
-                for kind in ("renderer", "GPU")
-            )
-            print(
-                f"{minute:6} {of['JSHeapUsedSize'] / 1e6:8.1f} {of['Nodes']:6.0f} "
-                f"{of['JSEventListeners']:10.0f} {tab / 1e6:7.0f} {graphics / 1e6:12.0f}",
-                flush=True,
-            )
-
-
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("measure", choices=["ready", "memory"])
     parser.add_argument("--rounds", type=int, default=5)
-    parser.add_argument("--times", type=int, default=1, help="ready: this many times the readings and zones")
-    parser.add_argument("--minutes", type=int, default=60)
-    given, rng = parser.parse_args(), np.random.default_rng(0)
+    parser.add_argument("--times", type=int, default=1, help="this many times the readings and zones")
+    given = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder, Server(folder) as server, sync_playwright() as playwright:
-        site, drones = surveyed(server, rng, given.times)
+        site, _ = surveyed(server, np.random.default_rng(0), given.times)
         chromium = shutil.which("chromium")
         browser = playwright.chromium.launch(executable_path=chromium, args=["--enable-unsafe-swiftshader"])
-        if given.measure == "ready":
-            ready(browser, server, site, given.rounds, ZONES * given.times)
-        else:
-            memory(browser, server, site, drones, rng, given.minutes)
+        ready(browser, server, site, given.rounds, ZONES * given.times)
 
 
 if __name__ == "__main__":

@@ -55,7 +55,10 @@ def test_an_estimate_is_green_only_while_it_is_ready_and_can_be_fetched(page, se
         "state": "ready",
         "height_m": 1.5,
         "features": [square("safe", -50), square("severe", 10)],
-        "sources": [{**place(40, 30), "radius_m": 12, "gas": "so2", **rates}],
+        "sources": [
+            {**place(40, 30), "radius_m": 12, "gas": "so2", **rates},
+            {**place(42, 30), "radius_m": 9, "gas": "co", **dict.fromkeys(rates)},
+        ],
         "waypoints": [{**place(-20), "height_m": None}],
         "wind": {"from_deg": 0, "speed_ms": 2},
     }
@@ -74,7 +77,7 @@ def test_an_estimate_is_green_only_while_it_is_ready_and_can_be_fetched(page, se
         answers(**changes)
         expect(page.get_by_text("Out of date")).to_be_visible()
         wait_for(lambda: greenish(page) < 50)
-        expect(page.locator(".pin").get_by_text("Likely SO₂ source")).to_be_visible()
+        expect(page.locator(".pin").get_by_text("Likely source")).to_have_count(1)
         answers(state="ready", status=200)
         wait_for(lambda: greenish(page) > 1000)
     page.get_by_text("Estimated, not measured").click()

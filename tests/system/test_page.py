@@ -75,6 +75,9 @@ def test_nothing_is_green_without_the_server_and_the_page_recovers(page, errors,
         expect(banner).to_be_visible()
         wait_for(lambda: not painted(page, "safe") and painted(page, "unknown") and painted(page, "severe"))
         expect(page.locator("data[value=safe]")).to_have_text("0")
+        for gas in ("co", ""):
+            page.get_by_label("Gas", exact=True).select_option(gas)
+            assert painted(page, "severe")
 
         # After an HTTP error, as from a proxy, EventSource gives up for good.
         with page.expect_response(lambda response: response.status == 502):

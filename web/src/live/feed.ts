@@ -28,7 +28,7 @@ export const readingKey = (reading: Reading) =>
 /** All that is live about a site. Events change it at any rate; views hear of it twice a second. */
 export class Feed {
   readonly tracks = new Tracks();
-  private zones = new Zones();
+  private readonly zones = new Zones();
   private gas: Gas | null = null;
   private disconnect?: () => void;
   private link: Snapshot["link"] = "connecting";
@@ -68,8 +68,7 @@ export class Feed {
   showGas(gas: Gas | null) {
     if (gas === this.gas) return;
     this.gas = gas;
-    // One gas's zones must never stand under another's name. The worst zones are of all gases, and stay.
-    this.zones = Object.assign(new Zones(), { worst: this.zones.worst });
+    this.zones.widen();
     if (this.link === "live") this.link = "connecting";
     if (this.disconnect) this.connect();
     this.publish();

@@ -77,6 +77,13 @@ export class Zones {
     this.worst = worst.map(({ properties }) => properties);
   }
 
+  /** Back to the grades for all gases, which understate no gas while its own map is on the way. */
+  widen() {
+    for (const zone of this.list)
+      if (zone.worse) this.byId.set(zone.id, { ...zone, grade: zone.worse, worse: null });
+    this.listed = null;
+  }
+
   get list() {
     return (this.listed ??= [...this.byId.values()]);
   }

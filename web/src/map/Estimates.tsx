@@ -70,6 +70,11 @@ function Findings({ estimate: { time, height_m, warnings, sources, waypoints } }
           {rate(source)}
         </p>
       ))}
+      {warnings.map((warning) => (
+        <Notice key={warning} tone="warning">
+          {said(warning)}
+        </Notice>
+      ))}
       {waypoints.length > 0 && (
         <div>
           <strong>{words.estimate.waypoints}</strong>
@@ -83,11 +88,6 @@ function Findings({ estimate: { time, height_m, warnings, sources, waypoints } }
           </ol>
         </div>
       )}
-      {warnings.map((warning) => (
-        <Notice key={warning} tone="warning">
-          {said(warning)}
-        </Notice>
-      ))}
     </>
   );
 }

@@ -1,17 +1,20 @@
-import type { Map as MapLibre } from "maplibre-gl";
+import { LngLat, type Map as MapLibre } from "maplibre-gl";
 import type { Extent, LonLat } from "./geometry";
 
 const FIT = { padding: { top: 48, right: 60, bottom: 64, left: 32 }, maxZoom: 17.5 };
 const SOLID = { pitch: 55, bearing: -25 };
+// Further from its origin, a grid would slide as the map's scale changes with latitude.
+const GRID_REACH_M = 10_000;
 // The width that a card over the map covers.
 const CARD_PX = 320;
 
 /** Where the map looks. The view widens with the survey until the user moves it. */
 export class Camera {
   /** Where the grid's lines cross. */
-  origin: LonLat | undefined;
+  origin: LonLat = [0, 0];
   private extent: Extent | null = null;
   private isFollowing = true;
+  private hasFitted = false;
 
   constructor(private readonly map: MapLibre) {
     map.on("resize", () => {
@@ -27,7 +30,7 @@ export class Camera {
     const [west, south, east, north] = (this.extent = extent);
     const view = this.map.getBounds();
     const isInView = view.contains([west, south]) && view.contains([east, north]);
-    if (this.isFollowing && !(isInView && this.origin)) this.fit();
+    if (this.isFollowing && !(isInView && this.hasFitted)) this.fit();
   }
 
   hold() {
@@ -37,7 +40,7 @@ export class Camera {
   fit() {
     this.isFollowing = true;
     if (!this.extent) return;
-    this.origin ??= [this.extent[0], this.extent[1]];
+    this.hasFitted = true;
     this.show(this.extent);
   }
 
@@ -79,6 +82,8 @@ export class Camera {
 
   private show(extent: Extent) {
     const { map } = this;
+    const corner: LonLat = [extent[0], extent[1]];
+    if (LngLat.convert(corner).distanceTo(LngLat.convert(this.origin)) > GRID_REACH_M) this.origin = corner;
     map.fitBounds(extent, { ...FIT, bearing: map.getBearing(), animate: false });
     // MapLibre fits as if from straight above, and tilted ground takes less room.
     if (map.getPitch() > 0) map.setZoom(map.getZoom() + 0.3);

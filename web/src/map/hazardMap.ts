@@ -60,7 +60,7 @@ export class HazardMap {
 
     const lineColour = colour("map-grid");
     const regrid = () => {
-      const { lines, step } = grid(map, this.camera.origin ?? [0, 0]);
+      const { lines, step } = grid(map, this.camera.origin);
       this.grid.showStrokes(lines.map((points) => ({ points, widthPx: 1, colour: lineColour })));
       on.move(step, map.getBearing());
     };

@@ -33,7 +33,7 @@ export function WatchView() {
 function LiveMap({ view }: { view: View }) {
   const { site, feed } = useSite();
   const isLive = useIsLive();
-  const zones = useLive((live) => (live.link === "connecting" ? null : live.zones));
+  const zones = useLive((live) => (live.epoch === 0 ? null : live.zones));
   const tracks = useLive((live) => live.tracks);
   const devices = useDevices(site.id).data?.items;
 
