@@ -3,6 +3,8 @@ BIN := .venv/bin
 WEB_SOURCES := $(shell find web -type f -not -path 'web/node_modules/*')
 
 MAKEFLAGS += -j2
+# The tests start many processes, and each would compile every module anew.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo install test test-programs lint lint-python lint-web lock
 
@@ -37,7 +39,8 @@ $(BIN)/pip:
 
 # Installing also builds the page.
 .venv/installed: pyproject.toml requirements.lock hatch_build.py $(WEB_SOURCES) | $(BIN)/pip
-	$(BIN)/pip install -q --no-compile -c requirements.lock -e .
+	$(BIN)/pip install -q -c requirements.lock -e .
+	$(BIN)/python -m compileall -q server models firmware_sim migrations
 	@touch $@
 
 .venv/installed-for-tests: pyproject.toml requirements.lock hatch_build.py $(WEB_SOURCES) | $(BIN)/pip
