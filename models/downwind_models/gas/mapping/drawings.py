@@ -41,7 +41,7 @@ def zones(report: Report, found: Estimate, route: list[Waypoint]) -> None:
     if others := [number for number in range(len(found.heights_m)) if number != layer]:
         lines = math.ceil(len(others) / 3)
         with report.picture(
-            "The other layers.", lines * min(max(2.6 * rows / columns, 1.2), 3) + 0.3
+            "The other layers.", lines * min(max(2.6 * rows / columns, 1.2), 3) + 0.7
         ) as figure:
             for place, number in enumerate(others, 1):
                 axes = figure.add_subplot(lines, 3, place, title=f"At {height_name(found.heights_m[number])}")

@@ -62,4 +62,4 @@ def plume_ppm(parameters: Floats, xyz: Floats, nearer_m: float = 0) -> Floats:
 
 def _exp(power: Floats) -> Floats:
     """Never infinite, and never denormal, which is slow."""
-    return np.exp(power.clip(-40, 40))
+    return np.asarray(np.exp(power.clip(-40, 40)))

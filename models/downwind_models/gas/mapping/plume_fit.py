@@ -88,11 +88,7 @@ class PlumeFit:
         def errors(parameters: Floats) -> Floats:
             return np.concatenate([misfits(parameters), self.prior(parameters)], axis=-1)
 
-        def jacobian(parameters: Floats) -> Floats:
-            return slopes(errors, parameters)
-
-        found = least_squares(errors, start, jacobian, method="lm", x_scale="jac", ftol=1e-3, max_nfev=steps)
-        return np.asarray(found.x)
+        return _solved(errors, start, steps, 1e-3)
 
     def deviance(self, parameters: Floats) -> Floats:
         """(..., n): misfits by the Tweedie deviance of power 1.5, 4·(√y − √μ)² / √μ.
@@ -129,9 +125,7 @@ class PlumeFit:
             return self._deviance_of(tried[..., :1] + np.exp((tried[..., 1:] @ powers).clip(-40, 40)))
 
         start = [samples.background_ppm, math.log(excess.max() / 2), 0, 0, 0, -0.5, -0.5]
-        return 2 * float(
-            least_squares(errors, start, lambda at: slopes(errors, at), method="lm", max_nfev=25).cost
-        )
+        return float((errors(_solved(errors, np.array(start), 25, 1e-8)) ** 2).sum())
 
     def _cost(self, parameters: Floats) -> float:
         return float((self.deviance(parameters) ** 2).sum() + (self.prior(parameters) ** 2).sum())
@@ -195,6 +189,14 @@ def _in_swing(parameters: Floats) -> int:
     )
     near = np.abs(across) < _SWING_SLOPE * along + _SWING_M
     return int((near & (along > 0)).any(axis=1).sum())
+
+
+def _solved(errors: Callable[[Floats], Floats], start: Floats, steps: int, tolerance: float) -> Floats:
+    def jacobian(parameters: Floats) -> Floats:
+        return slopes(errors, parameters)
+
+    found = least_squares(errors, start, jacobian, method="lm", x_scale="jac", ftol=tolerance, max_nfev=steps)
+    return np.asarray(found.x)
 
 
 def slopes(function: Callable[[Floats], Floats], parameters: Floats) -> Floats:

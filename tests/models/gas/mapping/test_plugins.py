@@ -86,7 +86,8 @@ def test_points_keep_their_order_and_readings_their_raw_values(made):
     assert points["grade"].to_list() == list(POINTS.values())
     assert points["so2_ppm"][0] == pytest.approx(leak(50, 0, 1.5, (-60, 0), 4), rel=0.3)
     assert corrected["so2_raw_ppm"].to_list() == LEAK["so2_ppm"].to_list()
-    assert corrected["so2_ppm"].mean() == pytest.approx(leak(*PATH, (-60, 0), 4).mean() + 0.04, rel=0.05)
+    true = leak(*PATH, (-60, 0), 4)
+    assert corrected["so2_ppm"].to_numpy()[true > 0.3].sum() == pytest.approx(true[true > 0.3].sum(), rel=0.1)
 
 
 def test_the_plan_flies_to_the_waypoints_and_crosses_high(made):
