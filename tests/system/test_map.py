@@ -83,7 +83,7 @@ def test_an_estimate_is_green_only_while_it_is_ready_and_can_be_fetched(page, se
     page.get_by_text("Estimated, not measured").click()
     expect(page.get_by_text("About 5 g/s (2 to 9)")).to_be_visible()
     page.get_by_label("Estimated zones").uncheck()
-    wait_for(lambda: greenish(page) < 50)
+    wait_for(lambda: greenish(page) < 300)  # the key keeps its swatch
     allow_failed_requests(errors)
 
 

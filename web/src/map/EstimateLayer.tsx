@@ -15,7 +15,6 @@ import { Pin } from "./Pin";
 import { words } from "./words";
 
 const CIRCLE_POINTS = 48;
-const DOTTED = { "line-dasharray": [0, 1.8], "line-width": 2.6 };
 
 function byHazard(suffix: string): ExpressionSpecification {
   const of = (grade: string) => cssVariable(grade + suffix);
@@ -41,14 +40,8 @@ const layers = (): Layer[] => [
     slot: "overZones",
     type: "line",
     filter: IS_HAZARD,
-    paint: { "line-color": cssVariable("map"), "line-width": 3.4, "line-opacity": 0.5 },
-  },
-  {
-    slot: "overZones",
-    type: "line",
-    filter: IS_HAZARD,
     layout: { "line-cap": "round" },
-    paint: { "line-color": byHazard("-line"), ...DOTTED },
+    paint: { "line-color": byHazard("-line"), "line-dasharray": [0, 1.7], "line-width": 2.4 },
   },
   {
     slot: "overZones",

@@ -35,6 +35,7 @@ export function Estimates({ view }: { view: View }) {
             )}
             <details>
               <summary>
+                {earnsGreen && <span className="swatch guess safe" />}
                 {made && HAZARDS.map((grade) => <span key={grade} className={`swatch guess ${grade}`} />)}
                 {made ? (
                   <strong>{words.estimate.key}</strong>

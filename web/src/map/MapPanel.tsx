@@ -81,8 +81,8 @@ export function MapPanel({ scene, view, children }: { scene: Scene; view: View; 
       <div className="map-area">
         <Boundary>
           <MapCanvas onSelect={view.select}>
-            <Measured scene={scene} view={view} isBusy={tool !== null} />
             {children}
+            <Measured scene={scene} view={view} isBusy={tool !== null} />
             <Ground tool={tool} onTool={setTool} />
           </MapCanvas>
         </Boundary>
