@@ -16,7 +16,7 @@ from downwind.zones import picture, verdicts
 from downwind_models.errors import InputError
 from downwind_models.files.readings import FileOptions, read_readings
 from downwind_models.gas.gases import GAS_IDS
-from downwind_models.gas.grades import Grade, Status
+from downwind_models.gas.grades import GRADE_NAMES, Grade, Status
 from downwind_models.gas.limits import LIMIT_SETS
 from downwind_models.gas.reasons import explain
 from downwind_models.plugin import as_inputs
@@ -139,6 +139,7 @@ def test_a_plugins_spec(plugin):
     labelled = set(
         re.findall(r"^ +(\w+):", (sources.ROOT / "web/src/models/terms.ts").read_text(), re.MULTILINE)
     )
+    labelled |= set(GRADE_NAMES)  # which it takes from its shared words
     stems = {
         name: {name, *(name.rsplit("_", cuts)[0] for cuts in (1, 2))} for name, _ in sources.fields_of(plugin)
     }
