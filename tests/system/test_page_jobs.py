@@ -132,7 +132,8 @@ def test_an_operator_trains_for_own_limits_activates_and_rolls_back(page, server
     assert_accessible(page)
     button(dialog, "Save and go on to training").click()
     expect(dialog.get_by_label("Limit set")).to_have_value("page-night")
-    dialog.locator("input[type=file]").set_input_files(labelled_readings(tmp_path)["samples"])
+    lines = labelled_readings(tmp_path)["samples"].read_text().splitlines(keepends=True)
+    choose_file(dialog, "labelled.csv", "".join(lines[::6]))
     expect(dialog.get_by_role("button", name="Remove")).to_be_visible()
     button(dialog, "Train").click()
 
