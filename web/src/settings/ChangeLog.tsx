@@ -3,12 +3,14 @@ import { useState } from "react";
 import { get } from "../api/client";
 import type { List } from "../api/types";
 import { t } from "../text";
+import { said } from "../text/said";
 import { Empty, Loaded, Panel, Table } from "../ui/layout";
 import { DateAndTime } from "../ui/time";
 import { words as settings } from "./words";
 
 const words = settings.log;
 const ACTIONS: Partial<Record<string, string>> = words.actions;
+const COMMAND_LINE = "command line";
 const PAGE = 50;
 const LONGEST_VALUE = 240;
 
@@ -63,7 +65,7 @@ export function ChangeLog() {
                   <td className="quiet">
                     <DateAndTime time={time} />
                   </td>
-                  <td>{who}</td>
+                  <td>{who === COMMAND_LINE ? said(who) : who}</td>
                   <td>{ACTIONS[action] ?? action}</td>
                   <td>{subject}</td>
                   <td>
