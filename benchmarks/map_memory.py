@@ -101,7 +101,7 @@ def main():
     parser.add_argument("--speed", type=int, default=1, choices=[1, 2, 3, 4, 5, 6, 10])
     speed, rng = parser.parse_args().speed, np.random.default_rng(0)
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder, Server(folder) as server:
-        _, drones = surveyed(server, rng, 1)
+        _, drones = surveyed(server, rng)
         tab = Tab(folder, server.url)
         with tab.process:  # Chromium ends when its pipe is closed
             wait_for(lambda: tab.run("location.protocol === 'http:' && document.readyState === 'complete'"))

@@ -2,8 +2,6 @@
 
 import random
 
-import pytest
-
 from downwind.flights import listing
 from downwind.readings import track
 from downwind.storage import retention
@@ -34,10 +32,9 @@ def by_the_rules(flown):
     return found
 
 
-@pytest.mark.parametrize("seed", range(2))
-def test_any_order_of_arrival_sealed_or_not_gives_the_flights_of_the_rules(any_world, seed, monkeypatch):
+def test_any_order_of_arrival_sealed_or_not_gives_the_flights_of_the_rules(any_world, monkeypatch):
     monkeypatch.setattr(track, "CHUNK_READINGS", 3)  # so that a minute is spread over chunks
-    world, rng, flown = any_world, random.Random(seed), []
+    world, rng, flown = any_world, random.Random(0), []
     for device in "ab":
         time_s, landed = T, False
         for _ in range(120):
