@@ -8,7 +8,8 @@ from playwright.sync_api import expect, sync_playwright
 
 AXE = Path(__file__).parents[2] / "web/node_modules/axe-core/axe.min.js"
 _FAULTS = """async () => (await axe.run({ iframes: false, preload: false, resultTypes: ["violations"] }))
-    .violations.flatMap((rule) => rule.nodes.map((node) => `${rule.id}: ${node.html}\\n${node.failureSummary}`))"""
+    .violations
+    .flatMap((rule) => rule.nodes.map((node) => `${rule.id}: ${node.html}\\n${node.failureSummary}`))"""
 
 expect.set_options(timeout=60_000)
 

@@ -55,7 +55,7 @@ class Box:
         return rng.uniform(self.low, self.high, (bees, len(self.low)))
 
     def moved(self, x: Sources, phi: Sources, gap: Sources, dimension: NDArray[np.intp]) -> Sources:
-        return np.clip(x + phi * gap, self.low[dimension], self.high[dimension])
+        return np.asarray(np.clip(x + phi * gap, self.low[dimension], self.high[dimension]))
 
 
 @dataclass(frozen=True)
@@ -86,10 +86,10 @@ def forage(
     each, shape = np.arange(colonies), (colonies, settings.employed)
 
     # At first all bees scout, and the better half become the employed.
-    sources = space.scout(colonies * 2 * settings.employed, rng).reshape(colonies, 2 * settings.employed, -1)
-    nectar = _scored(fitness, sources)
+    scouted = space.scout(colonies * 2 * settings.employed, rng).reshape(colonies, 2 * settings.employed, -1)
+    nectar = _scored(fitness, scouted)
     better = each[:, None], np.argsort(-nectar, axis=1, kind="stable")[:, : settings.employed]
-    sources, nectar = sources[better].reshape(-1, sources.shape[-1]), nectar[better].ravel()
+    sources, nectar = scouted[better].reshape(-1, scouted.shape[-1]), nectar[better].ravel()
     best, richest = sources[:: settings.employed].copy(), nectar[:: settings.employed].copy()
     own, failures = np.arange(len(sources)), np.zeros(len(sources), np.intp)
 

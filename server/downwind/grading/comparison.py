@@ -50,6 +50,6 @@ def _latest(connection: Connection, site: int) -> Records:
     )
     if not len(sizes):
         return np.zeros(0, track.TRACK)
-    first = sizes[min(np.searchsorted(sizes[:, 1].cumsum(), MOST_READINGS), len(sizes) - 1), 0]
+    first = sizes[min(int(np.searchsorted(sizes[:, 1].cumsum(), MOST_READINGS)), len(sizes) - 1), 0]
     found = track.between(connection, site, int(first) * MINUTE_MS, int(sizes[0, 0] + 1) * MINUTE_MS)
     return joined(list(found), track.TRACK)[-MOST_READINGS:]

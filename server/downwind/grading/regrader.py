@@ -78,7 +78,7 @@ def _next_minutes(connection: Connection, site: int, waiting: backlog.Backlog) -
     )
     found = connection.execute(sizes.group_by(_parts.minute).order_by(_parts.minute.desc()).limit(200)).all()
     totals = np.cumsum([int(count) for _, count in found])
-    return [minute for minute, _ in found[: max(1, np.searchsorted(totals, _READINGS_A_STEP, "right"))]]
+    return [minute for minute, _ in found[: max(1, int(np.searchsorted(totals, _READINGS_A_STEP, "right")))]]
 
 
 def _differ(rows: Records, before: Records) -> np.ndarray:
