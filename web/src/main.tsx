@@ -10,6 +10,8 @@ import { followTheme } from "./ui/theme";
 
 document.documentElement.lang = t.locale;
 followTheme();
+// For a computer with no Chinese font. A browser fetches only the parts that it has to draw.
+void import("@fontsource-variable/noto-sans-sc/wght.css");
 
 createRoot(document.getElementById("root") as HTMLElement).render(
   <StrictMode>
