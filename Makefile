@@ -2,19 +2,22 @@ PYTHON ?= python3
 BIN := .venv/bin
 WEB_SOURCES := $(shell find web -type f -not -path 'web/node_modules/*')
 
-MAKEFLAGS += -j2
+MAKEFLAGS += -j3
 # The tests start many processes, and each would compile every module anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo install test test-programs lint lint-python lint-web lock
+.PHONY: demo install test test-python test-programs lint lint-python lint-web lock
 
 demo: install
 	@exec $(BIN)/downwind demo
 
 install: .venv/installed
 
-test: test-programs lint
-	$(BIN)/pytest -q -n 3 --dist loadfile --no-loadscope-reorder
+test: lint test-python
+
+# Jobs run at the lowest priority, and would starve behind the other tests if those did not.
+test-python: test-programs .venv/installed-for-tests
+	nice -n 19 $(BIN)/pytest -q -n 3 --dist loadfile --no-loadscope-reorder
 
 test-programs:
 	scripts/install-test-programs

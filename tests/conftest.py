@@ -1,9 +1,12 @@
+import gc
+
 import pytest
 from hypothesis import HealthCheck, settings
 
 from tests.support.mariadb import MariaDb
 from tests.support.server import Server
 
+gc.set_threshold(50_000)
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=[HealthCheck.too_slow]
 )

@@ -29,9 +29,7 @@ def before_start() -> None:
 
 
 def after_start() -> None:
-    # What start-up loaded lives for good, and a batch's objects die without the collector's help.
-    gc.freeze()
-    gc.set_threshold(50_000)
+    gc.freeze()  # what start-up loaded lives for good
     # The writer's thread needs the interpreter for a moment after each statement. By default it waits 5 ms.
     sys.setswitchinterval(0.0003)
 

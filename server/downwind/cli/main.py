@@ -1,5 +1,6 @@
 """The list of commands, and how their errors end."""
 
+import gc
 import sys
 
 import typer
@@ -33,6 +34,8 @@ app.add_typer(storage.db, name="db")
 
 
 def main() -> None:
+    # Large imports and batches make many objects and few cycles. By default it looks after every 700.
+    gc.set_threshold(50_000)
     try:
         app()
     except (InputError, SimulatorError) as error:

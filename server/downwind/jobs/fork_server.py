@@ -164,6 +164,7 @@ def kill_group(pid: int) -> None:
 
 
 if __name__ == "__main__":
+    gc.set_threshold(50_000)  # as the commands do
     os.nice(NICE)
     with suppress(BrokenPipeError):
         _ForkServer().serve()

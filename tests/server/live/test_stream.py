@@ -25,11 +25,13 @@ def test_the_picture_comes_whole_and_then_by_its_changes(any_server):
         any_server.send(device, reading(ago(0), 2, "severe", seq=7))
         seen = {}
         for name, data in events:
-            seen[name] = data
+            # The first two readings may still have been on their way when the stream opened.
+            if name != "readings" or data["items"][-1]["seq"]:
+                seen[name] = data
             if {"zones", "readings", "alarms"} <= seen.keys():
                 break
         for_co = co.next("zones")
-    assert [(item["seq"], item["grade"]) for item in seen["readings"]["items"]] == [(7, "severe")]
+    assert [(item["seq"], item["grade"]) for item in seen["readings"]["items"][-1:]] == [(7, "severe")]
     assert (seen["zones"]["reset"], shown(seen["zones"])) == (False, ["unknown", "severe"])
     assert (shown(for_co), for_co["looks"]["worse_grade"]) == (["unknown", "unknown"], [0, 4])
     assert [zone["properties"]["gas"] for zone in for_co["worst"]] == ["so2"]
