@@ -16,8 +16,10 @@ install: .venv/installed
 test: lint test-python
 
 # Jobs run at the lowest priority, and would starve behind the other tests if those did not.
+# With every core busy, a pool of threads only spins.
 test-python: test-programs .venv/installed-for-tests
-	nice -n 19 $(BIN)/pytest -q -n 3 --dist loadfile --no-loadscope-reorder
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 \
+		nice -n 19 $(BIN)/pytest -q -n 3 --dist loadfile --no-loadscope-reorder
 
 test-programs:
 	scripts/install-test-programs

@@ -16,11 +16,12 @@ def flights(devices, readings, end_s=None):
     """For each device, simulated 1 Hz readings of the chemical-plant leak, ending about `end_s`.
 
     Each device flies its own shifted copy of a survey, so that cells, grades and alarms are all exercised.
+    After a hundred devices the same ground is flown again.
     """
     recorded = list(fleet.record(scenario.load("chemical-plant"), datetime.now(UTC)).values())
     start_ms = int((end_s or time.time()) - readings) * 1000
     for device in range(devices):
-        survey, shift = recorded[device % len(recorded)], 0.003 * (device // len(recorded))
+        survey, shift = recorded[device % len(recorded)], 0.003 * (device % 102 // len(recorded))
         flight = []
         for seq in range(readings):
             reading = {**survey[(seq + 37 * device) % len(survey)], "time": start_ms + 1000 * seq, "seq": seq}

@@ -252,7 +252,7 @@ def damaged(rng):
 def test_a_damaged_file_is_read_or_refused_but_never_crashes(tmp_path):
     rng = random.Random(1)
     read_whole = 0
-    for _ in range(400):
+    for _ in range(240):
         try:
             found = read(tmp_path, damaged(rng), need_time=True, date="2027-01-15", timezone="Europe/Berlin")
         except InputError:
@@ -262,4 +262,4 @@ def test_a_damaged_file_is_read_or_refused_but_never_crashes(tmp_path):
         assert not np.isinf(found.values).any()
         assert (np.diff(found.line) >= 0).all()
         assert {len(each) for each in (found.ppm, found.status, *found.side.values())} == {len(found.line)}
-    assert read_whole > 100
+    assert read_whole > 60

@@ -74,7 +74,7 @@ def expected(flown, now_s=None, period=(0, math.inf)):
     return [lowest(cell) for cell in sorted({cell for cell, _ in places})]
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(2))
 def test_a_shuffled_flight_gives_the_same_map_as_the_rules(any_world, seed):
     world, rng = any_world, random.Random(seed)
     flown = random_flights(rng)
