@@ -2,16 +2,12 @@
 
 import logging
 import time
-from typing import TYPE_CHECKING
 
 import numpy as np
 from prometheus_client import Counter, Gauge, Histogram
 
 from downwind.arrays import Mask
 from downwind.ingest.reading import Way
-
-if TYPE_CHECKING:
-    from downwind.ingest.writer import Batch
 
 READINGS = Counter("downwind_readings", "Readings stored", ["way"])
 DUPLICATES = Counter("downwind_duplicates", "Readings that were already stored")
@@ -25,12 +21,12 @@ NOTIFICATIONS = Counter("downwind_notifications", "Attempts to deliver an alarm"
 _logged_s: dict[str, float] = {}
 
 
-def count_batch(batch: "Batch", new: Mask) -> None:
-    for way, count in enumerate(np.bincount(batch.rows["way"][new]).tolist()):
+def count_batch(ways: np.ndarray, new: Mask, problems: int) -> None:
+    for way, count in enumerate(np.bincount(ways[new]).tolist()):
         if count:
             READINGS.labels(Way(way).name.lower()).inc(count)
     DUPLICATES.inc(len(new) - int(np.count_nonzero(new)))
-    PROBLEMS.inc(len(batch.noted))
+    PROBLEMS.inc(problems)
 
 
 def log_seldom(log: logging.Logger, message: str, *args: object) -> None:

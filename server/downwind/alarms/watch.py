@@ -6,9 +6,11 @@ import numpy as np
 
 from downwind.alarms import rules
 from downwind.alarms.board import Board
-from downwind.arrays import Mask, Records, best_of, starts_of
+from downwind.arrays import Mask, Records, best_of, split_by, starts_of
+from downwind.clock import MINUTE_MS
 from downwind.devices import states as device_states
 from downwind.devices.states import NEVER_MS, UNKNOWN_INTERVAL
+from downwind.devices.terminal import Terminal
 from downwind.directory import Directory
 from downwind.readings import track
 from downwind.readings.levels import gas_levels
@@ -105,13 +107,11 @@ class Watch:
     def _silences(self, site: Site, devices: np.ndarray) -> list[rules.Finding]:
         findings = []
         latest_ms = self.states["latest_ms"][devices]
-        for minute in np.unique(latest_ms // 60_000).tolist():
-            rows = self._track(
-                site, devices[latest_ms // 60_000 == minute], minute * 60_000, (minute + 1) * 60_000
-            )
+        for minute, together in split_by(latest_ms // MINUTE_MS, devices):
+            rows = self._track(site, together, minute * MINUTE_MS, (minute + 1) * MINUTE_MS)
             for row in best_of(starts_of(rows["device"]), rows["time_ms"]).tolist():
                 device = int(rows["device"][row])
-                terminal = self.directory.terminals[self.directory.device_ids[device]]
+                terminal = self._terminal(device)
                 if terminal.token_hash:  # a terminal that was revoked is meant to be silent
                     quiet_s = (self.now_ms - self.states["heard_ms"][device]) // 1000
                     reason = f"Nothing from {terminal.id} for {quiet_s} s, and it has not landed"
@@ -126,6 +126,13 @@ class Watch:
 
     def _report(self, site: Site, findings: list[rules.Finding]) -> None:
         for finding in findings:
-            heard_ms = int(self.states["heard_ms"][finding.reading["device"][0]])
-            received_ms = heard_ms if finding.kind == "silent" else self.now_ms
-            self.board.report(self.transaction, site.number, finding, received_ms, self.now_ms)
+            self.board.report(self.transaction, site.number, finding, self._received_ms(finding), self.now_ms)
+
+    def _received_ms(self, finding: rules.Finding) -> int:
+        device = int(finding.reading["device"][0])
+        if self._terminal(device).settings.simulated:  # its flight may start in the past
+            return int(finding.reading["time_ms"][0])
+        return int(self.states["heard_ms"][device]) if finding.kind == "silent" else self.now_ms
+
+    def _terminal(self, device: int) -> Terminal:
+        return self.directory.terminals[self.directory.device_ids[device]]

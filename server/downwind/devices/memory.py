@@ -52,6 +52,10 @@ class Memory:
         self._faulty[devices] = False
         self._unchanged_ms[devices] = 0
 
+    def forget_later_than(self, rows: Records) -> None:
+        """So that these rows may be taken in, though they go back in time."""
+        self.forget(np.unique(rows["device"][rows["time_ms"] < self.time_ms[rows["device"], -1]]))
+
     def advance(self, rows: Records, raw_ppm: np.ndarray, limits: LimitSet) -> Findings:
         """Take in rows that are by device and time, and none earlier than its device's last."""
         starts = starts_of(rows["device"])

@@ -13,7 +13,7 @@ from downwind.arrays import Mask, Records, ends_of, split_by, starts_of
 from downwind.clock import AHEAD_MS, MINUTE_MS, Clock
 from downwind.devices import problems
 from downwind.devices import states as device_states
-from downwind.devices.memory import FROZEN_MS, Memory
+from downwind.devices.memory import FROZEN_MS, Findings, Memory
 from downwind.devices.states import ALIASED, NEVER_MS, UNKNOWN_INTERVAL
 from downwind.directory import Directory
 from downwind.grading.grade import grade_new, name_model
@@ -50,7 +50,8 @@ class Writer:
     def __init__(self, database: Database, clock: Clock) -> None:
         self._database, self._clock = database, clock
         self._directory = Directory()
-        self._memory = Memory()
+        # A backlog, or an earlier flight's file, is followed apart from the live readings.
+        self._memory, self._late = Memory(), Memory()
         self._known: tuple[int, Records, Board, Recent] | None = None
         self._models: set[int] = set()
 
@@ -81,7 +82,7 @@ class Writer:
     def _watch(self) -> Iterator[Watch]:
         known, self._known = self._known, None  # stays forgotten unless this transaction commits
         if known is None:
-            self._memory, self._models = Memory(), set()
+            self._memory, self._late, self._models = Memory(), Memory(), set()
         with self._database.write() as transaction:
             connection = transaction.connection
             self._directory = self._directory.at(connection, transaction.setup)
@@ -90,6 +91,7 @@ class Writer:
                 known = (0, states, Board(connection), Recent(states["newest_ms"]))
             _, states, board, recent = known
             self._memory.grow(len(states))
+            self._late.grow(len(states))
             yield Watch(transaction, board, self._directory, states, recent, self._clock())
         self._known = (transaction.final_head, states, board, recent)
 
@@ -125,9 +127,8 @@ class Writer:
             states["landed"][
                 landing["device"][landing["time_ms"] + 1000 > states["latest_ms"][landing["device"]]]
             ] = 1
-            watch.transaction.announce(
-                0, Kind.READINGS, watch.now_ms
-            )  # other writers must read the states again
+            # Other writers must read the states again.
+            watch.transaction.announce(0, Kind.READINGS, watch.now_ms)
         device_states.save(connection, states, rows["device"][starts_of(rows["device"])])
         return new
 
@@ -154,29 +155,26 @@ class Writer:
         watch.new_readings(site, copy, faulty)
 
     def _follow(self, watch: Watch, site: Site, rows: Records) -> Mask:
-        """Carry memory and state forward, by all but late readings. Answers the faults to alarm."""
+        """Carry memory and state forward. Answers the faults to alarm."""
         states = watch.states
         faulty: Mask = rows["sent_status"] == Status.FAULT
-        in_order = (rows["time_ms"] >= states["latest_ms"][rows["device"]]) & (
-            rows["time_ms"] <= watch.now_ms + AHEAD_MS
+        late = (rows["time_ms"] < states["latest_ms"][rows["device"]]) | (
+            rows["time_ms"] > watch.now_ms + AHEAD_MS
         )
-        if not in_order.any():
-            return faulty
-        at = slice(None) if in_order.all() else in_order
+        if late.any():
+            behind = rows.compress(late)
+            self._late.forget_later_than(behind)
+            faulty[late] |= self._notice(self._late, site, behind).failing
+            rows[late] = behind
+            if late.all():
+                return faulty
+        at = ~late if late.any() else slice(None)
         ahead = rows[at]
         starts = starts_of(ahead["device"])
         devices, last = ahead["device"][starts], ahead.take(ends_of(starts, len(ahead)) - 1)
         self._recall(watch.transaction.connection, site, states, devices)
-        found = self._memory.advance(ahead, to_ppm(ahead["value"], ahead["unit"]), site.limits)
-
-        clipped = found.clipped & np.isnan(self._directory.specs["range_ppm"])[ahead["device"]]
-        raise_flag(ahead, Flag.POSSIBLY_CLIPPED, np.asarray(clipped.any(axis=1)))
-        if found.frozen.any():
-            frozen = np.asarray(found.frozen.any(axis=1))
-            raise_flag(ahead, Flag.FROZEN, frozen)
-            ahead["status"][found.frozen] = Status.FROZEN
-            ahead["grade"] = np.maximum(ahead["grade"], frozen * int(Grade.UNKNOWN))
-        if at is in_order:
+        found = self._notice(self._memory, site, ahead)
+        if late.any():
             rows[at] = ahead
         faulty[at] |= found.failing
 
@@ -186,6 +184,18 @@ class Writer:
         states["latest_ms"][devices], states["landed"][devices] = last["time_ms"], landed
         states["interval_ms"][devices] = found.interval_ms
         return faulty
+
+    def _notice(self, memory: Memory, site: Site, rows: Records) -> Findings:
+        """Flag the rows that are clipped or frozen."""
+        found = memory.advance(rows, to_ppm(rows["value"], rows["unit"]), site.limits)
+        clipped = found.clipped & np.isnan(self._directory.specs["range_ppm"])[rows["device"]]
+        raise_flag(rows, Flag.POSSIBLY_CLIPPED, np.asarray(clipped.any(axis=1)))
+        if found.frozen.any():
+            frozen = np.asarray(found.frozen.any(axis=1))
+            raise_flag(rows, Flag.FROZEN, frozen)
+            rows["status"][found.frozen] = Status.FROZEN
+            rows["grade"] = np.maximum(rows["grade"], frozen * int(Grade.UNKNOWN))
+        return found
 
     def _recall(self, connection: Connection, site: Site, states: Records, devices: np.ndarray) -> None:
         """After a restart, or another writer's work, a device's memory is made again from its track."""

@@ -11,8 +11,8 @@ from sqlalchemy import Connection
 
 from downwind.arrays import Records, best_of, joined, starts_of
 from downwind.clock import Clock, to_datetime
-from downwind.devices.registry import Registry
 from downwind.directory import Directory
+from downwind.ingest.pipeline import Pipeline
 from downwind.live.channel import Channel
 from downwind.live.events import Listener, encode
 from downwind.readings import present, track
@@ -31,8 +31,8 @@ _EVENT_OF = {Kind.ALARMS: "alarms", Kind.DEVICES: "devices", Kind.SITE: "site", 
 
 
 class Hub:
-    def __init__(self, database: Database, registry: Registry, clock: Clock) -> None:
-        self._database, self._registry, self._clock = database, registry, clock
+    def __init__(self, database: Database, pipeline: Pipeline, clock: Clock) -> None:
+        self._database, self._pipeline, self._clock = database, pipeline, clock
         self._channels: dict[int, Channel] = {}
         with database.read() as connection:
             self._head, _ = read_ledger(connection)
@@ -44,10 +44,10 @@ class Hub:
     @contextmanager
     def listen(self, site: int, gas: GasId | None, last_event_id: int | None) -> Iterator[Listener]:
         if site not in self._channels:
-            self._channels[site] = Channel(self._database, self._registry, site, self._head, self._clock)
+            self._channels[site] = Channel(self._database, self._pipeline, site, self._head, self._clock)
         channel, listener = self._channels[site], Listener(gas)
         channel.join(listener, last_event_id, self._head)
-        listener.send(self._ping())
+        listener.send(self._ping(channel))
         try:
             yield listener
         finally:
@@ -70,20 +70,19 @@ class Hub:
                 log.exception("Reading the changes failed")
                 await asyncio.sleep(_PING_S)
                 continue
-            # A ping vouches for the map: with none, the page stops showing green.
             if time.monotonic() - pinged_s >= _PING_S:
                 pinged_s = time.monotonic()
                 for site, channel in list(self._channels.items()):
                     if channel.abandoned:
                         self._channels.pop(site).close()
-                    elif channel.healthy:
-                        channel.send(self._ping())
+                    else:
+                        channel.send(self._ping(channel))
 
     async def _catch_up(self) -> None:
         watched = set(self._channels)
         head, setup, events = await asyncio.to_thread(self._read, watched)
-        if setup > self._registry.directory.version:
-            await self._registry.refresh()
+        if setup > self._pipeline.directory.version:
+            await self._pipeline.refresh()
         if set(self._channels) - watched:
             return  # somebody came meanwhile: read these changes again, for them too
         self._head = head
@@ -95,7 +94,7 @@ class Hub:
             head, setup = read_ledger(connection)
             if head == self._head or not watched:
                 return head, setup, {}
-            directory = self._registry.directory.at(connection, setup)
+            directory = self._pipeline.directory.at(connection, setup)
             changes = changes_after(connection, self._head)
             by_site = {site: [change for change in changes if change.site == site] for site in watched}
             return (
@@ -143,7 +142,10 @@ class Hub:
         # Only the last has the id, so that a browser cut off among them gets them all again.
         return b"".join(encode(*event, head if event is events[-1] else None) for event in events)
 
-    def _ping(self) -> bytes:
+    def _ping(self, channel: Channel) -> bytes:
+        """It vouches for the map: with none, the page stops showing green. Reads outlive a full disk."""
+        if not (channel.healthy and self._pipeline.writing):
+            return b""
         now = to_datetime(self._clock()).isoformat(timespec="milliseconds")
         return encode("ping", f'{{"time":"{now}"}}', self._head)
 

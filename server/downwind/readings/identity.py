@@ -21,6 +21,8 @@ from downwind.storage.schema import SIDE_COLUMNS, aliases, readings
 SEQ_WINDOW_MS = 10 * MINUTE_MS
 
 _KEYS_A_QUERY = 500
+# Above any terminal's rate. With a stuck clock, comparing all pairs of a second would take gigabytes.
+_TWINS_A_SECOND = 50
 _U = np.uint64
 
 
@@ -162,7 +164,8 @@ def _find_twins(
     ):
         if at >= first_asked:
             pairs += [(at, other) for other in by_second[device, second] if ways[other] != ways[at]]
-        by_second[device, second].append(at)
+        if len(by_second[device, second]) < _TWINS_A_SECOND:
+            by_second[device, second].append(at)
     if not pairs:
         return
     copy, original = np.array(pairs).T

@@ -1,5 +1,7 @@
 """A resent reading is stored once, and in doubt both are kept."""
 
+import tracemalloc
+
 import pytest
 
 from downwind.ingest.reading import Way
@@ -23,6 +25,15 @@ def test_a_resend_is_one_row_and_one_alarm_by_any_way_and_after_a_restart(any_wo
 
 def test_two_readings_with_one_time_are_both_kept(any_world):
     assert any_world.send([reading(T, so2_ppm=0.01)]) + any_world.send([reading(T, so2_ppm=0.02)]) == 2
+
+
+def test_a_stuck_clock_on_two_ways_takes_little_memory(world):
+    live, card = ([reading(T, seq=first + seq) for seq in range(600)] for first in (0, 600))
+    world.send(live)
+    tracemalloc.start()
+    stored, (_, most_bytes) = world.send(card, way=Way.FILE), tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert (stored, most_bytes < 60e6) == (600, True)
 
 
 def test_a_counter_that_restarts_loses_nothing(world):

@@ -154,6 +154,12 @@ def test_a_frozen_sensor_is_never_safe_even_before_it_was_found_out(world):
     assert all("frozen" in zone["reason"] for zone in world.zones())
 
 
+def test_a_frozen_sensor_is_found_out_in_a_backlog_too(world):
+    world.fly([reading(T + 400, 9)])
+    world.fly([reading(T + second, second // 60, co_ppm=1.25) for second in range(0, 360, 2)], a_time=60)
+    assert world.grades() == ["unknown"] * 6 + ["safe"]
+
+
 def test_a_sensor_resting_at_zero_is_not_frozen(world):
     world.fly([reading(T + second, hcn_ppm=0) for second in range(0, 600, 2)], a_time=100)
     assert world.grades() == ["safe"]

@@ -1,0 +1,140 @@
+"""The one thread that stores live readings. It stays with a batch until that is stored, so none overtakes."""
+
+import asyncio
+import logging
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from itertools import chain
+from typing import NamedTuple
+
+import numpy as np
+
+from downwind import metrics
+from downwind.arrays import Mask
+from downwind.clock import Clock
+from downwind.devices.problems import Noted
+from downwind.devices.terminal import Terminal
+from downwind.directory import Directory
+from downwind.ingest import batch as batches
+from downwind.ingest.assess import assess
+from downwind.ingest.reading import Decoded, Way
+from downwind.ingest.writer import Batch, Writer
+from downwind.storage.database import OUTAGES, Database, cause
+
+log = logging.getLogger(__name__)
+
+_LONGEST_RETRY_S = 2.0
+_HUNG_S = 10.0
+
+
+class Entry(NamedTuple):
+    terminal: Terminal
+    way: Way
+    decoded: Decoded
+    received_ms: int
+    weight: int
+    # Given the number of readings that were new, or None if they cannot be stored.
+    done: Callable[[int | None], None]
+
+
+class _Prepared(NamedTuple):
+    batch: Batch
+    entry_of_row: np.ndarray
+
+
+class Committer:
+    def __init__(self, database: Database, clock: Clock) -> None:
+        self._clock, self._writer = clock, Writer(database, clock)
+        self._thread, self._closed = ThreadPoolExecutor(1, "writer"), threading.Event()
+        self._rng = np.random.default_rng()
+        self._outage: str | None = None
+        self._answered_s = time.monotonic()
+        self._awake_ms = clock()
+
+    @property
+    def writing(self) -> bool:
+        """False while the database refuses, or has not answered for a long while."""
+        return self._outage is None and time.monotonic() - self._answered_s < _HUNG_S
+
+    def commit(self, entries: list[Entry], directory: Directory) -> "asyncio.Future[list[int | None]]":
+        """What to tell each entry. The caller's thread assesses them, while ours commits the batch before."""
+        try:
+            prepared = self._prepare(entries, directory)
+        except Exception:
+            prepared = None  # `_store` meets the fault again, and finds its message
+        return asyncio.wrap_future(self._thread.submit(self._store, entries, directory, prepared))
+
+    def sweep(self, listening: bool) -> "asyncio.Future[None]":
+        """Raise the alarms that only time shows. A terminal that we are not listening to is not silent."""
+        if not listening:
+            self._awake_ms = self._clock()
+        return asyncio.wrap_future(self._thread.submit(self._sweep))
+
+    def close(self) -> None:
+        self._closed.set()
+        self._thread.shutdown(wait=False, cancel_futures=True)
+
+    def _prepare(self, entries: list[Entry], directory: Directory) -> _Prepared:
+        counts = [len(entry.decoded.readings) for entry in entries]
+        rows = batches.from_readings(list(chain.from_iterable(entry.decoded.readings for entry in entries)))
+        about = np.array(
+            [(entry.terminal.number, entry.way, entry.received_ms) for entry in entries], np.int64
+        )
+        rows["device"], rows["way"], rows["received_ms"] = about.repeat(counts, axis=0).T
+        rows, order = assess(rows, directory, self._rng)
+        noted = [Noted(e.terminal.number, e.way, problem) for e in entries for problem in e.decoded.problems]
+        batch = Batch(rows, directory, noted)
+        self._writer.get_ready(batch)
+        return _Prepared(batch, np.arange(len(entries)).repeat(counts)[order])
+
+    def _store(
+        self, entries: list[Entry], directory: Directory, prepared: _Prepared | None = None
+    ) -> list[int | None]:
+        """In one transaction, unless a message sets off a fault of ours, which must not stop the others."""
+        try:
+            batch, entry_of_row = prepared or self._prepare(entries, directory)
+            new = self._write(batch)
+        except Exception:
+            if len(entries) == 1:
+                device_id = entries[0].terminal.id
+                log.exception("A message from %s could not be stored, and is not acknowledged", device_id)
+                return [None]
+        else:
+            metrics.count_batch(batch.rows["way"], new, len(batch.noted))
+            return list(np.bincount(entry_of_row[new], minlength=len(entries)).tolist())
+        half = len(entries) // 2
+        return self._store(entries[:half], directory) + self._store(entries[half:], directory)
+
+    def _write(self, batch: Batch) -> Mask:
+        while True:
+            try:
+                with metrics.COMMIT_SECONDS.time():
+                    new = self._writer.write(batch)
+            except OUTAGES as error:
+                self._set_outage(cause(error))
+                if self._closed.wait(min(0.05 * 2 ** min(batch.attempts, 10), _LONGEST_RETRY_S)):
+                    raise asyncio.CancelledError from None
+            else:
+                self._set_outage(None)
+                return new
+
+    def _sweep(self) -> None:
+        try:
+            self._writer.sweep(self._awake_ms)
+        except OUTAGES as error:
+            self._set_outage(cause(error))
+        except Exception:
+            log.exception("Looking for silent terminals failed")
+        else:
+            self._set_outage(None)
+
+    def _set_outage(self, problem: str | None) -> None:
+        if problem and not self._outage:
+            log.error("The database is away, so nothing is acknowledged until it is back: %s", problem)
+        elif self._outage and not problem:
+            log.info("The database is back")
+        if not self.writing:
+            self._awake_ms = self._clock()
+        self._outage, self._answered_s = problem, time.monotonic()
