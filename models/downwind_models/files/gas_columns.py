@@ -5,15 +5,16 @@ from dataclasses import dataclass
 from math import nan
 
 import numpy as np
-import polars as pl
 from numpy.typing import NDArray
 
 from downwind_models.errors import InputError
 from downwind_models.files.headers import Meaning
+from downwind_models.files.status_columns import STATUS_WORDS, gas_status, row_status, worsen
 from downwind_models.files.table import Table
 from downwind_models.files.units import gas_unit
+from downwind_models.gas.channels import ERROR_CODES_FROM
 from downwind_models.gas.gases import GASES, UNITS, Gas, Unit
-from downwind_models.gas.grades import STATUS_NAMES, Status
+from downwind_models.gas.grades import Status
 
 PPM_PER = np.array([[gas.ppm_per(unit) for unit in UNITS] for gas in GASES])
 
@@ -24,14 +25,6 @@ _OVER = re.compile(
 )
 _BELOW = re.compile(r"bdl|<\s*(lod|loq|m?dl)|未检出|低于检出限")
 _FORM = re.compile(r"(>=?|≥|<=?|≤|~|≈)?#\s*(\+|l$)?(.*)")
-_STATUS_WORDS = (
-    {name: Status(code) for code, name in enumerate(STATUS_NAMES)}
-    | dict.fromkeys(["normal", "good", "valid", "n", "alarm", "warning", "正常", "报警"], Status.OK)
-    | dict.fromkeys(["overrange", "over", "ol", "超量程"], Status.OVER_RANGE)
-    | dict.fromkeys(["warmup", "warm_up", "warming_up", "预热"], Status.WARMING)
-    | dict.fromkeys(["cal", "calibration", "校准"], Status.CALIBRATING)
-    | dict.fromkeys(["error", "故障"], Status.FAULT)
-)
 
 
 @dataclass(frozen=True)
@@ -63,7 +56,7 @@ def read_gases(
                 ppm = channel.values * PPM_PER[at, channel.units]
                 higher = (ppm > values[at] * PPM_PER[at, units[at]]) | np.isnan(values[at])
             values[at, higher], units[at, higher] = channel.values[higher], channel.units[higher]
-            _worsen(status[at], channel.status)
+            worsen(status[at], channel.status)
         if len(columns) > 1:
             # One sensor's fault must not hide what another measured.
             status[at, np.isfinite(values[at]) & (status[at] != Status.OVER_RANGE)] = Status.OK
@@ -72,7 +65,14 @@ def read_gases(
         for column, each in meanings.items():
             if (each.kind, each.name) == ("status", gas.id):
                 used.add(column)
-                _worsen(status[at], _read_status(table, column, notes))
+                worsen(status[at], gas_status(table, column, notes))
+    for column, each in meanings.items():
+        if (each.kind, each.name) == ("role", "status"):
+            used.add(column)
+            told = row_status(table, column)
+            # It does not say which sensor failed, so a hazard that any of them shows must stand.
+            told[told == Status.FAULT] = Status.UNVOUCHED
+            worsen(status, told * np.isfinite(values))
     if unitless:
         example = ",".join(f"{gas}=UNIT" for gas in unitless)
         raise InputError(
@@ -127,44 +127,9 @@ def _read_channel(table: Table, column: int, unit: Unit | None, notes: list[str]
         elif _OVER.fullmatch(form):
             status[rows] = Status.OVER_RANGE
         else:
-            status[rows] = _STATUS_WORDS.get(form) or Status.FAULT
-    status[table.width <= column] = Status.FAULT
-    note(
-        notes,
-        table,
-        column,
-        status == Status.FAULT,
-        "unreadable or cut off, taken as a fault",
-    )
-    note(notes, table, column, status == Status.OVER_RANGE, "over the sensor's range")
-    note(notes, table, column, below, "below detection, taken at the stated bound or else at zero")
+            status[rows] = STATUS_WORDS.get(form) or Status.FAULT
+    status[(table.width <= column) | (values <= ERROR_CODES_FROM)] = Status.FAULT
+    table.note(notes, column, status == Status.FAULT, "unreadable or cut off, taken as a fault")
+    table.note(notes, column, status == Status.OVER_RANGE, "over the sensor's range")
+    table.note(notes, column, below, "below detection, taken at the stated bound or else at zero")
     return _Channel(values, units, status)
-
-
-def _read_status(table: Table, column: int, notes: list[str]) -> NDArray[np.int8]:
-    text = table.text(column).fill_null("ok")
-    codes = {word: _STATUS_WORDS.get(re.sub("[ -]", "_", word.lower()), -1) for word in text.unique()}
-    if not codes:
-        return np.zeros(0, np.int8)
-    status = text.replace_strict({k: int(v) for k, v in codes.items()}, return_dtype=pl.Int8).to_numpy()
-    if 2 * (status < 0).sum() > max(len(status), 2):
-        raise InputError(
-            f"{table.names[column]!r} holds codes such as {text[int(status.argmin())][:40]!r}, which differ "
-            f"by maker. Replace them with {', '.join(STATUS_NAMES[: Status.FROZEN])}, or remove the column."
-        )
-    note(notes, table, column, status < 0, "with an unknown status, taken as a fault")
-    return np.where(status < 0, np.int8(Status.FAULT), status)
-
-
-def _worsen(status: NDArray[np.int8], other: NDArray[np.int8]) -> None:
-    np.copyto(status, other, where=(status == Status.OK) | (other == Status.OVER_RANGE))
-
-
-def note(notes: list[str], table: Table, column: int, rows: NDArray[np.bool_], what: str) -> None:
-    """Tell how many cells of a column are `what`, and show the first."""
-    if count := int(rows.sum()):
-        first = int(rows.argmax())
-        notes.append(
-            f"{table.names[column]}: {count:,} cell{'s' * (count > 1)} {what} "
-            f"(first on line {table.line[first]}: {(table.text(column)[first] or '')[:40]!r})."
-        )

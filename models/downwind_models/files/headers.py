@@ -17,15 +17,23 @@ _GAS_NAMES = {
     "hcn": r"hcn|hydrogen[\s_-]?cyanide|氰化氢",
 }
 _GASES = {gas: re.compile(rf"(?<![a-z0-9])(?:{names})(?![a-z0-9])") for gas, names in _GAS_NAMES.items()}
-_STATUS = re.compile(r"status|state|flag|状态|标记")
+_STATUS = re.compile(
+    r"(sensor|channel|cell|传感器|通道)?(status|state|flag|fault|valid|overrange|状态|标记|故障)(code|flag|码)?"
+)
 # Words that make a column something other than the concentration of the gas that it names.
 _NOT_A_CONCENTRATION = re.compile(
     r"\b(limit|alarm|threshold|std|stdev|sd|sigma|error|uncertainty|twa|stel|range|noise|baseline|offset|zero"
     r"|span|flux|ratio|rate|m?v|volts?|voltage|adc|counts?|[nm]a|ohms?|temp|temperature|i?aqi|index|grade"
     r"|units?|id|serial|time|date|t90|nox|co2|we|ae)\b|限值|报警|阈值|量程|电压|指数|单位|等级"
 )
-_FILLER = re.compile(r"mixing.?ratio|real.?time|v/v|\bby.vol\w*|temp\w*.(compensated|corrected)")
-_PLAIN = re.compile(r"gt|conc|concentration|value|reading|level|gas|avg|average|mean|of|in|浓度值?|含量|均值")
+_FILLER = re.compile(
+    r"mixing.?ratio|real.?time|v/v|\bby.vol\w*|temp\w*.(compensated|corrected)"
+    r"|(high|low).range|(range|量程)\W*0\s*(-|–|~|to)\s*\d+|time.(avg|average)"
+)
+_PLAIN = re.compile(
+    r"gt|conc|concentration|value|reading|level|avg|average|mean|peak|max|of|in|(gas|ch|channel)\d*"
+    r"|浓度值?|含量|均值"
+)
 _OTHER_UNIT = re.compile(r"%|\b(vol|lel|pct|percent|ppt|pphm|mol)\b|g\s*/\s*(l|k?g)\b|\b[nk]?g[\s/_]*m3")
 
 # Names with their words run together. What follows a name must be a unit of that value.
@@ -50,6 +58,7 @@ _ROLE_NAMES = {
     "parameter": "parameter parametername pollutant gas species 污染物 气体 监测项目 监测因子",
     "value": "value concentration reading result 浓度 数值 监测值",
     "unit": "unit units 单位",
+    "status": "status sensorstatus devicestatus flag 状态 传感器状态 设备状态 标记",
     "year": "year yyyy yr 年",
     "month": "month 月",
     "day": "day 日",
@@ -65,6 +74,8 @@ _ROLES = {word: name for name, spellings in _ROLE_NAMES.items() for word in spel
 # In the server's export, beside each calibrated value.
 UNCALIBRATED = "_uncalibrated_ppm"
 
+# Between two words, but not within "H2Sppm".
+_CAMEL_CASE = re.compile(r"(?<=[A-Za-z0-9])(?=[A-Z](?!pp[mb]|[mu]g)[a-z]{2})")
 _ZONE = re.compile(r"(?<![a-z])(?:utc|gmt)(?:\s*[-+]\s*[\d:]+)?(?![a-z])|北京时间?")
 _FORMAT = re.compile(r"\b(yy(yy)?|mm|dd|hh|ss|s|ms|iso|8601|local|lt|unix|epoch|gps|and|of|at)\b")
 _TIME = re.compile(
@@ -89,6 +100,11 @@ def knows(name: str) -> bool:
     return meaning(name) is not None
 
 
+def meanings_of(names: list[str]) -> dict[int, Meaning]:
+    """By column, of those that have one."""
+    return {column: found for column, name in enumerate(names) if (found := meaning(name))}
+
+
 @lru_cache(maxsize=4096)
 def meaning(name: str) -> Meaning | None:
     if len(name) > 200:
@@ -96,7 +112,7 @@ def meaning(name: str) -> Meaning | None:
     if name.lower().endswith(UNCALIBRATED):
         return Meaning("role", "derived")
     # A row of names may be a comment: "# time,so2_ppm".
-    text = fold(re.sub(r"(?<=[a-z0-9O])(?=[A-Z][a-z]{2})", " ", name)).lstrip("# ")
+    text = fold(_CAMEL_CASE.sub(" ", name)).lstrip("# ")
     return _gas(text) or _time(text) or _side_or_role(text) or _one_language(text)
 
 
@@ -109,7 +125,7 @@ def _gas(text: str) -> Meaning | None:
     leads = _GASES[gas].match(rest.lstrip("([ ")) is not None
     rest = _FILLER.sub(" ", _GASES[gas].sub(" ", rest))
     others = words(rest)
-    if not units and len(others) == 1 and _STATUS.fullmatch(others[0]):
+    if not units and _STATUS.fullmatch("".join(others)):
         return Meaning("status", gas)
     if _NOT_A_CONCENTRATION.search(" ".join(others)):
         return None

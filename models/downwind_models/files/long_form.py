@@ -8,7 +8,9 @@ import polars as pl
 from downwind_models.errors import InputError
 from downwind_models.files.grid import Skipped, check_size
 from downwind_models.files.headers import Meaning, meaning
+from downwind_models.files.status_columns import row_status
 from downwind_models.files.table import Table
+from downwind_models.gas.grades import STATUS_NAMES
 
 _WHEN = {"time", "date", "year", "month", "day", "hour", "minute", "second"}
 _WHERE = {"device", "place", "lat", "lon", "height_m", "altitude_m"}
@@ -36,7 +38,11 @@ def widen(table: Table, meanings: dict[int, Meaning], notes: list[str]) -> Table
     cut = ours & pl.Series(table.width <= max(role["value"], role.get("unit", 0)))
     skipped = table.skipped + [Skipped(int(line), "it is cut short") for line in table.line[cut.to_numpy()]]
     columns = table.cells.columns
-    rows = table.cells.with_columns(heading=heading, line=table.line).filter(ours & ~cut)
+    rows = table.cells.with_columns(heading=heading, line=table.line)
+    of_status = list(dict.fromkeys(gases.values())) if "status" in role else []
+    if of_status:
+        rows = rows.with_columns(status=pl.Series(STATUS_NAMES).gather(row_status(table, role["status"])))
+    rows = rows.filter(ours & ~cut)
     timed = any(each.name in _WHEN for each in meanings.values())
     keys = (
         [columns[at] for at, each in meanings.items() if each.name in _WHEN | _WHERE] if timed else ["line"]
@@ -45,17 +51,19 @@ def widen(table: Table, meanings: dict[int, Meaning], notes: list[str]) -> Table
     gas = pl.col("heading").replace_strict(gases)
     rows = rows.with_columns(repeat=pl.int_range(pl.len()).over(*keys, gas))
     rows = rows.with_columns(reading=pl.col("line").min().over(*keys, "repeat"))
-    kept = [
-        at for at in range(len(columns)) if at not in (role["parameter"], role["value"], role.get("unit"))
-    ]
+    spread = [role.get(name) for name in ("parameter", "value", "unit", "status")]
+    kept = [at for at in range(len(columns)) if at not in spread]
     value = pl.col(columns[role["value"]])
     wide = rows.group_by("reading", "repeat", maintain_order=True).agg(
         *(pl.col(columns[at]).first() for at in kept),
         *(value.filter(pl.col("heading") == name).first().alias(f"gas {name}") for name in gases),
+        *(pl.col("status").filter(gas == name).first().alias(f"status {name}") for name in of_status),
     )
+    headings = [table.names[at] for at in kept] + list(gases) + [f"{name} status" for name in of_status]
     return replace(
         table,
-        names=[table.names[at] for at in kept] + list(gases),
+        names=headings,
+        header=headings,
         cells=wide.drop("reading", "repeat"),
         line=wide["reading"].to_numpy(),
         width=np.full(wide.height, wide.width),

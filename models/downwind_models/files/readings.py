@@ -11,11 +11,11 @@ from numpy.typing import NDArray
 from downwind_models.errors import InputError
 from downwind_models.files.gas_columns import PPM_PER, read_gases
 from downwind_models.files.grid import Skipped
-from downwind_models.files.headers import UNCALIBRATED, Meaning, knows, meaning
+from downwind_models.files.headers import UNCALIBRATED, Meaning, knows, meanings_of
 from downwind_models.files.long_form import widen
 from downwind_models.files.options import FileOptions
 from downwind_models.files.side_columns import read_side
-from downwind_models.files.table import Table, read_table
+from downwind_models.files.table import Table, listed, read_table
 from downwind_models.files.time_columns import read_time_columns
 from downwind_models.files.times import Times
 from downwind_models.files.units import read_units_option
@@ -66,8 +66,8 @@ def read_readings(path: Path, options: FileOptions, *, need_time: bool) -> Readi
 def read_columns(path: Path, options: FileOptions) -> Columns:
     notes: list[str] = []
     table = read_table(path, options, knows)
-    table = widen(table, _meanings(table), notes)
-    return Columns(table, _meanings(table), notes)
+    table = widen(table, meanings_of(table.names), notes)
+    return Columns(table, meanings_of(table.names), notes)
 
 
 def readings_in(columns: Columns, options: FileOptions, *, need_time: bool) -> ReadingTable:
@@ -76,7 +76,7 @@ def readings_in(columns: Columns, options: FileOptions, *, need_time: bool) -> R
     if not any(each.kind == "gas" for each in meanings.values()):
         raise InputError(
             f"No column holds {', '.join(gas.label for gas in GASES[:-1])} or {GASES[-1].label}. The header "
-            f"reads: {_listed(table.names)}. Name a column for its gas and unit, as in so2_ppm or CO (mg/m3)."
+            f"reads: {listed(table.names)}. Name a column for its gas and unit, as in so2_ppm or CO (mg/m3)."
         )
     if table.skipped and not table.line.size:
         line, reason = table.skipped[0]
@@ -95,7 +95,7 @@ def readings_in(columns: Columns, options: FileOptions, *, need_time: bool) -> R
         if column not in used and table.text(column).null_count() < len(table.line)
     ]
     if unused:
-        notes.append(f"Columns not used: {_listed(unused)}.")
+        notes.append(f"Columns not used: {listed(unused)}.")
 
     keep: NDArray[np.bool_] | slice = slice(None)
     skipped = table.skipped
@@ -120,20 +120,9 @@ def readings_in(columns: Columns, options: FileOptions, *, need_time: bool) -> R
     )
 
 
-def _meanings(table: Table) -> dict[int, Meaning]:
-    return {column: found for column, name in enumerate(table.names) if (found := meaning(name))}
-
-
-def _listed(names: list[str]) -> str:
-    shown = ", ".join(repr(name[:40]) for name in names[:30])
-    return shown + (f" and {len(names) - 30} more" if len(names) > 30 else "")
-
-
 def _untimed(table: Table, times: Times, text: pl.Series | None) -> list[Skipped]:
     if text is None:
-        raise InputError(
-            f"No column holds the time. The header reads: {_listed(table.names)}. Name one time."
-        )
+        raise InputError(f"No column holds the time. The header reads: {listed(table.names)}. Name one time.")
     if times.open_question:
         raise InputError(times.open_question)
     rows = np.flatnonzero(np.isnan(times.unix_ms))

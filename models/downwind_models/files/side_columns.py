@@ -5,7 +5,6 @@ import re
 import numpy as np
 from numpy.typing import NDArray
 
-from downwind_models.files.gas_columns import note
 from downwind_models.files.headers import Meaning
 from downwind_models.files.table import Table
 from downwind_models.files.units import OPTION_NAMES, side_unit
@@ -69,7 +68,7 @@ def _read_column(
             values[rows] = _scaled(found, own)
         else:
             unread[rows] = True
-    note(notes, table, column, unread, "unreadable, left empty")
+    table.note(notes, column, unread, "unreadable, left empty")
     return values
 
 

@@ -1,7 +1,9 @@
 """Any table as people save it: CSV, TSV, a workbook or JSON Lines, brought to named columns of text."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from itertools import product
 from pathlib import Path
 
 import chardet
@@ -15,6 +17,7 @@ from downwind_models.files.grid import DATUM, MAX_BYTES, Grid, Knows, Skipped, i
 from downwind_models.files.json_lines import LOOKS_LIKE_JSON, read_json_lines
 from downwind_models.files.numbers import MISSING_MARKS, Numbers, decimal_mark, read_numbers
 from downwind_models.files.options import FileOptions
+from downwind_models.files.units import fold
 from downwind_models.files.workbook import XLS_MAGIC, XLSX_MAGIC, read_workbook
 
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030", "cp1252")
@@ -40,15 +43,19 @@ class Table:
     width: NDArray[np.int64]  # how many cells each row was written with: fewer if it was cut short
     decimal: str | None  # "." or ",", where the file or the user tells
     skipped: list[Skipped]
+    header: list[str]  # the names without any row of units below them
 
     def column(self, name: str) -> int:
-        """The position of the column of that name. Case and spacing count only where they tell two apart."""
-        for spelt in (str, lambda text: "".join(text.casefold().split())):
-            found = [at for at, each in enumerate(self.names) if spelt(each) == spelt(name)]
+        """The position of the column of that name. Its spelling counts only where it tells two apart."""
+        spellings: list[Callable[[str], str]] = [str, _letters]
+        for spelt, names in product(spellings, (self.names, self.header)):
+            found = [at for at, each in enumerate(names) if spelt(each) == spelt(name)]
             if len(found) == 1:
                 return found[0]
-        header = ", ".join(repr(each[:40]) for each in self.names[:30])
-        raise InputError(f"{'Several columns are' if found else 'No column is'} named {name!r}: {header}.")
+        several = sum(_letters(each) == _letters(name) for each in self.names) > 1 or found
+        raise InputError(
+            f"{'Several columns are' if several else 'No column is'} named {name!r}: {listed(self.names)}."
+        )
 
     def text(self, column: int) -> pl.Series:
         return self.cells.to_series(column).alias(self.names[column])
@@ -56,6 +63,25 @@ class Table:
     def numbers(self, column: int, *, codes: bool = True) -> Numbers:
         """With `codes`, values such as -9999 are missing."""
         return read_numbers(self.text(column), self.line, self.decimal, codes=codes)
+
+    def note(self, notes: list[str], column: int, rows: NDArray[np.bool_], what: str) -> None:
+        """Tell how many cells of a column are `what`, and show the first."""
+        if count := int(rows.sum()):
+            first = int(rows.argmax())
+            notes.append(
+                f"{self.names[column]}: {count:,} cell{'s' * (count > 1)} {what} "
+                f"(first on line {self.line[first]}: {(self.text(column)[first] or '')[:40]!r})."
+            )
+
+
+def listed(names: list[str]) -> str:
+    """Column names for a message."""
+    shown = ", ".join(repr(name[:40]) for name in names[:30])
+    return shown + (f" and {len(names) - 30} more" if len(names) > 30 else "")
+
+
+def _letters(name: str) -> str:
+    return re.sub(r"[\s_()\[\]]", "", fold(name))
 
 
 def read_table(path: Path, options: FileOptions, knows: Knows = lambda name: False) -> Table:
@@ -71,7 +97,8 @@ def read_table(path: Path, options: FileOptions, knows: Knows = lambda name: Fal
     if not keep.all():
         cells = cells.filter(keep)
     decimal = decimal_mark(cells, options.decimal, point_is_usual=grid.separator != ";")
-    return Table(names, cells, grid.line[keep], grid.width[keep], decimal, sorted(grid.skipped + skipped))
+    skipped = sorted(grid.skipped + skipped)
+    return Table(names, cells, grid.line[keep], grid.width[keep], decimal, skipped, grid.header)
 
 
 def _read_grid(path: Path, options: FileOptions, knows: Knows) -> Grid:
@@ -124,7 +151,7 @@ def _sort_rows(grid: Grid, knows: Knows) -> tuple[list[str], NDArray[np.bool_], 
     units: list[str] = []
     if first is not None and _is_units(row := _filled(grid.cells.row(first))):
         units, keep[first] = row, False
-        names = [f"{name} {unit}".strip() for name, unit in zip(names, units, strict=False)]
+        names = [f"{name} {unit * (unit != '-')}".strip() for name, unit in zip(names, units, strict=False)]
 
     if grid.cells.width > len(names):
         for at in np.flatnonzero(keep & grid.cells[:, -1].is_not_null().to_numpy()).tolist():

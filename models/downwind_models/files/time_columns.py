@@ -1,11 +1,13 @@
 """Which columns of a table tell the time."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import islice
 
 import numpy as np
 import polars as pl
 
+from downwind_models.files.day_numbers import clocks_written_out, dates_written_out, day_numbers
 from downwind_models.files.headers import Meaning
 from downwind_models.files.options import FileOptions
 from downwind_models.files.table import Table
@@ -23,6 +25,12 @@ def read_time_columns(
     best: tuple[tuple[int, int, bool], Times, pl.Series] | None = None
     for text, zone in islice(_candidates(table, meanings), _MOST_CANDIDATES):
         times = read_times(text, options, zone)
+        if np.isnan(np.fmax(times.unix_ms, times.local_ms)).all() and np.isfinite(day_numbers(text)).any():
+            question = (
+                f"Times such as {text.drop_nulls()[0][:40]!r} may be a spreadsheet's day numbers, "
+                "or seconds. If they are days, name the column date."
+            )
+            times = replace(times, open_question=question)
         score = (
             int(np.isfinite(times.unix_ms).sum()),
             int(np.isfinite(times.local_ms).sum()),
@@ -44,12 +52,16 @@ def read_time_columns(
 def _candidates(table: Table, meanings: dict[int, Meaning]) -> Iterator[tuple[pl.Series, str | None]]:
     first = {each.name: column for column, each in reversed(meanings.items()) if each.name in _PARTS}
     part = {name: table.text(column) for name, column in first.items()}
-    day = part.get("date")
+    day = dates_written_out(part["date"]) if "date" in part else None
     day_zone = meanings[first["date"]].zone if day is not None else None
     if day is None and {"year", "month", "day"} <= part.keys():
         day = part["year"].str.replace(r"^(\d\d)$", "20$1") + "-" + part["month"] + "-" + part["day"]
 
-    clocks = [(table.text(column), each.zone) for column, each in meanings.items() if each.name == "time"]
+    clocks = [
+        (dates_written_out(table.text(column)), each.zone)
+        for column, each in meanings.items()
+        if each.name == "time"
+    ]
     # A column that states its zone is surer than one that needs --timezone.
     clocks.sort(key=lambda clock: clock[1] is None)
     if "hour" in part:
@@ -62,4 +74,7 @@ def _candidates(table: Table, meanings: dict[int, Meaning]) -> Iterator[tuple[pl
     if day is not None and (timed_day or not clocks):
         yield day, day_zone
     for clock, zone in clocks:
-        yield (clock if day is None else join_date_and_clock(day, clock)), zone or day_zone
+        yield (
+            (clock if day is None else join_date_and_clock(day, clocks_written_out(clock))),
+            zone or day_zone,
+        )

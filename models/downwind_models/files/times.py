@@ -12,7 +12,7 @@ from downwind_models.errors import InputError
 from downwind_models.files.dates import check_options, offset_minutes, read_days
 from downwind_models.files.options import FileOptions
 
-_DAY_MS = 86_400_000
+DAY_MS = 86_400_000
 _EPOCH = date(1970, 1, 1)
 
 # Each brings another way of writing a time to "day h:m:s half zone".
@@ -113,10 +113,10 @@ def _other_forms(text: pl.Series, options: FileOptions) -> tuple[NDArray[np.floa
     parts = parts.select(
         "zone",
         day=pl.coalesce("day", "only_day").str.replace(r"(\d)t$", "$1").str.strip_chars().replace("", None),
-        clock=pl.when(pl.col("only_day").is_not_null()).then(0).when(clock <= _DAY_MS).then(clock.round()),
+        clock=pl.when(pl.col("only_day").is_not_null()).then(0).when(clock <= DAY_MS).then(clock.round()),
     )
     days = read_days(parts["day"].drop_nulls().unique(maintain_order=True).to_list(), options.date_order)
-    day_ms = _look_up(parts["day"], {key: (day - _EPOCH).days * _DAY_MS for key, day in days.items()})
+    day_ms = _look_up(parts["day"], {key: (day - _EPOCH).days * DAY_MS for key, day in days.items()})
     clock_ms = parts["clock"].to_numpy()
     undated = np.flatnonzero(parts["day"].is_null().to_numpy() & np.isfinite(clock_ms))
     if undated.size and not days:
@@ -126,7 +126,7 @@ def _other_forms(text: pl.Series, options: FileOptions) -> tuple[NDArray[np.floa
                 "--date YYYY-MM-DD" + ("." if options.timezone else ", and their zone with --timezone.")
             )
         start = (date.fromisoformat(options.date) - _EPOCH).days
-        day_ms[undated] = (start + _midnights(clock_ms[undated])) * _DAY_MS
+        day_ms[undated] = (start + _midnights(clock_ms[undated])) * DAY_MS
     offsets = {zone: offset_minutes(zone) for zone in parts["zone"].drop_nulls().unique()}
     return day_ms + clock_ms, _look_up(parts["zone"], {k: v for k, v in offsets.items() if v is not None})
 
@@ -142,10 +142,10 @@ def _midnights(clock_ms: NDArray[np.float64]) -> NDArray[np.int64]:
     steps = np.diff(clock_ms, prepend=clock_ms[0])
     change = np.zeros(len(clock_ms), np.int64)
     passed = 0
-    for at in np.flatnonzero(np.abs(steps) > _DAY_MS / 2):
+    for at in np.flatnonzero(np.abs(steps) > DAY_MS / 2):
         if steps[at] < 0:
             change[at] = 1
-        elif passed > 0 or steps[at] > _DAY_MS * 23 / 24:
+        elif passed > 0 or steps[at] > DAY_MS * 23 / 24:
             change[at] = -1
         passed += change[at]
     return np.cumsum(change)
@@ -167,8 +167,8 @@ def _to_unix(local_ms: NDArray[np.float64], zone: str | None, example: str) -> N
         raise InputError(f"--timezone {zone!r} is not a zone such as Asia/Shanghai.") from error
     # When summer time ends an hour comes twice. A log that runs through both shows where its clock went back.
     twice = np.flatnonzero(early < late)
-    for day in np.unique(local_ms[twice] // _DAY_MS):
-        rows = twice[local_ms[twice] // _DAY_MS == day]
+    for day in np.unique(local_ms[twice] // DAY_MS):
+        rows = twice[local_ms[twice] // DAY_MS == day]
         steps = np.diff(local_ms[rows])
         back = np.flatnonzero(steps <= 0 if len(rows) == 2 else steps < -600_000)
         if len(back) != 1:

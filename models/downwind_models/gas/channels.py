@@ -14,6 +14,10 @@ OVER_RANGE_SHARE = 0.98
 FAULT_NOISES = 3
 # No cell drifts this far below zero: such a value is a broken wire, or a code such as -99 or -9999.
 FAULT_BELOW_PPM = -50.0
+# As written, such a value is an error code, though in ppb it would pass for a little noise.
+ERROR_CODES_FROM = -999
+# With no noise stated, by gas. Ten times the default first limit below zero, a cell cannot vouch for the air.
+UNSTATED_NOISE_PPM = np.array([2, 50, 5, 5, 50, 20]) / FAULT_NOISES
 
 
 def usable(ppm: Floats, status: NDArray[np.int8]) -> NDArray[np.bool_]:

@@ -10,7 +10,14 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from downwind_models.errors import InputError
-from downwind_models.gas.channels import Floats, as_readings, by_gas, checked_status, usable
+from downwind_models.gas.channels import (
+    UNSTATED_NOISE_PPM,
+    Floats,
+    as_readings,
+    by_gas,
+    checked_status,
+    usable,
+)
 from downwind_models.gas.grades import Grade, Status
 from downwind_models.gas.limits import LimitSet, limit_set
 from downwind_models.gas.mixture_rule import GRADE_OF_LEVEL, level_of, memberships_of
@@ -108,6 +115,8 @@ class Grader:
         given = np.zeros(ppm.shape, np.int8) if status is None else np.asarray(status, np.int8)
         if given.shape != ppm.shape or given.view(np.uint8).max(initial=0) >= len(Status):
             raise InputError("Expected one status for each value, each a number of `Status`")
+        stated_ppm = np.asarray(np.nan if noise_ppm is None else noise_ppm)
+        noise_ppm = np.where(np.isnan(stated_ppm), UNSTATED_NOISE_PPM, stated_ppm)
         graded = Graded(
             grade=np.empty(len(ppm), np.int8),
             memberships=np.empty((len(ppm), 4), np.float32),

@@ -22,7 +22,7 @@ class Status(IntEnum):
     WARMING = 3
     CALIBRATING = 4
     FROZEN = 5
-    UNVOUCHED = 6  # no sensor's measurement of the moment: entered by hand, or a long average
+    UNVOUCHED = 6  # entered by hand, a long average, or from a device that reports a fault of no named gas
 
 
 GRADE_NAMES = tuple(grade.name.lower() for grade in Grade)

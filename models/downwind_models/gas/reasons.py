@@ -24,7 +24,7 @@ _TROUBLES = {
     Status.WARMING: "is warming up",
     Status.CALIBRATING: "is being calibrated",
     Status.FROZEN: "is frozen at one value",
-    Status.UNVOUCHED: "holds a long average or a value entered by hand",
+    Status.UNVOUCHED: "holds a long average, a value entered by hand or one of a failing device",
 }
 
 _GAS_NAMES = pl.Series([*GAS_IDS, None], dtype=pl.String)

@@ -6,10 +6,10 @@ from pathlib import Path
 import numpy as np
 
 from downwind_models.errors import InputError
-from downwind_models.files.headers import Meaning, knows, meaning
+from downwind_models.files.headers import Meaning, knows, meanings_of
 from downwind_models.files.options import FileOptions
 from downwind_models.files.side_columns import read_side
-from downwind_models.files.table import Table, read_table
+from downwind_models.files.table import Table, listed, read_table
 from downwind_models.files.time_columns import read_time_columns
 from downwind_models.files.units import fold, side_unit, words
 from downwind_models.oil_spill.sea import Floats, Vectors
@@ -46,8 +46,7 @@ def read_flow_table(
                 f"Both {table.names[columns[found[0]][0]]!r} and {name!r} could be the {kind}'s {found[0]}."
             )
     velocity_ms = _velocity_ms(table, columns, kind, notes)
-    meanings = {column: each for column, name in enumerate(table.names) if (each := meaning(name))}
-    times, text, _ = read_time_columns(table, meanings, options)
+    times, text, _ = read_time_columns(table, meanings_of(table.names), options)
     if text is None or times.open_question:
         raise InputError(times.open_question or "No column holds the time. Name one time.")
     timed = np.isfinite(times.unix_ms)
@@ -98,9 +97,8 @@ def _velocity_ms(table: Table, columns: Columns, kind: str, notes: list[str]) ->
     usual = "from" if kind == "wind" else "to"
     angle = next((role for role in _ANGLES if role in columns), None)
     if angle is None or "speed" not in columns:
-        header = ", ".join(repr(name[:40]) for name in table.names[:30])
         raise InputError(
-            f"No columns hold the {kind}. The header reads: {header}. "
+            f"No columns hold the {kind}. The header reads: {listed(table.names)}. "
             f"Name them speed_ms and {usual}_deg, or east_ms and north_ms."
         )
     if angle == "direction":

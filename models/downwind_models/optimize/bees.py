@@ -40,25 +40,6 @@ class Foraged:
 
 
 @dataclass(frozen=True)
-class Box:
-    """Real numbers between bounds."""
-
-    low: Sources
-    high: Sources
-
-    def __post_init__(self) -> None:
-        low, high = self.low, self.high
-        if low.ndim != 1 or low.shape != high.shape or not (np.isfinite(high - low) & (low <= high)).all():
-            raise InputError("The colony needs a finite lower and upper bound for each dimension, in order")
-
-    def scout(self, bees: int, rng: np.random.Generator) -> Sources:
-        return rng.uniform(self.low, self.high, (bees, len(self.low)))
-
-    def moved(self, x: Sources, phi: Sources, gap: Sources, dimension: NDArray[np.intp]) -> Sources:
-        return np.asarray(np.clip(x + phi * gap, self.low[dimension], self.high[dimension]))
-
-
-@dataclass(frozen=True)
 class Choices:
     """Whole numbers from 0 to below `sizes`. A scout leaves a further share `blank` of them at 0."""
 
@@ -76,7 +57,7 @@ class Choices:
 
 
 def forage(
-    fitness: Fitness, space: Box | Choices, settings: BeeSettings, rng: np.random.Generator, colonies: int = 1
+    fitness: Fitness, space: Choices, settings: BeeSettings, rng: np.random.Generator, colonies: int = 1
 ) -> Foraged:
     """Maximise `fitness` in `space`.
 
@@ -117,7 +98,7 @@ def forage(
 
 
 def neighbours(
-    sources: Sources, chosen: NDArray[np.intp], space: Box | Choices, employed: int, rng: np.random.Generator
+    sources: Sources, chosen: NDArray[np.intp], space: Choices, employed: int, rng: np.random.Generator
 ) -> Sources:
     """v = x + φ (x - xₖ) in one dimension, with φ from -1 to 1 and k another source of the same colony.
 

@@ -110,23 +110,12 @@ class Swarm:
 
 
 def fly(
-    cost: Cost,
-    low: Positions,
-    high: Positions,
-    settings: SwarmSettings,
-    rng: np.random.Generator,
-    progress: Callable[[int, float], None] | None = None,
-    start: Positions | None = None,
+    cost: Cost, low: Positions, high: Positions, settings: SwarmSettings, rng: np.random.Generator
 ) -> Flown:
-    """Minimise `cost` between the bounds `low` and `high`.
-
-    `progress` gets each iteration's number and lowest cost. `start` places the first particles.
-    """
-    swarm = Swarm(cost, low, high, settings, rng, start)
+    """Minimise `cost` between the bounds `low` and `high`."""
+    swarm = Swarm(cost, low, high, settings, rng)
     lowest = [swarm.lowest]
-    for iteration in range(settings.iterations):
+    for _ in range(settings.iterations):
         swarm.step()
         lowest.append(swarm.lowest)
-        if progress:
-            progress(iteration + 1, lowest[-1])
     return Flown(swarm.best, np.array(lowest))

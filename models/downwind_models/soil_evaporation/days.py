@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from downwind_models.errors import InputError
+from downwind_models.files.table import listed
 from downwind_models.plugin import InputFile
 from downwind_models.report import Report
 from downwind_models.soil_evaporation.columns import features_for, find_roles, told_roles, usual_inputs
@@ -117,7 +118,3 @@ def check_training(days: Days, names: list[str], report: Report) -> None:
                 f"{name!r} follows the target almost exactly. If it is the same measurement in another "
                 "form, leave it out of `features`: the scores mean nothing with it."
             )
-
-
-def listed(names: list[str]) -> str:
-    return ", ".join(repr(name[:40]) for name in names[:20]) + ", …" * (len(names) > 20)

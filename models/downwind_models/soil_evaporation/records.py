@@ -9,18 +9,17 @@ from numpy.typing import NDArray
 
 from downwind_models.errors import InputError
 from downwind_models.files.grid import Skipped
-from downwind_models.files.headers import Meaning, knows, meaning
+from downwind_models.files.headers import Meaning, knows, meanings_of
 from downwind_models.files.options import FileOptions
 from downwind_models.files.table import Table, read_table
 from downwind_models.files.time_columns import read_time_columns
-from downwind_models.files.times import read_times
+from downwind_models.files.times import DAY_MS, read_times
 from downwind_models.soil_evaporation.series import Floats
 
 MOST_ROWS = 100_000
 # Accountants write negative numbers so, while hydrologists put doubtful ones in brackets.
 SIGN_IN_DOUBT = ("(#)", "#-")
 
-_DAY_MS = 86_400_000
 _LIKE_A_DATE = r"^\d{1,4}[-/.年]\d\d?[-/.月]\d{1,4}"
 _OFFSET = r"(:\d\d(?:\.\d+)?)\s*(?:Z|[-+]\d\d(?::?\d\d)?)$"
 _TRACE = re.compile(r"t|tr|trace|微量|<#")
@@ -106,9 +105,7 @@ def read_records(path: Path, options: FileOptions, expected: list[str]) -> Recor
 
 def _days(table: Table, options: FileOptions) -> tuple[Floats | None, set[int]]:
     """Each row's day since 1970 as written, whatever its zone, and the columns that tell it."""
-    meanings = {
-        at: replace(found, zone=None) for at, name in enumerate(table.names) if (found := meaning(name))
-    }
+    meanings = {at: replace(found, zone=None) for at, found in meanings_of(table.names).items()}
     for at in range(len(table.names)):
         if (table.text(at).head(100).str.contains(_LIKE_A_DATE).sum() or 0) * 2 > min(len(table.line), 100):
             meanings[at] = Meaning("role", "date")
@@ -121,4 +118,4 @@ def _days(table: Table, options: FileOptions) -> tuple[Floats | None, set[int]]:
         raise InputError(times.open_question)
     if np.isnan(times.unix_ms).all():
         raise InputError(f"{text.drop_nulls()[0][:40]!r} is not a date. Write dates as in 2027-01-15.")
-    return np.floor(times.unix_ms / _DAY_MS), columns
+    return np.floor(times.unix_ms / DAY_MS), columns

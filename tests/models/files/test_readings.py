@@ -4,7 +4,9 @@ import numpy as np
 import pytest
 
 from downwind_models.errors import InputError
+from downwind_models.files.graded import grade_table
 from downwind_models.gas.gases import GAS_IDS, UNITS
+from downwind_models.gas.grader import Grader
 from downwind_models.gas.grades import Status
 from tests.models.files.samples import listed, read, utc
 
@@ -23,6 +25,11 @@ from tests.models.files.samples import listed, read, utc
         ("h2sPpm", "h2s", "ppm"),
         ("氨气 ㎎/㎥", "nh3", "mg_m3"),
         ("Sensor 2 HCN PPM", "hcn", "ppm"),
+        ("H2Sppm", "h2s", "ppm"),
+        ("HCNppb", "hcn", "ppb"),
+        ("H2SLevel(ppm)", "h2s", "ppm"),
+        ("H2S ppm (range 0-100)", "h2s", "ppm"),
+        ("CO high range ppm", "co", "ppm"),
     ],
 )
 def test_gas_headers(tmp_path, header, gas, unit):
@@ -73,6 +80,8 @@ def test_a_unit_is_never_guessed(tmp_path):
         ("SO2", "o3=ppm", "'o3' is not one of"),
         ("SO2", "ppm,ppb", "two units"),
         ("ozone", None, "No column holds"),
+        ("Peak H2S", None, "No unit is given"),
+        ("ch1_H2S", None, "No unit is given"),
     ],
 )
 def test_units_that_cannot_be_right(tmp_path, header, units, message):
@@ -117,6 +126,7 @@ def test_a_second_table_is_not_read_under_the_first_header(tmp_path, second):
         ("0.02L", 0.02, Status.OK),
         ("未检出", 0, Status.OK),
         ("-0.3", -0.3, Status.OK),
+        ("-9998", -9998, Status.FAULT),
         *((mark, None, Status.OK) for mark in ("", "NA", "-200", "-9999 ppm")),
     ],
 )
@@ -142,6 +152,25 @@ def test_status_columns(tmp_path):
     assert found.status[:, 0].tolist() == [0, 0, 1, 3, 2, 1]
     with pytest.raises(InputError, match="codes such as '0'"):
         read(tmp_path, "so2_ppm,so2_flag\n50,0\n50,0\n50,1\n")
+
+
+@pytest.mark.parametrize("header", ["H2S sensor status", "h2s_status_code", "H2S传感器状态"])
+def test_other_names_for_a_status_column(tmp_path, header):
+    assert read(tmp_path, f"h2s_ppm,{header}\n0,fault\n").status[0, 3] == Status.FAULT
+
+
+def test_a_rows_status_keeps_it_from_safe_and_hides_no_hazard(tmp_path):
+    rows = "0,ok", "0,flying", "0,warming", "0,error", "80,error", "0,over range"
+    found = read(tmp_path, "h2s_ppm,status\n" + "\n".join(rows))
+    frame, _ = grade_table(found, Grader.shipped("aegl-60min"))
+    assert frame["grade"].to_list() == ["safe", "safe", "unknown", "unknown", "severe", "severe"]
+    assert not np.delete(found.status, 3, axis=1).any()
+
+
+def test_with_one_gas_a_row_a_status_is_that_gases(tmp_path):
+    rows = "10:00,so2,1,ppm,ok", "10:00,co,0,ppm,fault", "11:00,so2,9,ppb,over_range", "11:00,co,0,ppm,R"
+    found = read(tmp_path, "time,parameter,value,unit,status\n" + "\n".join(rows))
+    assert found.status[:, :2].tolist() == [[Status.OK, Status.FAULT], [Status.OVER_RANGE, Status.OK]]
 
 
 def test_of_two_sensors_for_a_gas_the_higher_counts(tmp_path):

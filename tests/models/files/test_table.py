@@ -220,3 +220,9 @@ def test_whatever_the_csv_module_writes_reads_back(tmp_path_factory, rows, separ
     csv.writer(out, delimiter=separator, quoting=quoting).writerows([("so2_ppm", "note"), *rows])
     found = read(tmp_path_factory.getbasetemp(), out.getvalue(), decimal="point")
     assert (found.values[:, 0].tolist(), found.skipped) == ([value for value, _ in rows], [])
+
+
+def test_a_column_is_found_without_its_row_of_units_and_in_another_spelling(tmp_path):
+    found = soil(tmp_path, "plot,Air Temp,evap\n-,°C,mm\n1,2,3\n")
+    assert found.names == ["plot", "Air Temp °C", "evap mm"]
+    assert [found.column(name) for name in ("air_temp", "evap", "evap (mm)")] == [1, 2, 2]

@@ -92,6 +92,27 @@ def test_a_wrong_option_is_refused_even_if_unused(tmp_path, option):
         read(tmp_path, "so2_ppm\n1\n", **option)
 
 
+@pytest.mark.parametrize(
+    ("header", "cells", "last"),
+    [
+        ("time", ["46402.56250", "46402.56251"], "13:30:01"),
+        ("time", ["46402,56250000", "46402,56250289"], "13:30:00.250"),
+        ("timestamp", ["46402.5", "46402.54167"], "13:00:00"),
+        ("DateTime", ["2027-01-15 06:00", "46402.5"], "12:00:00"),
+        ("date\ttime", ["46402\t13:30:10"], "13:30:10"),
+        ("date\ttime", ["46402\t0.5625"], "13:30:00"),
+    ],
+)
+def test_a_spreadsheets_day_numbers(tmp_path, header, cells, last):
+    assert utc(timed(tmp_path, *cells, header=header, timezone="UTC"))[-1] == f"2027-01-15 {last}"
+
+
+@pytest.mark.parametrize("cells", [["46402", "46403"], ["46402.25", "46402.5"], ["46402.1234", "46403.1251"]])
+def test_numbers_that_may_be_seconds_are_not_taken_for_days(tmp_path, cells):
+    with pytest.raises(InputError, match="day numbers, or seconds"):
+        timed(tmp_path, *cells, timezone="UTC")
+
+
 def test_the_date_order_comes_from_other_rows_or_the_option(tmp_path):
     assert utc(timed(tmp_path, "01/02/2027 0:00Z", "13/02/2027 0:00Z"))[0] == "2027-02-01 00:00:00"
     assert utc(timed(tmp_path, "01/02/2027 0:00Z", date_order="mdy")) == ["2027-01-02 00:00:00"]

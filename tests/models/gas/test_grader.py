@@ -186,6 +186,12 @@ def test_a_negative_value_is_a_fault_beyond_three_times_the_noise(grader):
     assert np.argwhere(graded.status == Status.FAULT).tolist() == [[1, 0]]
 
 
+def test_with_no_noise_stated_a_cell_far_below_zero_is_not_safe(grader):
+    ppm = np.concatenate([air(so2=-1.9), air(so2=-2.1), air(co=1, h2s=-30)])
+    assert grader.grade(ppm).grade.tolist() == [Grade.SAFE, Grade.UNKNOWN, Grade.UNKNOWN]
+    assert grader.grade(ppm[1:2], noise_ppm=1).grade == Grade.SAFE
+
+
 @pytest.mark.parametrize("code", [-99, -200, -9999, -np.inf])
 def test_a_missing_value_code_is_never_clean_air(grader, code):
     assert grader.grade(air(0, so2=code)).grade == Grade.UNKNOWN

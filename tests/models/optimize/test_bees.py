@@ -2,20 +2,20 @@ import numpy as np
 import pytest
 
 from downwind_models.errors import InputError
-from downwind_models.optimize.bees import BeeSettings, Box, Choices, follow, forage, neighbours
+from downwind_models.optimize.bees import BeeSettings, Choices, follow, forage, neighbours
 
-BOX = Box(np.full(4, -5.0), np.full(4, 5.0))
+SPACE = Choices(np.full(4, 1001))
 
 
 def test_each_colony_climbs_its_own_rugged_peak():
     peaks = np.array([[1, -2, 3, 0], [-4, 4, 0, 2], [0, 0, 0, 0]], float)
 
     def rastrigin(sources):
-        x = sources - peaks[:, None]
+        x = sources / 100 - 5 - peaks[:, None]
         return 1 / (1 + (x**2 + 10 - 10 * np.cos(2 * np.pi * x)).sum(axis=-1))
 
-    found = forage(rastrigin, BOX, BeeSettings(20, 400, 80), np.random.default_rng(0), colonies=3)
-    assert found.best == pytest.approx(peaks, abs=0.01)
+    found = forage(rastrigin, SPACE, BeeSettings(20, 400, 80), np.random.default_rng(0), colonies=3)
+    assert found.best / 100 - 5 == pytest.approx(peaks)
 
 
 def test_it_stays_in_bounds_counts_its_calls_and_returns_the_best_ever_seen():
@@ -26,10 +26,10 @@ def test_it_stays_in_bounds_counts_its_calls_and_returns_the_best_ever_seen():
         return np.abs(sources).sum(axis=-1)
 
     settings = BeeSettings(iterations=30, limit=1)
-    found = forage(fitness, BOX, settings, np.random.default_rng(1), colonies=40)
+    found = forage(fitness, SPACE, settings, np.random.default_rng(1), colonies=40)
     tried = np.concatenate(seen, axis=1)
     assert (len(seen), tried.shape[1]) == (61, settings.evaluations)
-    assert np.abs(tried).max() <= 5
+    assert (tried.min(), tried.max()) == (0, 1000)
     assert found.fitness == pytest.approx(np.abs(tried).sum(axis=-1).max(axis=1))
     assert found.fitness == pytest.approx(np.abs(found.best).sum(axis=-1))
 
@@ -42,19 +42,19 @@ def test_scouts_leave_a_source_that_does_not_improve(limit, restarts):
         seen.append(sources[0].copy())
         return np.zeros(sources.shape[:2])
 
-    forage(flat, BOX, BeeSettings(iterations=20, limit=limit), np.random.default_rng(0))
+    forage(flat, SPACE, BeeSettings(iterations=20, limit=limit), np.random.default_rng(0))
     # A neighbour keeps all but one of its source's coordinates.
     assert (np.isin(seen[-2], seen[0]).sum(axis=1) < 3).all() == restarts
 
 
 def test_a_neighbour_moves_one_dimension_within_its_own_colony():
-    sources = np.array([[0, 0], [1, 1], [100, 100], [103, 103]], float)
+    sources = np.array([[2000, 2000], [2100, 2100], [5000, 5000], [5300, 5300]])
     chosen = np.tile([0, 2], 2000)
-    steps = neighbours(sources, chosen, Box(np.full(2, -1e3), np.full(2, 1e3)), 2, np.random.default_rng(0))
+    steps = neighbours(sources, chosen, Choices(np.full(2, 10_000)), 2, np.random.default_rng(0))
     steps -= sources[chosen]
     assert ((steps != 0).sum(axis=1) == 1).all()
-    assert [steps[::2].min(), steps[::2].max()] == pytest.approx([-1, 1], abs=0.02)
-    assert [steps[1::2].min(), steps[1::2].max()] == pytest.approx([-3, 3], abs=0.05)
+    assert [steps[::2].min(), steps[::2].max()] == pytest.approx([-100, 100], abs=2)
+    assert [steps[1::2].min(), steps[1::2].max()] == pytest.approx([-300, 300], abs=5)
 
 
 def test_among_choices_every_neighbour_is_new_and_scouts_leave_blanks():
@@ -72,11 +72,9 @@ def test_onlookers_choose_in_proportion_to_fitness():
     assert np.bincount(drawn % 4, minlength=4) / 20_000 == pytest.approx([0, 0.25, 0.75, 0], abs=0.01)
 
 
-def test_bad_settings_bounds_and_fitness_are_refused():
+def test_bad_settings_and_fitness_are_refused():
     rng = np.random.default_rng(0)
     with pytest.raises(InputError, match="two employed"):
         BeeSettings(employed=1)
-    with pytest.raises(InputError, match="bound"):
-        Box(BOX.high, BOX.low)
     with pytest.raises(ValueError, match="finite"):
-        forage(lambda x: x[..., 0] * np.nan, BOX, BeeSettings(), rng)
+        forage(lambda x: x[..., 0] * np.nan, SPACE, BeeSettings(), rng)

@@ -29,17 +29,17 @@ def test_it_finds_the_bottom_of_a_bowl_even_beside_a_bound(seed, bottom):
 
 
 def test_it_scores_the_whole_swarm_a_call_and_within_the_bounds():
-    seen, told = [], []
+    seen = []
 
     def downhill(positions):
         seen.append(positions.copy())
         return positions.sum(axis=1)
 
-    flown = fly(downhill, LOW, HIGH, SwarmSettings(9, 30), rng(), lambda *step: told.append(step))
+    flown = fly(downhill, LOW, HIGH, SwarmSettings(9, 30), rng())
     assert np.shape(seen) == (31, 9, 4)
     assert np.abs(seen).max() == 5
     assert flown.best.tolist() == LOW.tolist()
-    assert told == list(enumerate(flown.costs))[1:]
+    assert flown.costs.tolist() == np.minimum.accumulate(np.sum(seen, axis=2).min(axis=1)).tolist()
 
 
 def test_the_seed_decides():
@@ -48,8 +48,10 @@ def test_the_seed_decides():
 
 
 def test_a_good_start_is_never_lost():
-    flown = fly(bowl, LOW, HIGH, SwarmSettings(5, 3), rng(), start=np.full((1, 4), 1.5))
-    assert flown.costs.tolist() == [-7] * 4
+    swarm = Swarm(bowl, LOW, HIGH, SwarmSettings(5, 3), rng(), start=np.full((1, 4), 1.5))
+    for _ in range(3):
+        swarm.step()
+        assert swarm.lowest == -7
 
 
 def test_an_offer_is_taken_only_if_it_is_better():

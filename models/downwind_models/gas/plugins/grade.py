@@ -7,7 +7,7 @@ from downwind_models.errors import InputError
 from downwind_models.files.export import csv_chunks
 from downwind_models.files.graded import grade_table
 from downwind_models.files.readings import read_readings
-from downwind_models.gas.channels import checked_status, usable
+from downwind_models.gas.channels import UNSTATED_NOISE_PPM, checked_status, usable
 from downwind_models.gas.gases import GASES
 from downwind_models.gas.grader import Grader
 from downwind_models.gas.grades import GRADE_NAMES, Grade
@@ -47,7 +47,8 @@ def run(inputs: GradeInputs, context: Context) -> GradeResults:
 
     context.progress(0.7, "Drawing")
     grade = frame["grade"].to_physical().to_numpy()
-    ppm = np.where(usable(table.ppm, checked_status(table.ppm, table.status, None, None)), table.ppm, np.nan)
+    status = checked_status(table.ppm, table.status, None, UNSTATED_NOISE_PPM)
+    ppm = np.where(usable(table.ppm, status), table.ppm, np.nan)
     peak_ppm = np.fmax.reduce(ppm)
     results = GradeResults(
         limits=grader.limits.id,
@@ -66,7 +67,8 @@ def run(inputs: GradeInputs, context: Context) -> GradeResults:
         charts.positions(report, frame["lon"].to_numpy(), frame["lat"].to_numpy(), grade)
     worst = np.lexsort((-grader.limits.severity(ppm), -grade.astype(int)))[:_WORST_SHOWN]
     shown = frame[worst[grade[worst] > Grade.UNKNOWN]].select(pl.col("line").cast(str), "grade", "reason")
-    report.table("The worst readings", ["Line", "Grade", "Reason"], shown.rows())
+    rows = [(line, Grade[name.upper()], reason) for line, name, reason in shown.rows()]
+    report.table("The worst readings", ["Line", "Grade", "Reason"], rows)
     charts.limits_table(report, grader.limits)
     return results
 
@@ -79,7 +81,7 @@ def _summarise(report: Report, results: GradeResults, grader: Grader, frame: pl.
     hazardous = sum(count for name, count in results.grades.items() if name not in ("safe", "unknown"))
     report.key_figures(
         {
-            "Worst grade": results.worst_grade,
+            "Worst grade": Grade[results.worst_grade.upper()],
             "Readings": results.rows,
             "At or above a limit": hazardous,
             "Unknown": results.grades["unknown"],
@@ -89,7 +91,7 @@ def _summarise(report: Report, results: GradeResults, grader: Grader, frame: pl.
         f"Grades by {grader.limits.title} (network {grader.version})",
         ["Grade", "Readings", "Share", "Meaning"],
         [
-            (name, n, f"{n / results.rows:.1%}", grader.limits.meanings[name])
+            (Grade[name.upper()], n, f"{n / results.rows:.1%}", grader.limits.meanings[name])
             for name, n in results.grades.items()
         ],
     )

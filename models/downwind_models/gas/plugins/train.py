@@ -6,11 +6,9 @@ import numpy as np
 import polars as pl
 
 from downwind_models.errors import InputError
-from downwind_models.files.headers import knows
-from downwind_models.files.readings import FileOptions, Skipped, read_readings
-from downwind_models.files.table import read_table
+from downwind_models.files.readings import FileOptions, Skipped, read_columns, readings_in
 from downwind_models.gas import training
-from downwind_models.gas.channels import checked_status, usable
+from downwind_models.gas.channels import UNSTATED_NOISE_PPM, checked_status, usable
 from downwind_models.gas.grades import Grade, Status
 from downwind_models.gas.plugins import charts
 from downwind_models.gas.plugins.model_file import save_model
@@ -81,11 +79,12 @@ def run(inputs: TrainInputs, context: Context) -> TrainResults:
 
 def _read_labelled(file: InputFile, options: FileOptions, report: Report) -> training.Labelled:
     with file.reading() as path:
-        readings, table = read_readings(path, options, need_time=False), read_table(path, options, knows)
-        column = table.column("等级" if "等级" in table.names else "grade")
-        words = table.text(column).gather(np.searchsorted(table.line, readings.line)).fill_null("")
-        grade = words.str.to_lowercase().replace_strict(_LABELS, default=-1, return_dtype=pl.Int8).to_numpy()
-        status = checked_status(readings.ppm, readings.status, None, None)
+        columns = read_columns(path, options)
+        readings, table = readings_in(columns, options, need_time=False), columns.table
+        words = table.text(table.column("等级" if "等级" in table.names else "grade")).fill_null("")
+        plain = words.str.normalize("NFKC").str.to_lowercase().str.strip_chars_end(".。")
+        grade = plain.replace_strict(_LABELS, default=-1, return_dtype=pl.Int8).to_numpy()
+        status = checked_status(readings.ppm, readings.status, None, UNSTATED_NOISE_PPM)
         counts = usable(readings.ppm, status)
         # The label may be owed to the very gas whose value is not to be trusted.
         sound = counts.any(axis=1) & (status == Status.OK.value).all(axis=1)

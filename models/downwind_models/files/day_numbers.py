@@ -1,0 +1,66 @@
+"""Dates and times that a spreadsheet saved as bare numbers: 46402.5 is noon on 15 January 2027."""
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from downwind_models.files.times import DAY_MS
+
+_EPOCH_DAY = 25_569
+_YEARS_1950_TO_2099 = (18_264, 73_051)
+# As seconds, a step below this would be over a thousand readings a second.
+_STEP_DAYS = 0.001
+
+
+def day_numbers(text: pl.Series) -> NDArray[np.float64]:
+    """NaN where a cell cannot be one."""
+    days = _numbers(text, r"^\d{5}([.,]\d+)?$")
+    return np.where((days >= _YEARS_1950_TO_2099[0]) & (days < _YEARS_1950_TO_2099[1]), days, np.nan)
+
+
+def dates_written_out(text: pl.Series) -> pl.Series:
+    """The column with its day numbers in ISO 8601, unless they may as well be seconds since midnight."""
+    days = day_numbers(text)
+    rows = np.flatnonzero(np.isfinite(days))
+    if not rows.size:
+        return text
+    days, decimals = days[rows], _decimals(text.gather(rows))
+    steps = np.abs(np.diff(days))
+    minutes = days * 24 * 60
+    if not (
+        any(word in text.name.lower() for word in ("date", "datum", "日期"))
+        or (steps.any() and np.median(steps[steps > 0]) < _STEP_DAYS)
+        or (decimals > 3 and np.allclose(minutes, minutes.round(), rtol=0, atol=0.01))
+    ):
+        return text
+    form = "%Y-%m-%d %H:%M:%S%.3f" if (days % 1).any() else "%Y-%m-%d"
+    return _written(text, rows, days - _EPOCH_DAY, decimals, form)
+
+
+def clocks_written_out(text: pl.Series) -> pl.Series:
+    """Beside a date, a column of nothing but fractions holds times of day."""
+    shares = _numbers(text, r"^0([.,]\d+)?$")
+    rows = np.flatnonzero(np.isfinite(shares))
+    if not rows.size or rows.size < text.count():
+        return text
+    return _written(text, rows, shares[rows], _decimals(text), "%H:%M:%S%.3f")
+
+
+def _numbers(text: pl.Series, pattern: str) -> NDArray[np.float64]:
+    fits = text.str.contains(pattern).fill_null(False)
+    numbers = np.full(len(text), np.nan)
+    numbers[fits.to_numpy()] = text.filter(fits).str.replace(",", ".").cast(pl.Float64, strict=False)
+    return numbers
+
+
+def _decimals(text: pl.Series) -> int:
+    return int(text.str.extract(r"[.,](\d+)").str.len_bytes().fill_null(0).to_numpy().max())
+
+
+def _written(
+    text: pl.Series, rows: NDArray[np.intp], days: NDArray[np.float64], decimals: int, form: str
+) -> pl.Series:
+    """Rounded to what the digits can tell: five decimals give the second, and eight the millisecond."""
+    step_ms = 10 ** min(max(8 - decimals, 0), 3)
+    moments = pl.Series(np.rint(days * DAY_MS / step_ms).astype(np.int64) * step_ms).cast(pl.Datetime("ms"))
+    return text.clone().scatter(rows, moments.dt.strftime(form))

@@ -1,0 +1,53 @@
+"""The columns that say whether a sensor was working."""
+
+import re
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from downwind_models.errors import InputError
+from downwind_models.files.table import Table
+from downwind_models.gas.grades import STATUS_NAMES, Status
+
+STATUS_WORDS = (
+    {name: Status(code) for code, name in enumerate(STATUS_NAMES)}
+    | dict.fromkeys(["normal", "good", "valid", "n", "alarm", "warning", "正常", "报警"], Status.OK)
+    | dict.fromkeys(["overrange", "over", "ol", "超量程"], Status.OVER_RANGE)
+    | dict.fromkeys(["warmup", "warm_up", "warming_up", "预热"], Status.WARMING)
+    | dict.fromkeys(["cal", "calibration", "校准"], Status.CALIBRATING)
+    | dict.fromkeys(["error", "err", "faulty", "invalid", "故障", "无效"], Status.FAULT)
+)
+_UNKNOWN_WORD = -1
+
+
+def gas_status(table: Table, column: int, notes: list[str]) -> NDArray[np.int8]:
+    """Of a column that names its gas, in which a word that we do not know is no good sign."""
+    status = _codes(table.text(column))
+    unknown = status == _UNKNOWN_WORD
+    if 2 * unknown.sum() > max(len(status), 2):
+        example = table.text(column)[int(unknown.argmax())][:40]
+        raise InputError(
+            f"{table.names[column]!r} holds codes such as {example!r}, which differ "
+            f"by maker. Replace them with {', '.join(STATUS_NAMES[: Status.FROZEN])}, or remove the column."
+        )
+    table.note(notes, column, unknown, "with an unknown status, taken as a fault")
+    return np.where(unknown, np.int8(Status.FAULT), status)
+
+
+def row_status(table: Table, column: int) -> NDArray[np.int8]:
+    """Of a column that names no gas. It may tell of the flight instead, so only a sensor's words count."""
+    return np.maximum(_codes(table.text(column)), np.int8(Status.OK))
+
+
+def worsen(status: NDArray[np.int8], other: NDArray[np.int8]) -> None:
+    np.copyto(status, other, where=(status == Status.OK) | (other == Status.OVER_RANGE))
+
+
+def _codes(cells: pl.Series) -> NDArray[np.int8]:
+    text = cells.fill_null("ok")
+    codes = {
+        word: int(STATUS_WORDS.get(re.sub("[ -]", "_", word.lower()), _UNKNOWN_WORD))
+        for word in text.unique()
+    }
+    return text.replace_strict(codes, return_dtype=pl.Int8).to_numpy() if codes else np.zeros(0, np.int8)
