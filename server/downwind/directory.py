@@ -14,6 +14,7 @@ from downwind.errors import NotFoundError
 from downwind.sites.site import Site
 from downwind.sites.store import site_of
 from downwind.storage import schema
+from downwind.storage.ledger import read_ledger
 from downwind_models.gas.gases import GAS_IDS
 from downwind_models.gas.mapping.calibration import Calibration
 
@@ -49,6 +50,10 @@ class Directory:
         if device_id not in self.terminals:
             raise NotFoundError(f"there is no device {device_id!r}")
         return self.terminals[device_id]
+
+    def current(self, connection: Connection) -> "Directory":
+        """With every site and device that the connection sees."""
+        return self.at(connection, read_ledger(connection)[1])
 
     def at(self, connection: Connection, version: int) -> "Directory":
         """The directory as of the ledger's `setup`, reading only the records that changed."""

@@ -1,7 +1,7 @@
 """Field types that several features share."""
 
 from functools import cache
-from typing import Annotated
+from typing import Annotated, Literal
 from zoneinfo import available_timezones
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
@@ -16,6 +16,7 @@ def _known_zone(name: str) -> str:
 
 
 TimeZone = Annotated[str, AfterValidator(_known_zone)]
+GradeName = Literal["safe", "unknown", "light", "moderate", "severe"]
 
 # Safe as it stands in a URL, an MQTT topic, an HJ 212 frame and a spreadsheet cell.
 IDENTIFIER = r"^[A-Za-z0-9][A-Za-z0-9_.:-]*$"

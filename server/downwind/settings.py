@@ -50,8 +50,12 @@ class Settings(BaseSettings):
         return self
 
     @property
+    def folder(self) -> Path:
+        return self.data_dir.expanduser().resolve()
+
+    @property
     def database(self) -> str:
-        return self.database_url or f"sqlite:///{self.data_dir.expanduser().resolve() / 'downwind.db'}"
+        return self.database_url or f"sqlite:///{self.folder / 'downwind.db'}"
 
     @property
     def field_host(self) -> str:

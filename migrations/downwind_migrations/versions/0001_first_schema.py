@@ -18,8 +18,12 @@ _MYSQL: dict[str, Any] = {
 _BLOB = sa.LargeBinary().with_variant(LONGBLOB(), "mysql", "mariadb")
 
 
+def _create(name: str, *items: sa.schema.SchemaItem, **options: Any) -> None:
+    op.create_table(name, *items, **_MYSQL, **options)
+
+
 def upgrade() -> None:
-    op.create_table(
+    _create(
         "alarms",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("site", sa.Integer(), nullable=False),
@@ -44,20 +48,18 @@ def upgrade() -> None:
         sa.Column("closed_by", sa.String(length=64), nullable=True),
         sa.Column("closed_reason", sa.Text(), nullable=True),
         sa.PrimaryKeyConstraint("id"),
-        **_MYSQL,
     )
     op.create_index("alarms_by_state", "alarms", ["state", "site"], unique=False)
-    op.create_table(
+    _create(
         "aliases",
         sa.Column("identity", sa.BigInteger(), autoincrement=False, nullable=False),
         sa.Column("device", sa.Integer(), nullable=False),
         sa.Column("time_ms", sa.BigInteger(), nullable=False),
         sa.Column("twin", sa.BigInteger(), nullable=False),
         sa.PrimaryKeyConstraint("identity"),
-        **_MYSQL,
     )
     op.create_index("aliases_by_time", "aliases", ["device", "time_ms"], unique=False)
-    op.create_table(
+    _create(
         "audit",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("time_ms", sa.BigInteger(), nullable=False),
@@ -66,9 +68,8 @@ def upgrade() -> None:
         sa.Column("subject", sa.String(length=255), nullable=False),
         sa.Column("detail", sa.JSON(), nullable=False),
         sa.PrimaryKeyConstraint("id"),
-        **_MYSQL,
     )
-    op.create_table(
+    _create(
         "base_maps",
         sa.Column("id", sa.String(length=32), autoincrement=False, nullable=False),
         sa.Column("site", sa.Integer(), nullable=False),
@@ -76,9 +77,8 @@ def upgrade() -> None:
         sa.Column("settings", sa.JSON(), nullable=False),
         sa.Column("made_ms", sa.BigInteger(), nullable=False),
         sa.PrimaryKeyConstraint("id"),
-        **_MYSQL,
     )
-    op.create_table(
+    _create(
         "changes",
         sa.Column("id", sa.BigInteger(), autoincrement=False, nullable=False),
         sa.Column("site", sa.Integer(), autoincrement=False, nullable=False),
@@ -88,9 +88,8 @@ def upgrade() -> None:
         sa.Column("last_minute", sa.Integer(), nullable=True),
         sa.Column("readings", sa.Integer(), nullable=False),
         sa.PrimaryKeyConstraint("id", "site", "kind"),
-        **_MYSQL,
     )
-    op.create_table(
+    _create(
         "device_problems",
         sa.Column("device", sa.Integer(), autoincrement=False, nullable=False),
         sa.Column("digest", sa.BigInteger(), autoincrement=False, nullable=False),
@@ -101,9 +100,8 @@ def upgrade() -> None:
         sa.Column("stored", sa.Boolean(), nullable=False),
         sa.Column("count", sa.BigInteger(), nullable=False),
         sa.PrimaryKeyConstraint("device", "digest"),
-        **_MYSQL,
     )
-    op.create_table(
+    _create(
         "device_states",
         sa.Column("device", sa.Integer(), autoincrement=False, nullable=False),
         sa.Column("newest_ms", sa.BigInteger(), nullable=False),
@@ -114,9 +112,8 @@ def upgrade() -> None:
         sa.Column("landed", sa.SmallInteger(), nullable=False),
         sa.Column("missed", sa.SmallInteger(), nullable=False),
         sa.PrimaryKeyConstraint("device"),
-        **_MYSQL,
     )
-    op.create_table(
+    _create(
         "devices",
         sa.Column("number", sa.Integer(), nullable=False),
         sa.Column("id", sa.String(length=64), nullable=False),
@@ -127,9 +124,8 @@ def upgrade() -> None:
         sa.Column("changed", sa.BigInteger(), nullable=False),
         sa.PrimaryKeyConstraint("number"),
         sa.UniqueConstraint("id"),
-        **_MYSQL,
     )
-    op.create_table(
+    _create(
         "jobs",
         sa.Column("number", sa.Integer(), nullable=False),
         sa.Column("id", sa.String(length=32), nullable=False),
@@ -152,35 +148,31 @@ def upgrade() -> None:
         sa.Column("updated_ms", sa.BigInteger(), nullable=False),
         sa.PrimaryKeyConstraint("number"),
         sa.UniqueConstraint("id"),
-        **_MYSQL,
     )
     op.create_index("jobs_by_series", "jobs", ["series"], unique=False)
     op.create_index("jobs_by_status", "jobs", ["status"], unique=False)
-    op.create_table(
+    _create(
         "ledger",
         sa.Column("id", sa.Integer(), autoincrement=False, nullable=False),
         sa.Column("head", sa.BigInteger(), nullable=False),
         sa.Column("setup", sa.BigInteger(), nullable=False),
         sa.Column("installation", sa.String(length=16), nullable=False),
         sa.PrimaryKeyConstraint("id"),
-        **_MYSQL,
     )
-    op.create_table(
+    _create(
         "limit_sets",
         sa.Column("id", sa.String(length=32), autoincrement=False, nullable=False),
         sa.Column("definition", sa.Text(), nullable=False),
         sa.PrimaryKeyConstraint("id"),
-        **_MYSQL,
     )
-    op.create_table(
+    _create(
         "models",
         sa.Column("number", sa.Integer(), autoincrement=False, nullable=False),
         sa.Column("limits", sa.String(length=64), nullable=False),
         sa.Column("version", sa.String(length=64), nullable=False),
         sa.PrimaryKeyConstraint("number"),
-        **_MYSQL,
     )
-    op.create_table(
+    _create(
         "networks",
         sa.Column("id", sa.String(length=64), autoincrement=False, nullable=False),
         sa.Column("name", sa.String(length=200), nullable=False),
@@ -188,9 +180,8 @@ def upgrade() -> None:
         sa.Column("made_by", sa.String(length=64), nullable=False),
         sa.Column("made_ms", sa.BigInteger(), nullable=False),
         sa.PrimaryKeyConstraint("id"),
-        **_MYSQL,
     )
-    op.create_table(
+    _create(
         "outbox",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("channel", sa.String(length=16), nullable=False),
@@ -200,9 +191,8 @@ def upgrade() -> None:
         sa.Column("due_ms", sa.BigInteger(), nullable=False),
         sa.Column("attempts", sa.Integer(), nullable=False),
         sa.PrimaryKeyConstraint("id"),
-        **_MYSQL,
     )
-    op.create_table(
+    _create(
         "readings",
         sa.Column("site", sa.Integer(), autoincrement=False, nullable=False),
         sa.Column("time_ms", sa.BigInteger(), autoincrement=False, nullable=False),
@@ -236,9 +226,8 @@ def upgrade() -> None:
         sa.Column("model", sa.Integer(), nullable=False),
         sa.PrimaryKeyConstraint("site", "time_ms", "device", "digest"),
         sqlite_with_rowid=False,
-        **_MYSQL,
     )
-    op.create_table(
+    _create(
         "rollups",
         sa.Column("site", sa.Integer(), autoincrement=False, nullable=False),
         sa.Column("kind", sa.SmallInteger(), autoincrement=False, nullable=False),
@@ -248,9 +237,8 @@ def upgrade() -> None:
         sa.Column("change_id", sa.BigInteger(), nullable=False),
         sa.Column("data", _BLOB, nullable=False),
         sa.PrimaryKeyConstraint("site", "kind", "level", "slot", "piece"),
-        **_MYSQL,
     )
-    op.create_table(
+    _create(
         "sites",
         sa.Column("number", sa.Integer(), nullable=False),
         sa.Column("id", sa.String(length=64), nullable=False),
@@ -260,9 +248,8 @@ def upgrade() -> None:
         sa.Column("changed", sa.BigInteger(), nullable=False),
         sa.PrimaryKeyConstraint("number"),
         sa.UniqueConstraint("id"),
-        **_MYSQL,
     )
-    op.create_table(
+    _create(
         "stale_rollups",
         sa.Column("site", sa.Integer(), autoincrement=False, nullable=False),
         sa.Column("level", sa.SmallInteger(), autoincrement=False, nullable=False),
@@ -270,9 +257,8 @@ def upgrade() -> None:
         sa.Column("change_id", sa.BigInteger(), nullable=False),
         sa.Column("time_ms", sa.BigInteger(), nullable=False),
         sa.PrimaryKeyConstraint("site", "level", "slot"),
-        **_MYSQL,
     )
-    op.create_table(
+    _create(
         "tokens",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("hash", sa.String(length=64), nullable=False),
@@ -284,9 +270,8 @@ def upgrade() -> None:
         sa.Column("parent", sa.Integer(), nullable=True),
         sa.PrimaryKeyConstraint("id"),
         sa.UniqueConstraint("hash"),
-        **_MYSQL,
     )
-    op.create_table(
+    _create(
         "track_parts",
         sa.Column("site", sa.Integer(), autoincrement=False, nullable=False),
         sa.Column("minute", sa.Integer(), autoincrement=False, nullable=False),
@@ -295,15 +280,13 @@ def upgrade() -> None:
         sa.Column("warning", sa.SmallInteger(), nullable=False),
         sa.Column("data", _BLOB, nullable=False),
         sa.PrimaryKeyConstraint("site", "minute", "change_id"),
-        **_MYSQL,
     )
-    op.create_table(
+    _create(
         "users",
         sa.Column("name", sa.String(length=64), autoincrement=False, nullable=False),
         sa.Column("role", sa.String(length=16), nullable=False),
         sa.Column("password_hash", sa.String(length=255), nullable=False),
         sa.PrimaryKeyConstraint("name"),
-        **_MYSQL,
     )
     first = sa.text("INSERT INTO ledger (id, head, setup, installation) VALUES (1, 0, 0, :installation)")
     op.execute(first.bindparams(installation=secrets.token_hex(6)))

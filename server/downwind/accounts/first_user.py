@@ -2,7 +2,6 @@
 
 from downwind.accounts import tokens, users
 from downwind.accounts.roles import Role
-from downwind.accounts.tokens import Person
 from downwind.clock import now_ms
 from downwind.storage.database import Database
 
@@ -15,11 +14,11 @@ def invitation(database: Database, page_url: str) -> str | None:
         return f"{page_url}/#/welcome/{tokens.issue(transaction, 'invitation', None, Role.ADMIN, now_ms())}"
 
 
-def accept(database: Database, code: str, name: str, password: str) -> Person | None:
-    """None unless the code is good. Making any user ends all invitations."""
+def accept(database: Database, code: str, name: str, password: str) -> str | None:
+    """The password's hash, or None unless the code is good. Making any user ends all invitations."""
     password_hash = users.hash_password(password)
     with database.write() as transaction:
         if not tokens.holder(transaction.connection, "invitation", code, now_ms()):
             return None
         users.create(transaction, name, Role.ADMIN, password_hash, by=name)
-    return Person(name, Role.ADMIN, is_user=True)
+    return password_hash

@@ -8,8 +8,7 @@ from pydantic import BaseModel, Field
 from downwind.accounts import sessions, tokens, users
 from downwind.accounts.roles import Role
 from downwind.accounts.tokens import TokenView
-from downwind.api.common import ADMIN, Db, Items
-from downwind.audit.routes import Who
+from downwind.api.common import Admin, Db, Items
 from downwind.clock import now_ms
 from downwind.fields import Strict
 
@@ -38,51 +37,51 @@ class NewToken(Strict):
     name: str | None = None
 
 
-@router.get("/api/v1/users", dependencies=ADMIN)
-def list_users(database: Db) -> Items[User]:
+@router.get("/api/v1/users")
+def list_users(_: Admin, database: Db) -> Items[User]:
     with database.read() as connection:
         return Items(items=[User(name=one.name, role=one.role) for one in users.listing(connection)])
 
 
-@router.post("/api/v1/users", dependencies=ADMIN, status_code=201)
-def create_user(body: NewUser, who: Who, database: Db) -> User:
+@router.post("/api/v1/users", status_code=201)
+def create_user(body: NewUser, admin: Admin, database: Db) -> User:
     password_hash = users.hash_password(body.password)
     with database.write() as transaction:
-        users.create(transaction, body.name, body.role, password_hash, by=who)
+        users.create(transaction, body.name, body.role, password_hash, by=admin.name)
     return User(name=body.name, role=body.role)
 
 
-@router.patch("/api/v1/users/{name}", dependencies=ADMIN)
-def change_user(name: str, body: UserChange, who: Who, database: Db) -> User:
+@router.patch("/api/v1/users/{name}")
+def change_user(name: str, body: UserChange, admin: Admin, database: Db) -> User:
     password_hash = None if body.password is None else users.hash_password(body.password)
     with database.write() as transaction:
         if body.role:
-            users.set_role(transaction, name, body.role, by=who)
+            users.set_role(transaction, name, body.role, by=admin.name)
         if password_hash:
-            users.set_password(transaction, name, password_hash, by=who)
+            users.set_password(transaction, name, password_hash, by=admin.name)
         return User(name=name, role=users.role_of(transaction.connection, name))
 
 
-@router.delete("/api/v1/users/{name}", dependencies=ADMIN, status_code=204)
-def remove_user(name: str, who: Who, database: Db) -> None:
+@router.delete("/api/v1/users/{name}", status_code=204)
+def remove_user(name: str, admin: Admin, database: Db) -> None:
     with database.write() as transaction:
         users.keep_an_admin(transaction.connection, name)
-        users.remove(transaction, name, by=who)
+        users.remove(transaction, name, by=admin.name)
 
 
-@router.get("/api/v1/tokens", dependencies=ADMIN)
-def list_tokens(database: Db) -> Items[TokenView]:
+@router.get("/api/v1/tokens")
+def list_tokens(_: Admin, database: Db) -> Items[TokenView]:
     with database.read() as connection:
         return Items(items=tokens.listing(connection))
 
 
-@router.post("/api/v1/tokens", dependencies=ADMIN, status_code=201)
-def create_token(body: NewToken, who: Who, database: Db) -> dict[str, str]:
+@router.post("/api/v1/tokens", status_code=201)
+def create_token(body: NewToken, admin: Admin, database: Db) -> dict[str, str]:
     with database.write() as transaction:
-        return {"token": tokens.issue(transaction, "api", body.name, body.role, now_ms(), by=who)}
+        return {"token": tokens.issue(transaction, "api", body.name, body.role, now_ms(), by=admin.name)}
 
 
-@router.delete("/api/v1/tokens/{token_id}", dependencies=ADMIN, status_code=204)
-def revoke_token(token_id: Annotated[int, Path(ge=0, lt=2**31)], who: Who, database: Db) -> None:
+@router.delete("/api/v1/tokens/{token_id}", status_code=204)
+def revoke_token(token_id: Annotated[int, Path(ge=0, lt=2**31)], admin: Admin, database: Db) -> None:
     with database.write() as transaction:
-        tokens.revoke(transaction, token_id, by=who)
+        tokens.revoke(transaction, token_id, by=admin.name)

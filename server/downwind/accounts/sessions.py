@@ -3,6 +3,7 @@
 import asyncio
 import math
 from collections.abc import Callable
+from functools import partial
 from typing import Annotated
 
 from fastapi import APIRouter, HTTPException, Request, Response
@@ -17,7 +18,7 @@ from downwind.api.common import Db, address_of
 from downwind.api.guard import COOKIE, identify, refuse_other_origins, unauthorised
 from downwind.clock import now_ms
 from downwind.fields import Strict
-from downwind.storage.database import Database
+from downwind.storage.ledger import Transaction
 from downwind_models.errors import InputError
 
 router = APIRouter()
@@ -55,25 +56,26 @@ def session(request: Request, database: Db) -> Session | None:
 
 @router.post("/api/v1/session")
 async def sign_in(body: SignIn, request: Request, response: Response, database: Db) -> Session:
-    def check() -> Person:
+    def admit() -> Person:
         if body.invitation is not None:
-            person = first_user.accept(database, body.invitation, body.name, body.password)
+            password_hash = first_user.accept(database, body.invitation, body.name, body.password)
+            holder = partial(users.holder, name=body.name, password_hash=password_hash)
             refusal = "this link is used up or too old; sign in, or restart the server for a new one"
         elif body.token is not None:
-            with database.read() as connection:
-                person = tokens.holder(connection, "api", body.token.strip(), now_ms())
+            holder = partial(tokens.holder, kind="api", secret=body.token.strip(), now_ms=now_ms())
             refusal = "that token is not known"
         else:
-            with database.read() as connection:
-                person = users.check(connection, body.name, body.password)
+            password_hash = users.check(database, body.name, body.password)
+            holder = partial(users.holder, name=body.name, password_hash=password_hash)
             refusal = "wrong name or password"
-        if person is None:
-            raise unauthorised(refusal)
+        # In one transaction, or a cookie could outlive a removal that came between.
+        with database.write() as transaction:
+            if (person := holder(transaction.connection)) is None:
+                raise unauthorised(refusal)
+            _set_cookie(transaction, person, request, response)
         return person
 
-    person = await _throttled(request, body.name, check)
-    await asyncio.to_thread(_set_cookie, database, person, request, response)
-    return Session(**person._asdict())
+    return Session(**(await _throttled(request, body.name, admit))._asdict())
 
 
 @router.delete("/api/v1/session", status_code=204)
@@ -93,19 +95,18 @@ async def change_password(body: PasswordChange, request: Request, response: Resp
         raise HTTPException(403, "only a user who signed in with a password can change it")
 
     def change() -> Person:
-        with database.read() as connection:
-            person = users.check(connection, caller.name, body.current)
-        if person is None:
-            raise HTTPException(403, "the current password is wrong")
-        if body.new == body.current:
-            raise InputError("the new password is the same as the current one")
-        password_hash = users.hash_password(body.new)
+        current_hash = users.check(database, caller.name, body.current)
+        new_hash = users.hash_password(body.new) if current_hash else ""
         with database.write() as transaction:
-            users.set_password(transaction, person.name, password_hash, by=person.name)
+            if (person := users.holder(transaction.connection, caller.name, current_hash)) is None:
+                raise HTTPException(403, "the current password is wrong")
+            if body.new == body.current:
+                raise InputError("the new password is the same as the current one")
+            users.set_password(transaction, person.name, new_hash, by=person.name)
+            _set_cookie(transaction, person, request, response)
         return person
 
-    person = await _throttled(request, caller.name, change)
-    await asyncio.to_thread(_set_cookie, database, person, request, response)
+    await _throttled(request, caller.name, change)
 
 
 @router.get("/signin", include_in_schema=False)
@@ -115,7 +116,8 @@ def follow_link(request: Request, database: Db, code: str = "") -> Response:
     with database.read() as connection:
         person = tokens.holder(connection, "link", code, now_ms())
     if person:
-        _set_cookie(database, person, request, response)
+        with database.write() as transaction:
+            _set_cookie(transaction, person, request, response)
     return response
 
 
@@ -138,8 +140,7 @@ async def _throttled(request: Request, name: str, check: Callable[[], Person]) -
     return person
 
 
-def _set_cookie(database: Database, person: Person, request: Request, response: Response) -> None:
-    with database.write() as transaction:
-        secret = tokens.issue(transaction, "cookie", person.name, person.role, now_ms(), person.token_id)
+def _set_cookie(transaction: Transaction, person: Person, request: Request, response: Response) -> None:
+    secret = tokens.issue(transaction, "cookie", person.name, person.role, now_ms(), person.token_id)
     secure = request.url.scheme == "https"
     response.set_cookie(COOKIE, secret, COOKIE_MS // 1000, httponly=True, samesite="lax", secure=secure)

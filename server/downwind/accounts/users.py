@@ -12,6 +12,7 @@ from downwind.accounts.secrets import new_token
 from downwind.accounts.tokens import Person
 from downwind.audit.log import COMMAND_LINE, record
 from downwind.errors import ConflictError, NotFoundError
+from downwind.storage.database import Database
 from downwind.storage.ledger import Transaction
 from downwind.storage.schema import users
 from downwind_models.errors import InputError
@@ -90,11 +91,19 @@ def listing(connection: Connection) -> list[Person]:
     ]
 
 
-def check(connection: Connection, name: str, password: str) -> Person | None:
-    row = _find(connection, name)
+def check(database: Database, name: str, password: str) -> str | None:
+    """The hash that the password matches. Slow by design, so call it before taking the write lock."""
+    with database.read() as connection:
+        row = _find(connection, name)
     # An unknown name takes as long as a wrong password, so that names cannot be found by timing.
     matches = _hasher.verify(password, row.password_hash if row else _decoy())
-    return Person(row.name, Role(row.role), is_user=True) if row and matches else None
+    return str(row.password_hash) if row and matches else None
+
+
+def holder(connection: Connection, name: str, password_hash: str | None) -> Person | None:
+    """The user, unless removed or given another password since `check`."""
+    row = _find(connection, name)
+    return Person(name, Role(row.role), is_user=True) if row and row.password_hash == password_hash else None
 
 
 def _find(connection: Connection, name: str) -> Row[Any] | None:

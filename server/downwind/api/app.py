@@ -13,7 +13,7 @@ from downwind.accounts import routes as accounts
 from downwind.accounts.throttle import Throttle
 from downwind.alarms import routes as alarms
 from downwind.api import status
-from downwind.api.common import Reader
+from downwind.api.common import Editor
 from downwind.api.guard import Guard
 from downwind.api.problems import answer_errors
 from downwind.audit import routes as audit
@@ -24,7 +24,7 @@ from downwind.flights import routes as flights
 from downwind.grading import routes as grading
 from downwind.ingest import routes as ingest
 from downwind.ingest.pipeline import Pipeline
-from downwind.jobs import ogc, preview_routes
+from downwind.jobs import ogc
 from downwind.jobs import routes as jobs
 from downwind.jobs.runner import Runner
 from downwind.live import routes as live
@@ -53,9 +53,16 @@ _FEATURES = (
     live,
     reports,
     jobs,
-    preview_routes,
     ogc,
 )
+
+
+class _App(FastAPI):
+    def openapi(self) -> dict[str, Any]:
+        """The guard checks tokens before any route is reached, so FastAPI does not know of them."""
+        description = super().openapi()
+        description["components"]["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
+        return description | {"security": [{"token": []}]}
 
 
 def create_app(
@@ -67,8 +74,8 @@ def create_app(
     runner: Runner,
 ) -> FastAPI:
     # The interactive docs would load scripts from the internet.
-    app = FastAPI(title="Downwind", version=version("downwind"), docs_url=None, redoc_url=None)
-    app.state.database, app.state.pipeline, app.state.reader = database, pipeline, Reader(database, pipeline)
+    app = _App(title="Downwind", version=version("downwind"), docs_url=None, redoc_url=None)
+    app.state.database, app.state.pipeline, app.state.reader = database, pipeline, Editor(database, pipeline)
     app.state.hub, app.state.throttle, app.state.listening = hub, throttle, listening
     app.state.sign_in_lock, app.state.runner = asyncio.Lock(), runner
     app.add_middleware(Guard, database=database)
@@ -82,11 +89,4 @@ def create_app(
     async def page() -> Response:
         return FileResponse(_PAGE / "index.html")
 
-    _describe_tokens(app.openapi())
     return app
-
-
-def _describe_tokens(description: dict[str, Any]) -> None:
-    """The guard checks them before any route is reached, so FastAPI does not know of them."""
-    description["components"]["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
-    description["security"] = [{"token": []}]

@@ -3,8 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from datetime import datetime
-from typing import Annotated, Any, Generic, NamedTuple, TypeVar
+from typing import Annotated, Any, Generic, TypeVar
 
 from fastapi import Depends, HTTPException, Query, Request, Response
 from pydantic import AwareDatetime, BaseModel, BeforeValidator, ValidationError
@@ -13,11 +12,12 @@ from sqlalchemy import Connection
 from downwind.accounts.roles import Role
 from downwind.accounts.tokens import Person
 from downwind.api.problems import describe
-from downwind.clock import DAWN_MS, DUSK_MS, to_ms
 from downwind.directory import Directory
 from downwind.ingest.pipeline import Pipeline
+from downwind.period import Period
+from downwind.sites.site import Site
 from downwind.storage.database import Database
-from downwind.storage.ledger import read_ledger
+from downwind.storage.ledger import Transaction
 from downwind_models.errors import InputError
 
 T = TypeVar("T")
@@ -58,23 +58,16 @@ class Reader:
     def open(self) -> Iterator[tuple[Connection, Directory]]:
         """A consistent view, with a directory that knows every site and device in it."""
         with self.database.read() as connection:
-            yield connection, self.pipeline.directory.at(connection, read_ledger(connection)[1])
+            yield connection, self.pipeline.directory.current(connection)
 
 
-class Period(NamedTuple):
-    """From `from_ms` up to but not including `to_ms`."""
-
-    from_ms: int
-    to_ms: int
-
-    @property
-    def is_open(self) -> bool:
-        return self == (DAWN_MS, DUSK_MS)
-
-    def ending(self, now_ms: int, span_ms: int) -> "Period":
-        """With an open end at now, and an open start `span_ms` before the end."""
-        to_ms = now_ms + 1 if self.to_ms == DUSK_MS else self.to_ms
-        return Period(to_ms - span_ms if self.from_ms == DAWN_MS else self.from_ms, to_ms)
+class Editor(Reader):
+    @contextmanager
+    def change(self) -> Iterator[tuple[Transaction, Directory]]:
+        """For sites and devices. When the block has ended, ingest goes by what it changed."""
+        with self.database.write() as transaction:
+            yield transaction, self.pipeline.directory.at(transaction.connection, transaction.setup)
+        self.pipeline.refresh_from_thread()
 
 
 def _mend_offset(text: object) -> object:
@@ -91,13 +84,7 @@ async def _period(
     start: Annotated[_Moment | None, Query(alias="from", description="RFC 3339, included")] = None,
     end: Annotated[_Moment | None, Query(alias="to", description="RFC 3339, included")] = None,
 ) -> Period:
-    if start and end and start > end:
-        raise InputError("from is later than to")
-
-    def within(moment: datetime) -> int:
-        return min(max(to_ms(moment), DAWN_MS + 1), DUSK_MS - 2)
-
-    return Period(within(start) if start else DAWN_MS, within(end) + 1 if end else DUSK_MS)
+    return Period.between(start, end)
 
 
 def patched(current: M, changes: dict[str, Any]) -> M:
@@ -116,8 +103,18 @@ def patched(current: M, changes: dict[str, Any]) -> M:
         raise InputError(describe(error)) from None
 
 
-def json_text(text: str, media_type: str = "application/json") -> Response:
+def json_text(text: str | bytes, media_type: str = "application/json") -> Response:
     return Response(text, media_type=media_type)
+
+
+def attachment(name: str) -> dict[str, str]:
+    """An id may hold a colon, which Windows allows in no file's name."""
+    return {"Content-Disposition": f'attachment; filename="{name.replace(":", "-")}"'}
+
+
+def _site(site: str, reader: Annotated[Reader, from_app("reader")]) -> Site:
+    with reader.open() as (_, directory):
+        return directory.site(site)
 
 
 def address_of(request: Request) -> str:
@@ -127,6 +124,8 @@ def address_of(request: Request) -> str:
 Db = Annotated[Database, from_app("database")]
 Pipe = Annotated[Pipeline, from_app("pipeline")]
 Reads = Annotated[Reader, from_app("reader")]
+Edits = Annotated[Editor, from_app("reader")]
+KnownSite = Annotated[Site, Depends(_site)]
 When = Annotated[Period, Depends(_period)]
 Operator = Annotated[Person, needs(Role.OPERATOR)]
-ADMIN = [needs(Role.ADMIN)]
+Admin = Annotated[Person, needs(Role.ADMIN)]

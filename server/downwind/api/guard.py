@@ -63,7 +63,8 @@ class Guard:
                 headers = MutableHeaders(scope=message)
                 for name, value in _HEADERS.items():
                     headers.setdefault(name, value)  # users' files come with a stricter policy
-                headers["Cache-Control"] = "max-age=31536000, immutable" if is_asset else "no-store"
+                lasts = is_asset and message["status"] < 400
+                headers["Cache-Control"] = "max-age=31536000, immutable" if lasts else "no-store"
             await send(message)
 
         try:

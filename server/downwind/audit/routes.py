@@ -3,23 +3,15 @@
 from datetime import datetime
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Depends, Query, Request
+from fastapi import APIRouter, Query
 from pydantic import BaseModel
 from sqlalchemy import or_, select
 
-from downwind.api.common import ADMIN, Db, Items
+from downwind.api.common import Admin, Db, Items
 from downwind.clock import to_datetime
 from downwind.storage.schema import audit
 
 router = APIRouter(prefix="/api/v1", tags=["audit"])
-
-
-async def _name(request: Request) -> str:
-    return str(request.state.person.name)
-
-
-# The caller's name, for a route that writes to the log.
-Who = Annotated[str, Depends(_name)]
 
 
 class Entry(BaseModel):
@@ -31,8 +23,9 @@ class Entry(BaseModel):
     detail: dict[str, Any]
 
 
-@router.get("/audit", dependencies=ADMIN)
+@router.get("/audit")
 def list_changes(
+    _: Admin,
     database: Db,
     search: Annotated[str, Query(max_length=255, description="Part of `who`, `action` or `subject`")] = "",
     limit: Annotated[int, Query(ge=1, le=1000)] = 100,

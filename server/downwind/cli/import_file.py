@@ -29,8 +29,7 @@ def import_file(
     database_url: DatabaseUrl = None,
 ) -> None:
     """Load a recorded flight into a site. What is already there is not stored again."""
-    from downwind.clock import now_ms
-    from downwind.ingest.importer import import_table
+    from downwind.ingest.importer import Order, import_table
     from downwind_models.files.readings import FileOptions, read_readings
 
     table = read_readings(
@@ -41,7 +40,7 @@ def import_file(
         database_of(data_dir, database_url, must_exist=True) as database,
         progress_bar("Importing") as progress,
     ):
-        done = import_table(database, table, site, device, now_ms, progress)
+        done = import_table(database, table, Order(site, device, file.name), progress)
     typer.echo(
         f"Stored {done.stored:,} readings from {', '.join(done.devices)}; "
         f"{done.duplicates:,} were already there."

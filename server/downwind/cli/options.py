@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from downwind_models.files.readings import ReadingTable
 
 DataDir = Annotated[
-    Path | None, typer.Option(metavar="DIR", help="Holds the SQLite database. [DOWNWIND_DATA_DIR]")
+    Path | None, typer.Option(metavar="DIR", help="Holds files, and the SQLite database. [DOWNWIND_DATA_DIR]")
 ]
 DatabaseUrl = Annotated[
     str | None, typer.Option(metavar="URL", help="mysql+pymysql://... [DOWNWIND_DATABASE_URL]")

@@ -119,6 +119,7 @@ def _admin(
 ) -> Iterator["Admin"]:
     from downwind.accounts import tokens
     from downwind.accounts.roles import Role
+    from downwind.audit.log import COMMAND_LINE, record
     from downwind.clock import now_ms
     from downwind.settings import load_settings
     from downwind_sim.provision import Admin
@@ -138,6 +139,7 @@ def _admin(
         finally:
             with database.write() as transaction:
                 tokens.give_back(transaction, borrowed)
+                record(transaction, COMMAND_LINE, "token.revoke", "simulator")
 
 
 def _through(broker_url: str | None, endpoint: "Endpoint") -> "Endpoint":

@@ -1,33 +1,37 @@
 """`downwind backup`, `restore` and `db copy`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from downwind.cli.options import DatabaseUrl, DataDir, database_of, progress_bar
 
+if TYPE_CHECKING:
+    from downwind.storage.database import Database
+
 db = typer.Typer(help="Moving between databases.", no_args_is_help=True, rich_markup_mode=None)
 
 
 def backup(file: Path, data_dir: DataDir = None, database_url: DatabaseUrl = None) -> None:
-    """Write the whole database to one new file, also while the server runs."""
-    from downwind.storage import copying
+    """Write the database, uploads, results and base maps to one new ZIP file, also while the server runs."""
+    from downwind.storage.backup import back_up
 
     with (
         database_of(data_dir, database_url, must_exist=True) as source,
         progress_bar("Backing up") as progress,
     ):
-        copying.back_up(source, file, progress)
+        back_up(source, _folder(data_dir), file, progress)
     typer.echo(f"Wrote {file}.")
 
 
 def restore(file: Path, data_dir: DataDir = None, database_url: DatabaseUrl = None) -> None:
     """Load a backup into a new database or data folder."""
-    from downwind.storage import copying
+    from downwind.storage.backup import restore
 
     with database_of(data_dir, database_url) as target, progress_bar("Restoring") as progress:
-        readings = copying.restore(file, target, progress)
+        readings = restore(file, target, _folder(data_dir), progress)
+        _log(target, "database.restore", file.name, readings)
     typer.echo(f"Restored {readings:,} readings into {target.url}.")
 
 
@@ -46,4 +50,18 @@ def copy(
         progress_bar("Copying") as progress,
     ):
         readings = copying.copy(source, destination, progress)
+        _log(destination, "database.copy", Path(str(source.url.database)).name, readings)
     typer.echo(f"Copied {readings:,} readings. Now set DOWNWIND_DATABASE_URL to {destination.url}.")
+
+
+def _folder(data_dir: Path | None) -> Path:
+    from downwind.settings import load_settings
+
+    return load_settings(data_dir=data_dir).folder
+
+
+def _log(database: "Database", action: str, source: str, readings: int) -> None:
+    from downwind.audit.log import COMMAND_LINE, record
+
+    with database.write() as transaction:
+        record(transaction, COMMAND_LINE, action, source.encode(errors="replace").decode(), readings=readings)

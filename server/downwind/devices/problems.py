@@ -16,7 +16,8 @@ from downwind.storage.schema import device_problems
 KEPT_A_DEVICE = 50
 MESSAGE_BYTES = 2000
 
-_PASSWORD = re.compile(rb"(PW=)[^;]*", re.IGNORECASE)
+# Viewers read these too. A terminal that is set up wrongly may put its token in a topic or a message.
+_SECRET = re.compile(r"(?<=PW=)[^;&]*|(?<![0-9a-f])[0-9a-f]{40}(?![0-9a-f])", re.IGNORECASE)
 _columns = device_problems.c
 
 
@@ -74,14 +75,15 @@ def _digest(one: Noted) -> int:
 
 
 def _row(one: Noted, count: int, now_ms: int) -> dict[str, Any]:
-    message = _PASSWORD.sub(rb"\1***", one.problem.message[:MESSAGE_BYTES])
+    reason = one.problem.reason[:1000].encode(errors="replace").decode()
+    message = one.problem.message[:MESSAGE_BYTES].decode(errors="backslashreplace")
     return {
         "device": one.device,
         "digest": _digest(one),
         "time_ms": now_ms,
         "way": int(one.way),
-        "reason": one.problem.reason[:1000].encode(errors="replace").decode(),
-        "message": message.decode(errors="backslashreplace"),
+        "reason": _SECRET.sub("***", reason),
+        "message": _SECRET.sub("***", message),
         "stored": one.problem.stored,
         "count": count,
     }

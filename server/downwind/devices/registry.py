@@ -8,7 +8,6 @@ from downwind.accounts.secrets import fingerprint, hj212_fingerprint
 from downwind.devices.terminal import Terminal
 from downwind.directory import Directory
 from downwind.storage.database import Database
-from downwind.storage.ledger import read_ledger
 
 
 class Registry:
@@ -54,4 +53,4 @@ class Registry:
 
     def _read(self) -> Directory:
         with self._database.read() as connection:
-            return self.directory.at(connection, read_ledger(connection)[1])
+            return self.directory.current(connection)

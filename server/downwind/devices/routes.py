@@ -6,9 +6,8 @@ import numpy as np
 from fastapi import APIRouter, Query
 from pydantic import Field
 
-from downwind.api.common import ADMIN, Db, Items, Pipe, Reader, Reads, When, patched
+from downwind.api.common import Admin, Edits, Items, Reader, Reads, When, patched
 from downwind.audit.log import record, record_change
-from downwind.audit.routes import Who
 from downwind.clock import AHEAD_MS, now_ms
 from downwind.devices import gaps, problems, states, store, view, zero_check
 from downwind.devices.terminal import DeviceSettings
@@ -40,17 +39,17 @@ class EnrolledDevice(DeviceView):
     hj212_password: str
 
 
-@router.post("/devices", dependencies=ADMIN, status_code=201)
-def create_device(body: NewDevice, who: Who, database: Db, pipeline: Pipe, reader: Reads) -> EnrolledDevice:
+@router.post("/devices", status_code=201)
+def create_device(body: NewDevice, admin: Admin, editor: Edits) -> EnrolledDevice:
     settings = DeviceSettings(**body.model_dump(include=set(DeviceSettings.model_fields)))
-    with database.write() as transaction:
-        site = pipeline.directory.at(transaction.connection, transaction.setup).site(body.site)
+    with editor.change() as (transaction, directory):
+        site = directory.site(body.site)
         store.create(transaction, body.id, site, settings, now_ms())
         credentials = store.issue_credentials(
             transaction, body.id, site.number, body.hj212_password, now_ms()
         )
-        record(transaction, who, "device.create", body.id, site=site.id)
-    return _enrolled(body.id, credentials, reader)
+        record(transaction, admin.name, "device.create", body.id, site=site.id)
+    return _enrolled(body.id, credentials, editor)
 
 
 @router.get("/sites/{site}/devices")
@@ -68,40 +67,36 @@ def get_device(device: str, reader: Reads) -> DeviceView:
         return view.of(connection, directory, directory.sites[terminal.site_number], [terminal], now_ms())[0]
 
 
-@router.patch("/devices/{device}", dependencies=ADMIN)
-def change_device(
-    device: str, changes: dict[str, Any], who: Who, database: Db, pipeline: Pipe, reader: Reads
-) -> DeviceView:
-    with database.write() as transaction:
-        terminal = pipeline.directory.at(transaction.connection, transaction.setup).terminal(device)
+@router.patch("/devices/{device}")
+def change_device(device: str, changes: dict[str, Any], admin: Admin, editor: Edits) -> DeviceView:
+    with editor.change() as (transaction, directory):
+        terminal = directory.terminal(device)
         settings = patched(terminal.settings, changes)
         store.change(transaction, terminal, settings, now_ms())
-        record_change(transaction, who, "device.change", device, terminal.settings, settings)
-    pipeline.refresh_from_thread()
-    return get_device(device, reader)
+        record_change(transaction, admin.name, "device.change", device, terminal.settings, settings)
+    return get_device(device, editor)
 
 
-@router.post("/devices/{device}/credentials", dependencies=ADMIN)
+@router.post("/devices/{device}/credentials")
 def rotate_credentials(
-    device: str, who: Who, database: Db, pipeline: Pipe, reader: Reads, body: NewCredentials | None = None
+    device: str, admin: Admin, editor: Edits, body: NewCredentials | None = None
 ) -> EnrolledDevice:
     """New credentials. The old ones stop working, and their connections end."""
-    with database.write() as transaction:
-        site = pipeline.directory.at(transaction.connection, transaction.setup).terminal(device).site_number
+    with editor.change() as (transaction, directory):
+        site = directory.terminal(device).site_number
         credentials = store.issue_credentials(
             transaction, device, site, body.hj212_password if body else None, now_ms()
         )
-        record(transaction, who, "device.rotate", device)
-    return _enrolled(device, credentials, reader)
+        record(transaction, admin.name, "device.rotate", device)
+    return _enrolled(device, credentials, editor)
 
 
-@router.delete("/devices/{device}/credentials", dependencies=ADMIN, status_code=204)
-def revoke_credentials(device: str, who: Who, database: Db, pipeline: Pipe) -> None:
-    with database.write() as transaction:
-        terminal = pipeline.directory.at(transaction.connection, transaction.setup).terminal(device)
+@router.delete("/devices/{device}/credentials", status_code=204)
+def revoke_credentials(device: str, admin: Admin, editor: Edits) -> None:
+    with editor.change() as (transaction, directory):
+        terminal = directory.terminal(device)
         store.revoke_credentials(transaction, terminal, now_ms())
-        record(transaction, who, "device.revoke", device)
-    pipeline.refresh_from_thread()
+        record(transaction, admin.name, "device.revoke", device)
 
 
 @router.get("/devices/{device}/problems")
@@ -137,5 +132,4 @@ def check_zero(
 
 
 def _enrolled(device: str, credentials: store.Credentials, reader: Reader) -> EnrolledDevice:
-    reader.pipeline.refresh_from_thread()
     return EnrolledDevice(**get_device(device, reader).model_dump(), **credentials._asdict())

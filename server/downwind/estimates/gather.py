@@ -6,13 +6,12 @@ import numpy as np
 from numpy.typing import NDArray
 from sqlalchemy import Connection, select
 
-from downwind.arrays import Records, device_time, joined
-from downwind.clock import MINUTE_MS
+from downwind.arrays import Records, device_time
 from downwind.devices.terminal import Terminal
 from downwind.readings import track
 from downwind.readings.rows import Flag, has
 from downwind.sites.site import Site
-from downwind.storage.schema import readings, track_parts
+from downwind.storage.schema import readings
 from downwind.zones import doubts
 from downwind_models.gas.grades import Status
 
@@ -35,21 +34,7 @@ def stated(terminal: Terminal) -> dict[str, dict[str, float]]:
 
 
 def newest(connection: Connection, site: Site, from_ms: int, to_ms: int, most: int) -> tuple[Records, bool]:
-    """At most that many of a period's readings, without reading the rest; and whether some were left out."""
-    parts = track_parts.c
-    listing = (
-        select(parts.minute, parts.change_id, parts.readings)
-        .where(parts.site == site.number, parts.minute.between(from_ms // MINUTE_MS, to_ms // MINUTE_MS))
-        .order_by(parts.minute.desc(), parts.change_id.desc())
-    )
-    total, where = 0, []
-    for minute, change_id, count in connection.execute(listing.limit(most + 1)).all():
-        if total >= most:
-            where.append((parts.minute > minute) | ((parts.minute == minute) & (parts.change_id > change_id)))
-            break
-        total += count
-    rows = joined(list(track.between(connection, site.number, from_ms, to_ms, *where)), track.TRACK)
-    return rows.take(np.argsort(rows["time_ms"], kind="stable")[-most:]), bool(where) or len(rows) > most
+    return track.newest(connection, site.number, from_ms, to_ms, most)
 
 
 def gathered(connection: Connection, site: Site, rows: Records) -> Gathered:

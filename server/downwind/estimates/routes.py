@@ -3,15 +3,14 @@
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query, Request, Response
-from pydantic import AwareDatetime, Field
+from pydantic import Field
 
-from downwind.api.common import Operator, Reads, json_text
-from downwind.clock import DAWN_MS, DUSK_MS, to_ms
+from downwind.api.common import KnownSite, Reads, json_text
 from downwind.estimates.answer import Answer, answer
 from downwind.estimates.turns import Turns
-from downwind.fields import Strict
-from downwind.jobs.view import Jobs, JobStatus, submitted
-from downwind_models.errors import InputError
+from downwind.jobs.submitting import Submit
+from downwind.jobs.view import Jobs, JobStatus
+from downwind.period import OfPeriod
 from downwind_models.gas.gases import GasId
 from downwind_models.plugin import GEOJSON
 
@@ -20,12 +19,8 @@ router = APIRouter(prefix="/api/v1/sites/{site}", tags=["estimates"])
 _TURNS = Turns()
 
 
-class PeriodRun(Strict):
+class PeriodRun(OfPeriod):
     model: Literal["gas-map", "gas-source"]
-    start: AwareDatetime | None = Field(
-        None, alias="from", description="Included; by default the first reading"
-    )
-    end: AwareDatetime | None = Field(None, alias="to", description="Included; by default the last")
     wind_from_deg: float | None = Field(None, ge=0, le=360, description="In place of the terminals' own")
     wind_speed_ms: float | None = Field(None, ge=0, le=115, description="In place of the terminals' own")
 
@@ -52,24 +47,7 @@ async def get_estimate(
 
 
 @router.post("/estimates", status_code=201)
-def estimate_period(
-    site: str,
-    body: PeriodRun,
-    person: Operator,
-    reader: Reads,
-    runner: Jobs,
-    request: Request,
-    response: Response,
-) -> JobStatus:
+def estimate_period(body: PeriodRun, submit: Submit, site: KnownSite) -> JobStatus:
     """Starts a job that runs the model on the site's readings of a period. Poll it at `Location`."""
-    with reader.open() as (_, directory):
-        directory.site(site)
-    if body.start and body.end and body.start > body.end:
-        raise InputError("from is later than to")
-    inputs = body.model_dump(exclude={"start", "end"}) | {
-        "site": site,
-        "from_ms": to_ms(body.start) if body.start else DAWN_MS,
-        "to_ms": to_ms(body.end) + 1 if body.end else DUSK_MS,
-    }
-    job = runner.submit(body.model, inputs, person.name, prepare="downwind.estimates.period:inputs_for")
-    return submitted(request, response, job)
+    inputs = body.model_dump(exclude={"start", "end"}) | body.period._asdict() | {"site": site.id}
+    return submit.start(body.model, inputs, prepare="downwind.estimates.period:inputs_for")

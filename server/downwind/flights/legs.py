@@ -15,7 +15,6 @@ from downwind.readings import track
 from downwind.readings.levels import counted_ppm
 from downwind.readings.rows import Flag, has
 from downwind.sites.site import Site
-from downwind_models.gas.grades import Grade
 
 GAP_MS = 5 * MINUTE_MS
 
@@ -78,9 +77,7 @@ def _each(rows: Records) -> Records:
     legs["first_ms"] = legs["last_ms"] = rows["time_ms"]
     legs["readings"], legs["device"], legs["height_m"] = 1, rows["device"], rows["height_m"]
     legs["ppm"], legs["landed"] = counted_ppm(rows), has(rows, Flag.LANDED)
-    # A message that only says "landed" is graded unknown, which says nothing of the flight.
-    only_lands = legs["landed"] & np.isnan(rows["ppm"]).all(axis=1) & (rows["grade"] < Grade.LIGHT)
-    legs["grade"] = rows["grade"] * ~only_lands
+    legs["grade"] = rows["grade"] * ~track.only_lands(rows)
     return legs
 
 

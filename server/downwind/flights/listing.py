@@ -10,9 +10,9 @@ from sqlalchemy import Connection
 from downwind.arrays import Records
 from downwind.clock import DAWN_MS, DUSK_MS, to_datetime
 from downwind.directory import Directory
+from downwind.fields import GradeName
 from downwind.flights import legs
 from downwind.readings import present
-from downwind.readings.routes import GradeName
 from downwind.rollups import reader
 from downwind.sites.site import Site
 from downwind_models.errors import InputError

@@ -2,14 +2,12 @@
 
 import numpy as np
 from pydantic import BaseModel, Field
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection
 
-from downwind.arrays import Records, joined
-from downwind.clock import MINUTE_MS
+from downwind.clock import DAWN_MS, DUSK_MS
 from downwind.grading.network import Network
 from downwind.readings import track
 from downwind.sites.site import Site
-from downwind.storage.schema import track_parts
 from downwind_models.gas.grades import GRADE_NAMES, Grade
 
 MOST_READINGS = 100_000
@@ -27,7 +25,7 @@ class Comparison(BaseModel):
 
 
 def compare(connection: Connection, site: Site, candidate: Network) -> Comparison:
-    rows = _latest(connection, site.number)
+    rows, _ = track.newest(connection, site.number, DAWN_MS, DUSK_MS, MOST_READINGS)
     old, new = (each.grader.grade(rows["ppm"], rows["status"]).grade for each in (site.network, candidate))
     size = len(Grade)
     matrix = np.bincount(old * size + new, minlength=size * size).reshape(size, size)
@@ -41,15 +39,3 @@ def compare(connection: Connection, site: Site, candidate: Network) -> Compariso
         worse=int(np.triu(matrix, 1).sum()),
         newly_safe=int(matrix[Grade.SAFE + 1 :, Grade.SAFE].sum()),
     )
-
-
-def _latest(connection: Connection, site: int) -> Records:
-    parts = select(track_parts.c.minute, track_parts.c.readings).where(track_parts.c.site == site)
-    sizes = np.array(
-        connection.execute(parts.order_by(track_parts.c.minute.desc()).limit(MOST_READINGS)).all()
-    )
-    if not len(sizes):
-        return np.zeros(0, track.TRACK)
-    first = sizes[min(int(np.searchsorted(sizes[:, 1].cumsum(), MOST_READINGS)), len(sizes) - 1), 0]
-    found = track.between(connection, site, int(first) * MINUTE_MS, int(sizes[0, 0] + 1) * MINUTE_MS)
-    return joined(list(found), track.TRACK)[-MOST_READINGS:]

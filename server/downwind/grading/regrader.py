@@ -17,7 +17,7 @@ from downwind.rollups.tree import mark_stale
 from downwind.sites.site import Site
 from downwind.storage import bulk
 from downwind.storage.database import Database
-from downwind.storage.ledger import Kind, Transaction, read_ledger
+from downwind.storage.ledger import Kind, Transaction
 from downwind.storage.schema import readings, track_parts
 
 _READINGS_A_STEP = 3000
@@ -33,7 +33,7 @@ class Regrader:
     def step(self, now_ms: int) -> bool:
         """Answers whether there was anything to do."""
         with self._database.read() as connection:
-            self._directory = self._directory.at(connection, read_ledger(connection)[1])
+            self._directory = self._directory.current(connection)
         waiting = [site.number for site in self._directory.sites.values() if site.regrading]
         for number in waiting:
             began_s = time.monotonic()

@@ -1,14 +1,12 @@
 """Limit sets, networks, and which of them grades a site."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from datetime import datetime
 from typing import Any
 
 from fastapi import APIRouter, Response
 from pydantic import AwareDatetime, BaseModel, Field
 
-from downwind.api.common import Db, Items, Operator, Pipe, Reads
+from downwind.api.common import Db, Edits, Items, Operator, Reads
 from downwind.audit.log import record
 from downwind.clock import DAWN_MS, now_ms, to_datetime, to_ms
 from downwind.errors import NotFoundError
@@ -16,12 +14,8 @@ from downwind.fields import Strict
 from downwind.grading import backlog, library
 from downwind.grading.comparison import Comparison, compare
 from downwind.grading.network import all_shipped
-from downwind.ingest.pipeline import Pipeline
 from downwind.jobs.view import Jobs
 from downwind.sites import store as sites
-from downwind.sites.site import Site
-from downwind.storage.database import Database
-from downwind.storage.ledger import Transaction
 from downwind_models.errors import InputError
 from downwind_models.gas.limits import LIMIT_SETS
 from downwind_models.gas.plugins.own_limits import OwnLimits
@@ -102,8 +96,8 @@ def list_networks(database: Db) -> Items[NetworkRecord]:
 @router.post("/networks", status_code=201)
 def keep_network(body: NewNetwork, person: Operator, database: Db, runner: Jobs) -> NetworkRecord:
     """Keeps a trained network in the database, so that a site can use it."""
+    file = runner.locate_href(body.href)
     try:
-        file = runner.locate(body.href)
         network, limits = library.read_network(file.path, file.name)
     except InputError as error:
         raise InvalidInputs({"href": str(error)}) from None
@@ -150,41 +144,30 @@ def compare_networks(site: str, network: str, reader: Reads) -> Comparison:
 
 
 @router.post("/sites/{site}/grading/activate")
-def activate(
-    site: str, body: Activation, person: Operator, database: Db, pipeline: Pipe, reader: Reads
-) -> Grading:
+def activate(site: str, body: Activation, person: Operator, editor: Edits) -> Grading:
     """It grades new readings from now on. If its limit set is another, stored ones are graded again."""
-    with _changing(database, pipeline, site) as (transaction, found):
-        sites.activate(transaction, found, body.network, now_ms())
+    with editor.change() as (transaction, directory):
+        sites.activate(transaction, directory.site(site), body.network, now_ms())
         record(transaction, person.name, "grading.activate", site, network=body.network)
-    return get_grading(site, reader)
+    return get_grading(site, editor)
 
 
 @router.post("/sites/{site}/grading/rollback")
-def roll_back(site: str, person: Operator, database: Db, pipeline: Pipe, reader: Reads) -> Grading:
-    with _changing(database, pipeline, site) as (transaction, found):
-        network = sites.roll_back(transaction, found, now_ms()).network
+def roll_back(site: str, person: Operator, editor: Edits) -> Grading:
+    with editor.change() as (transaction, directory):
+        network = sites.roll_back(transaction, directory.site(site), now_ms()).network
         record(transaction, person.name, "grading.roll-back", site, network=network.id)
-    return get_grading(site, reader)
+    return get_grading(site, editor)
 
 
 @router.post("/sites/{site}/grading/regrade", status_code=202)
-def regrade(
-    site: str, person: Operator, database: Db, pipeline: Pipe, reader: Reads, body: Regrade | None = None
-) -> Grading:
+def regrade(site: str, person: Operator, editor: Edits, body: Regrade | None = None) -> Grading:
     """Grades stored readings again with the active network, while ingest goes on."""
     from_ms = max(to_ms(body.start), DAWN_MS) if body and body.start else DAWN_MS
-    with _changing(database, pipeline, site) as (transaction, found):
-        backlog.add(transaction, found.number, now_ms(), from_ms)
+    with editor.change() as (transaction, directory):
+        backlog.add(transaction, directory.site(site).number, now_ms(), from_ms)
         record(transaction, person.name, "grading.regrade", site)
-    return get_grading(site, reader)
-
-
-@contextmanager
-def _changing(database: Database, pipeline: Pipeline, site: str) -> Iterator[tuple[Transaction, Site]]:
-    with database.write() as transaction:
-        yield transaction, pipeline.directory.at(transaction.connection, transaction.setup).site(site)
-    pipeline.refresh_from_thread()
+    return get_grading(site, editor)
 
 
 def _described(own: OwnLimits) -> dict[str, Any]:

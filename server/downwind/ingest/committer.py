@@ -20,13 +20,12 @@ from downwind.directory import Directory
 from downwind.ingest import batch as batches
 from downwind.ingest.assess import assess
 from downwind.ingest.reading import Decoded, Way
-from downwind.ingest.writer import Batch, Writer
+from downwind.ingest.writer import HUNG_MS, Batch, Writer
 from downwind.storage.database import OUTAGES, Database, cause
 
 log = logging.getLogger(__name__)
 
 _LONGEST_RETRY_S = 2.0
-_HUNG_S = 10.0
 
 
 class Entry(NamedTuple):
@@ -56,7 +55,7 @@ class Committer:
     @property
     def writing(self) -> bool:
         """False while the database refuses, or has not answered for a long while."""
-        return self._outage is None and time.monotonic() - self._answered_s < _HUNG_S
+        return self._outage is None and time.monotonic() - self._answered_s < HUNG_MS / 1000
 
     def commit(self, entries: list[Entry], directory: Directory) -> "asyncio.Future[list[int | None]]":
         """What to tell each entry. The caller's thread assesses them, while ours commits the batch before."""

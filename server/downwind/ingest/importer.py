@@ -9,7 +9,8 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from downwind.clock import Clock
+from downwind.audit.log import COMMAND_LINE, record
+from downwind.clock import now_ms
 from downwind.devices import store as devices
 from downwind.devices.terminal import DeviceSettings
 from downwind.directory import Directory
@@ -20,6 +21,7 @@ from downwind.ingest.assess import assess
 from downwind.ingest.reading import Way
 from downwind.ingest.writer import Batch, Writer
 from downwind.storage.database import Database
+from downwind.storage.ledger import Transaction
 from downwind_models.errors import InputError
 from downwind_models.files.readings import ReadingTable
 
@@ -29,6 +31,15 @@ _CHUNK_READINGS = 10_000
 _GIVE_WAY_S, _GIVE_WAY_EVERY_S = 0.11, 0.5
 
 
+class Order(NamedTuple):
+    """Without a `device`, the file's own column names them. `file` and `who` are for the log."""
+
+    site: str
+    device: str | None
+    file: str
+    who: str = COMMAND_LINE
+
+
 class Imported(NamedTuple):
     stored: int
     duplicates: int
@@ -36,37 +47,34 @@ class Imported(NamedTuple):
 
 
 def import_table(
-    database: Database,
-    table: ReadingTable,
-    site_id: str,
-    device_id: str | None,
-    clock: Clock,
-    progress: Callable[[int, int], None],
+    database: Database, table: ReadingTable, order: Order, progress: Callable[[int, int], None]
 ) -> Imported:
     count = len(table.line)
-    if device_id is None and table.device is not None:
+    if order.device is None and table.device is not None:
         names = table.device.fill_null("")
     else:
-        names = pl.repeat(device_id or "", count, eager=True)
-    directory, ids = _enrol(database, site_id, names.unique().to_list(), device_id is not None, clock())
-    if table.calibrated and (
-        twice := [i for i in ids.values() if directory.terminal(i).settings.calibrations]
-    ):
-        raise InputError(
-            f"this export's values are calibrated already, and {twice[0]} would calibrate them again; "
-            "give another --device"
-        )
+        names = pl.repeat(order.device or "", count, eager=True)
+    with database.write() as transaction:
+        directory, ids = _enrol(transaction, order, names.unique().to_list())
+        twice = [one for one in ids.values() if directory.terminal(one).settings.calibrations]
+        if table.calibrated and twice:
+            raise InputError(
+                f"this export's values are calibrated already, and {twice[0]} would calibrate them again; "
+                "give another --device"
+            )
+        file = order.file.encode(errors="replace").decode()
+        record(transaction, order.who, "readings.import", order.site, file=file, rows=count)
     numbers = names.replace_strict(
         {name: directory.terminal(one).number for name, one in ids.items()}
     ).to_numpy()
 
     # In time order, so that each device's readings are followed as they would be live.
-    order = np.argsort(table.time_ms, kind="stable")
-    writer, rng, stored, gave_way_s = Writer(database, clock), np.random.default_rng(), 0, time.monotonic()
+    by_time = np.argsort(table.time_ms, kind="stable")
+    writer, rng, stored, gave_way_s = Writer(database, now_ms), np.random.default_rng(), 0, time.monotonic()
     for start in range(0, count, _CHUNK_READINGS):
-        chunk = order[start : start + _CHUNK_READINGS]
+        chunk = by_time[start : start + _CHUNK_READINGS]
         rows = batches.from_table(table, chunk)
-        rows["device"], rows["way"], rows["received_ms"] = numbers[chunk], Way.FILE, clock()
+        rows["device"], rows["way"], rows["received_ms"] = numbers[chunk], Way.FILE, now_ms()
         stored += int(writer.write(Batch(assess(rows, directory, rng)[0], directory)).sum())
         progress(start + len(chunk), count)
         if database.is_sqlite and time.monotonic() - gave_way_s > _GIVE_WAY_EVERY_S:
@@ -75,34 +83,28 @@ def import_table(
     return Imported(stored, count - stored, sorted(set(ids.values())))
 
 
-def _enrol(
-    database: Database, site_id: str, names: list[str], chosen: bool, now_ms: int
-) -> tuple[Directory, dict[str, str]]:
+def _enrol(transaction: Transaction, order: Order, names: list[str]) -> tuple[Directory, dict[str, str]]:
     """The device for each name in the file. One that is new is made, with no credentials."""
     if len(names) > MOST_DEVICES:
         raise InputError(
             f"the device column has {len(names):,} names; the limit is {MOST_DEVICES:,}. Give --device"
         )
-    with database.write() as transaction:
-        directory = Directory().at(transaction.connection, transaction.setup)
-        site = directory.site(site_id)
+    directory = Directory().at(transaction.connection, transaction.setup)
+    site, chosen = directory.site(order.site), order.device is not None
 
-        def elsewhere(device_id: str) -> bool:
-            return (
-                device_id in directory.terminals and directory.terminals[device_id].site_number != site.number
-            )
+    def elsewhere(device_id: str) -> bool:
+        return device_id in directory.terminals and directory.terminals[device_id].site_number != site.number
 
-        ids = {name: _device_id(name, site_id, chosen or not elsewhere(name)) for name in names}
-        for name, device_id in ids.items():
-            if chosen and device_id != name:
-                raise InputError(
-                    f"{name!r} cannot be a device's id: use up to 64 letters, digits and _ . : -"
-                )
-            if elsewhere(device_id):
-                raise ConflictError(f"the device {device_id} belongs to another site; give another --device")
-        for device_id in set(ids.values()) - directory.terminals.keys():
-            devices.create(transaction, device_id, site, DeviceSettings.model_validate({}), now_ms)
-        return directory.at(transaction.connection, transaction.setup), ids
+    ids = {name: _device_id(name, site.id, chosen or not elsewhere(name)) for name in names}
+    for name, device_id in ids.items():
+        if chosen and device_id != name:
+            raise InputError(f"{name!r} cannot be a device's id: use up to 64 letters, digits and _ . : -")
+        if elsewhere(device_id):
+            raise ConflictError(f"the device {device_id} belongs to another site; give another --device")
+    for device_id in sorted(set(ids.values()) - directory.terminals.keys()):
+        devices.create(transaction, device_id, site, DeviceSettings.model_validate({}), now_ms())
+        record(transaction, order.who, "device.create", device_id, site=site.id)
+    return directory.at(transaction.connection, transaction.setup), ids
 
 
 def _device_id(name: str, site_id: str, usable: bool) -> str:

@@ -29,6 +29,8 @@ from downwind.storage.ledger import Kind, Transaction, changes_after
 from downwind.zones.doubts import reach_back_ms
 from downwind_models.gas.grades import Grade, Status
 
+HUNG_MS = 10_000
+
 
 @dataclass
 class Batch:
@@ -71,7 +73,10 @@ class Writer:
 
     def sweep(self, awake_ms: int) -> None:
         """Raise the alarms that only the passing of time shows."""
+        asked_ms = self._clock()
         with self._watch() as watch:
+            if watch.now_ms - asked_ms > HUNG_MS:
+                return  # terminals have been sending meanwhile, and their readings wait behind this
             for site in self._directory.sites.values():
                 changed = watch.quiet(site, awake_ms)
                 if len(changed):

@@ -14,6 +14,8 @@ from pathlib import Path
 from downwind.errors import ConflictError
 from downwind.jobs.store import Job
 from downwind.jobs.work import flush
+from downwind.storage.database import Database
+from downwind.storage.ledger import installation
 
 # Files must not fill the disk that readings are stored on.
 SPARE_BYTES = 500 * 1024**2
@@ -48,6 +50,13 @@ class Upload:
 class Files:
     def __init__(self, root: Path) -> None:
         self.root, self.uploads, self.jobs = root, root / "uploads", root / "jobs"
+        self.kept = self.uploads, self.jobs, root / "basemaps"  # all but the queue, which can be lost
+
+    @classmethod
+    def of_database(cls, database: Database, data_dir: Path) -> "Files":
+        """By installation, so that pointing the server at another database deletes no files as strays."""
+        with database.read() as connection:
+            return cls(data_dir / "files" / installation(connection))
 
     @contextmanager
     def receiving(self) -> Iterator[Upload]:

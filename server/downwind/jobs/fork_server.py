@@ -27,7 +27,7 @@ from downwind.jobs.work import perform
 # These can be forked once imported. Polars starts threads on import, and any other code might.
 _LIBRARIES = {
     *("numpy", "scipy", "sklearn", "torch", "sqlalchemy", "pydantic", "jinja2"),
-    *("matplotlib", "PIL", "rasterio", "pyproj", "shapely", "chardet"),
+    *("PIL", "rasterio", "pyproj", "shapely", "chardet"),
 }
 _OWN = {"polars", "downwind", "downwind_models"}
 NICE = 10

@@ -5,8 +5,8 @@ from typing import Any
 
 import polars as pl
 
-from downwind.clock import now_ms, to_datetime
-from downwind.ingest.importer import import_table
+from downwind.clock import to_datetime
+from downwind.ingest.importer import Order, import_table
 from downwind.jobs.work import Work
 from downwind_models.errors import InputError
 from downwind_models.files.export import csv_chunks
@@ -19,6 +19,7 @@ MOST_LISTED = 100
 def run(work: Work) -> dict[str, Any]:
     options = dict(work.inputs)
     site, device, file = options.pop("site"), options.pop("device"), work.file(options.pop("href"))
+    who = options.pop("who")
     work.progress(0, f"Reading {file.name}")
     with replace(file, field="href").reading() as path:
         table = read_readings(path, FileOptions(**options), need_time=True)
@@ -28,7 +29,7 @@ def run(work: Work) -> dict[str, Any]:
 
     try:
         with work.database() as database:
-            done = import_table(database, table, site, device, now_ms, progress)
+            done = import_table(database, table, Order(site, device, file.name, who), progress)
     except InputError as error:
         raise InputError(str(error).replace("--device", "`device`")) from error
     if table.skipped:

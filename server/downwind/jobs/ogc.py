@@ -15,17 +15,8 @@ from downwind.errors import NotFoundError
 from downwind.jobs import processes, store
 from downwind.jobs.runner import Runner
 from downwind.jobs.store import NoSuchJobError, Status
-from downwind.jobs.view import (
-    RELATION,
-    Jobs,
-    JobStatus,
-    Link,
-    download,
-    results_of,
-    status_of,
-    submitted,
-    url,
-)
+from downwind.jobs.submitting import Submit
+from downwind.jobs.view import RELATION, Jobs, JobStatus, Link, download, results_of, status_of, url
 from downwind.storage.schema import jobs
 from downwind_models.errors import InputError
 from downwind_models.plugin import InputFile, Plugin
@@ -119,16 +110,9 @@ def describe_process(process: str, request: Request) -> dict[str, Any]:
 
 
 @router.post("/processes/{process}/execution", status_code=201)
-def execute_process(
-    process: str,
-    body: processes.Execute,
-    person: Operator,
-    runner: Jobs,
-    request: Request,
-    response: Response,
-) -> JobStatus:
+def execute_process(process: str, body: processes.Execute, submit: Submit) -> JobStatus:
     """Always asynchronous: poll the job at `Location`."""
-    return submitted(request, response, processes.submit(runner, plugin_named(process), body, person.name))
+    return submit.answer(processes.submit(submit.runner, plugin_named(process), body, submit.person.name))
 
 
 @router.get("/jobs")

@@ -1,21 +1,20 @@
-"""Uploading a file, importing an uploaded table of readings, and running a model's example."""
+"""What OGC's routes leave out: uploads, imports of readings, a model's example, and a run's inputs."""
 
-from typing import Annotated, Literal
+import json
+from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import FileResponse
 from pydantic import BaseModel, Field
 
-from downwind.api.common import Operator, Reads
+from downwind.api.common import Db, KnownSite, Operator, json_text
 from downwind.api.guard import FILES_PATH
-from downwind.audit.log import record
 from downwind.fields import Identifier, Strict
-from downwind.jobs import uploads
-from downwind.jobs.kinds import IMPORT
+from downwind.jobs import store, uploads
+from downwind.jobs.kinds import IMPORT, KINDS, PREVIEW
 from downwind.jobs.ogc import plugin_named
-from downwind.jobs.view import Jobs, JobStatus, download, submitted, url
-from downwind_models.errors import InputError
-from downwind_models.validation import InvalidInputs
+from downwind.jobs.submitting import Submit
+from downwind.jobs.view import Jobs, JobStatus, download, url
 
 router = APIRouter(prefix="/api/v1", tags=["jobs"])
 
@@ -31,6 +30,11 @@ class Uploaded(BaseModel):
     href: str
     name: str
     bytes: int
+
+
+class Given(BaseModel):
+    inputs: dict[str, Any] = Field(description="As submitted, with an href for each file")
+    files: dict[str, str] = Field(description="Names by href")
 
 
 class Import(Strict):
@@ -64,32 +68,31 @@ def uploaded_file(upload: str, runner: Jobs) -> FileResponse:
     return download(runner.locate(f"{FILES_PATH}/{upload}"), "application/octet-stream")
 
 
+@router.post("/previews", status_code=201)
+def preview_import(body: Import, submit: Submit) -> JobStatus:
+    """Starts a job that stores nothing. Its result.json says how an import would read the file."""
+    return submit.start_on_file(PREVIEW, body.model_dump(exclude={"device"}))
+
+
 @router.post("/sites/{site}/imports", status_code=201)
-def import_readings(
-    site: str,
-    body: Import,
-    person: Operator,
-    reader: Reads,
-    runner: Jobs,
-    request: Request,
-    response: Response,
-) -> JobStatus:
+def import_readings(body: Import, submit: Submit, site: KnownSite) -> JobStatus:
     """Starts a job that stores what the site does not have yet. Poll it at `Location`."""
-    with reader.open() as (_, directory):
-        directory.site(site)
-    try:
-        files = {body.href: runner.locate(body.href)}
-    except InputError as error:
-        raise InvalidInputs({"href": str(error)}) from None
-    job = runner.submit(IMPORT, body.model_dump() | {"site": site}, person.name, files=files)
-    with runner.database.write() as transaction:
-        record(transaction, person.name, "readings.import", site, file=files[body.href].name, job=job.id)
-    return submitted(request, response, job)
+    return submit.start_on_file(IMPORT, body.model_dump() | {"site": site.id, "who": submit.person.name})
 
 
 @router.post("/models/{model}/example", status_code=201)
-def run_example(
-    model: str, person: Operator, runner: Jobs, request: Request, response: Response
-) -> JobStatus:
+def run_example(model: str, submit: Submit) -> JobStatus:
     """Starts a job that runs the model on small generated inputs. Poll it at `Location`."""
-    return submitted(request, response, runner.submit(plugin_named(model).id, {}, person.name, example=True))
+    return submit.start(plugin_named(model).id, {}, example=True)
+
+
+@router.get("/jobs/{job}/inputs", response_model=Given)
+def job_inputs(job: str, _: Operator, database: Db) -> Response:
+    """Of a model's run, to run it again."""
+    with database.read() as connection:
+        found = store.get(connection, job)
+        request = store.request_of(connection, found)
+    if found.kind in KINDS or request["prepare"]:
+        raise store.NoSuchJobError(f"there is no job {job!r}")
+    names = {href: name for href, (_place, name) in request["files"].items()}
+    return json_text(json.dumps({"inputs": request["inputs"], "files": names}))

@@ -17,7 +17,6 @@ from downwind.jobs.queue import Queue
 from downwind.jobs.setup import Setup
 from downwind.jobs.store import Job
 from downwind.storage.database import Database
-from downwind.storage.ledger import installation
 from downwind.storage.schema import jobs
 from downwind_models.errors import InputError
 
@@ -34,10 +33,7 @@ _HREF = re.compile(
 class Runner:
     def __init__(self, database: Database, setup: Setup, clock: Clock) -> None:
         self.database, self.setup, self.clock = database, setup, clock
-        with database.read() as connection:
-            own = installation(connection)
-        # By installation, so that pointing the server at another database deletes no files as strays.
-        self.files = Files(Path(setup.data_dir, "files", own))
+        self.files = Files.of_database(database, Path(setup.data_dir))
         try:
             self.files.root.parent.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             self.files.root.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -45,7 +41,7 @@ class Runner:
             raise InputError(
                 f"cannot make {self.files.root}: {error.strerror}. Set DOWNWIND_DATA_DIR"
             ) from None
-        self.queue = Queue(setup.queue_url, self.files.root / "queue.db", own)
+        self.queue = Queue(setup.queue_url, self.files.root / "queue.db", self.files.root.name)
 
     def submit(
         self,
@@ -124,6 +120,15 @@ class Runner:
             upload = Upload(self.files.uploads / found["upload"])
             return InputFile(upload.content, upload.name)
         raise NotFoundError(f"there is no upload {found['upload']}; it may have expired, so upload it again")
+
+    def locate_href(self, href: str) -> "InputFile":
+        """As `locate`, with its refusal laid to the field `href`."""
+        from downwind_models.validation import InvalidInputs
+
+        try:
+            return self.locate(href)
+        except InputError as error:
+            raise InvalidInputs({"href": str(error)}) from None
 
     def file_of(self, job: Job, name: str) -> Path:
         if job.status != "successful":

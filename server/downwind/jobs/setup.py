@@ -17,7 +17,7 @@ class Setup(NamedTuple):
     @classmethod
     def of(cls, settings: "Settings") -> "Setup":
         return cls(
-            str(settings.data_dir.expanduser().resolve()),
+            str(settings.folder),
             settings.database,
             settings.queue_url,
             settings.jobs_at_once,

@@ -42,6 +42,7 @@ class JobStatus(BaseModel):
     attempts: int
     example: bool = Field(description="It runs on the model's generated example")
     input_files: list[str] = Field(description="Their names")
+    files: dict[str, str] = Field(description="What it wrote: media types by name")
     created: datetime
     updated: datetime
     started: datetime | None = Field(exclude_if=lambda moment: moment is None)
@@ -68,6 +69,7 @@ def status_of(request: Request, job: Job) -> JobStatus:
         attempts=job.attempts,
         example=job.example,
         input_files=job.input_files,
+        files=job.files,
         created=to_datetime(job.created_ms),
         updated=to_datetime(job.updated_ms),
         started=None if job.started_ms is None else to_datetime(job.started_ms),

@@ -7,7 +7,7 @@ from typing import Annotated
 from fastapi import APIRouter, Header, HTTPException, Request, Response
 from fastapi.responses import StreamingResponse
 
-from downwind.api.common import Reads, When, from_app
+from downwind.api.common import Db, KnownSite, Reads, When, from_app
 from downwind.api.guard import identify
 from downwind.clock import now_ms
 from downwind.live import wind
@@ -24,20 +24,18 @@ _CHECK_SIGN_IN_S = 5.0
 
 @router.get("/stream", response_class=StreamingResponse)
 def stream(
-    site: str,
+    site: KnownSite,
     request: Request,
-    reader: Reads,
+    database: Db,
     hub: Annotated[Hub, from_app("hub")],
     gas: Gas | None = None,
     last_event_id: Annotated[int | None, Header()] = None,
 ) -> Response:
     """Server-sent events: `zones`, `readings`, `alarms`, `devices`, `site`, `estimate`, `reset`, `ping`."""
-    with reader.open() as (_, directory):
-        number = directory.site(site).number
 
     async def events() -> AsyncIterator[bytes]:
-        with hub.listen(number, gas, last_event_id) as listener:
-            watching = asyncio.create_task(_end_when_signed_out(reader.database, request, listener))
+        with hub.listen(site.number, gas, last_event_id) as listener:
+            watching = asyncio.create_task(_end_when_signed_out(database, request, listener))
             try:
                 async for event in listener:
                     yield event

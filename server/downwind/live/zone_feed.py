@@ -8,7 +8,6 @@ from downwind.directory import Directory
 from downwind.live.events import encode
 from downwind.rollups.reader import Memo
 from downwind.storage.database import Database
-from downwind.storage.ledger import read_ledger
 from downwind.zones import looks, one_gas, picture, verdicts
 from downwind_models.gas.gases import GasId
 
@@ -33,7 +32,7 @@ class ZoneFeed:
     ) -> dict[GasId | None, Update]:
         """The events for each gas, None being all. It maps to whether someone needs the whole picture."""
         with self._database.read() as connection:
-            directory = directory.at(connection, read_ledger(connection)[1])
+            directory = directory.current(connection)
             site = directory.sites[self._site]
             summary = picture.summary_now(connection, site, directory, now_ms, self._memo)
         cells = verdicts.in_each_band(verdicts.judge(summary, site, now_ms), site)

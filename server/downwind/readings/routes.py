@@ -1,20 +1,21 @@
 """A site's history."""
 
-from typing import Annotated, Literal
+from typing import Annotated
 
 import msgspec
 from fastapi import APIRouter, Depends, Query, Response
 from fastapi.responses import StreamingResponse
 
-from downwind.api.common import Period, Reads, When, json_text
+from downwind.api.common import Reads, When, attachment, json_text
 from downwind.clock import AHEAD_MS, MINUTE_MS, now_ms
+from downwind.fields import GradeName
+from downwind.period import Period
 from downwind.readings import export, history, present, series
 from downwind.readings.history import Cursor, Selection
 from downwind_models.gas.grades import GRADE_NAMES
 
 router = APIRouter(prefix="/api/v1/sites/{site}", tags=["readings"])
 
-GradeName = Literal["safe", "unknown", "light", "moderate", "severe"]
 _RECENT_MS = 15 * MINUTE_MS
 
 
@@ -58,16 +59,14 @@ def list_readings(
 @router.get("/readings.csv", response_class=StreamingResponse)
 def export_csv(wanted: Wanted, reader: Reads) -> Response:
     """Oldest first, with times in the site's zone."""
-    chunks = export.as_csv(reader.open, wanted)
-    return StreamingResponse(chunks, media_type="text/csv", headers=_attachment(wanted, "csv"))
+    headers = attachment(f"{wanted.site.id}-readings.csv")
+    return StreamingResponse(export.as_csv(reader.open, wanted), 200, headers, "text/csv")
 
 
 @router.get("/readings.geojson", response_class=StreamingResponse)
 def export_geojson(wanted: Wanted, reader: Reads) -> Response:
-    chunks = export.as_geojson(reader.open, wanted)
-    return StreamingResponse(
-        chunks, media_type="application/geo+json", headers=_attachment(wanted, "geojson")
-    )
+    headers = attachment(f"{wanted.site.id}-readings.geojson")
+    return StreamingResponse(export.as_geojson(reader.open, wanted), 200, headers, "application/geo+json")
 
 
 @router.get("/series")
@@ -76,18 +75,10 @@ def get_series(
 ) -> Response:
     """Each gas's peak in each of about `points` steps. Steps with no reading are left out."""
     with reader.open() as (connection, directory):
-        return json_text(
-            msgspec.json.encode(series.peaks_by_step(connection, wanted, directory, points)).decode()
-        )
+        return json_text(msgspec.json.encode(series.peaks_by_step(connection, wanted, directory, points)))
 
 
 @router.get("/tracks")
 def get_tracks(wanted: Recent, reader: Reads) -> Response:
     with reader.open() as (connection, directory):
-        return json_text(
-            msgspec.json.encode({"items": series.flight_lines(connection, wanted, directory)}).decode()
-        )
-
-
-def _attachment(wanted: Selection, suffix: str) -> dict[str, str]:
-    return {"Content-Disposition": f'attachment; filename="{wanted.site.id}-readings.{suffix}"'}
+        return json_text(msgspec.json.encode({"items": series.flight_lines(connection, wanted, directory)}))

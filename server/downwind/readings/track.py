@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sqlalchemy import ColumnElement, Connection, delete, func, insert, select
 
-from downwind.arrays import Records, joined, split_by
+from downwind.arrays import Mask, Records, joined, split_by
 from downwind.clock import MINUTE_MS
 from downwind.readings.rows import Flag, has
 from downwind.storage.ledger import Transaction
@@ -65,6 +65,12 @@ def position(track: Records) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
     return track["lat_e7"] / per_degree, track["lon_e7"] / per_degree
 
 
+def only_lands(track: Records) -> Mask:
+    """A message that only says "landed" is graded unknown, which says nothing of the air."""
+    no_gas = np.isnan(track["ppm"]).all(axis=1) & (track["grade"] < Grade.LIGHT)
+    return np.asarray(has(track, Flag.LANDED) & no_gas)
+
+
 def append(transaction: Transaction, site: int, track: Records) -> None:
     parts = [
         _part(site, minute, transaction.change_id, rows)
@@ -104,6 +110,22 @@ def of_devices(
     """These devices' readings in the period, by device and then time."""
     found = between(connection, site, from_ms, to_ms)
     return in_order(joined([chunk.compress(np.isin(chunk["device"], devices)) for chunk in found], TRACK))
+
+
+def newest(connection: Connection, site: int, from_ms: int, to_ms: int, most: int) -> tuple[Records, bool]:
+    """At most that many of a period's readings, without reading the rest; and whether some were left out."""
+    listing = select(_parts.minute, _parts.change_id, _parts.readings)
+    listing = listing.where(_parts.site == site, _minutes(from_ms, to_ms))
+    listing = listing.order_by(_parts.minute.desc(), _parts.change_id.desc()).limit(most + 1)
+    total, where = 0, []
+    for minute, change_id, readings in connection.execute(listing).all():
+        if total >= most:
+            same_minute = (_parts.minute == minute) & (_parts.change_id > change_id)
+            where.append((_parts.minute > minute) | same_minute)
+            break
+        total += readings
+    rows = joined(list(between(connection, site, from_ms, to_ms, *where)), TRACK)
+    return rows.take(np.argsort(rows["time_ms"], kind="stable")[-most:]), bool(where) or len(rows) > most
 
 
 def in_order(track: Records) -> Records:

@@ -16,7 +16,6 @@ from downwind.reports import survey
 from downwind.reports.snapshot import Snapshot
 from downwind.reports.survey import Survey
 from downwind.sites.site import Site
-from downwind.storage.ledger import read_ledger
 from downwind.storage.schema import alarms, readings
 from downwind.zones import picture, verdicts
 from downwind_models.errors import InputError
@@ -49,7 +48,7 @@ class Findings:
 
     @classmethod
     def read(cls, connection: Connection, site_id: str, period: tuple[int, int], now_ms: int) -> Self:
-        directory = Directory().at(connection, read_ledger(connection)[1])
+        directory = Directory().current(connection)
         site = directory.site(site_id)
         if site.regrading:
             raise InputError("The site's readings are being graded again. Make the report when that is done.")

@@ -7,11 +7,12 @@ from fastapi import APIRouter, Depends, Request, Response
 from fastapi.responses import StreamingResponse
 from pydantic import BaseModel, Field
 
-from downwind.api.common import Items, Operator, Reads, When
+from downwind.api.common import Items, KnownSite, Reads, When, attachment
 from downwind.clock import now_ms
 from downwind.jobs import store as job_store
 from downwind.jobs.kinds import REPORT
-from downwind.jobs.view import Jobs, JobStatus, status_of, submitted
+from downwind.jobs.submitting import Submit
+from downwind.jobs.view import JobStatus, status_of
 from downwind.readings.routes import Wanted
 from downwind.reports import zone_tables
 from downwind.reports.request import ReportRequest
@@ -35,20 +36,10 @@ class Report(BaseModel):
 
 
 @router.post("/reports", status_code=201)
-def make_report(
-    site: str,
-    body: ReportRequest,
-    person: Operator,
-    reader: Reads,
-    runner: Jobs,
-    request: Request,
-    response: Response,
-) -> JobStatus:
+def make_report(body: ReportRequest, submit: Submit, site: KnownSite) -> JobStatus:
     """Starts a job whose results are the PDF, `alarms.csv` and `averages.csv`. Poll it at `Location`."""
-    with reader.open() as (_, directory):
-        directory.site(site)
-    inputs = {"site": site, "author": person.name, "wanted": body.model_dump(mode="json", by_alias=True)}
-    return submitted(request, response, runner.submit(REPORT, inputs, person.name))
+    wanted = body.model_dump(mode="json", by_alias=True)
+    return submit.start(REPORT, {"site": site.id, "author": submit.person.name, "wanted": wanted})
 
 
 @router.get("/reports")
@@ -117,14 +108,10 @@ def zones_geotiff(zones: Zones, height_m: Height = 1.5) -> Response:
 def readings_kml(wanted: Wanted, reader: Reads) -> Response:
     from downwind.reports import reading_points
 
-    headers = _attachment(f"{wanted.site.id}-readings.kml")
+    headers = attachment(f"{wanted.site.id}-readings.kml")
     return StreamingResponse(reading_points.as_kml(reader.open, wanted), 200, headers, _KML)
 
 
 def _named(zones: Snapshot, ending: str) -> dict[str, str]:
     """A GIS names its layer after the file, and shows nothing else of what the file says of itself."""
-    return _attachment(zones.file_name("zones") + ending)
-
-
-def _attachment(name: str) -> dict[str, str]:
-    return {"Content-Disposition": f'attachment; filename="{name}"'}
+    return attachment(zones.file_name("zones") + ending)

@@ -14,7 +14,7 @@ from downwind.readings import track
 from downwind.rollups import reader
 from downwind.rollups.tree import FAN, TOP_LEVEL, Slots, mark_stale
 from downwind.storage.database import Database
-from downwind.storage.ledger import Transaction, read_ledger
+from downwind.storage.ledger import Transaction
 from downwind.storage.schema import rollups, stale_rollups
 
 # A minute is sealed once nothing has been written to it for this long.
@@ -39,7 +39,7 @@ class Sealer:
         """Seal a few, holding the write lock only to store them. Answers whether there were any."""
         made = []
         with self._database.read() as connection:
-            self._directory = self._directory.at(connection, read_ledger(connection)[1])
+            self._directory = self._directory.current(connection)
             deadline = time.monotonic() + _STEP_S
             for mark in _ready(connection, now_ms):
                 made.append((mark, self._summarise(connection, mark)))

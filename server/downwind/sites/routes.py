@@ -4,9 +4,8 @@ from typing import Any
 
 from fastapi import APIRouter
 
-from downwind.api.common import ADMIN, Db, Items, Pipe, Reads, patched
+from downwind.api.common import Admin, Edits, Items, KnownSite, Reads, patched
 from downwind.audit.log import record, record_change
-from downwind.audit.routes import Who
 from downwind.clock import now_ms
 from downwind.fields import Identifier
 from downwind.sites import store
@@ -25,28 +24,25 @@ def list_sites(reader: Reads) -> Items[SiteRecord]:
         return Items(items=[_record(site) for site in directory.sites.values()])
 
 
-@router.post("/sites", dependencies=ADMIN, status_code=201)
-def create_site(body: SiteRecord, who: Who, database: Db, pipeline: Pipe) -> SiteRecord:
-    with database.write() as transaction:
+@router.post("/sites", status_code=201)
+def create_site(body: SiteRecord, admin: Admin, editor: Edits) -> SiteRecord:
+    with editor.change() as (transaction, _):
         site = store.create(transaction, body.id, SiteSettings(**body.model_dump(exclude={"id"})), now_ms())
-        record(transaction, who, "site.create", body.id, name=body.name, limits=body.limits)
-    pipeline.refresh_from_thread()
+        record(transaction, admin.name, "site.create", body.id, name=body.name, limits=body.limits)
     return _record(site)
 
 
 @router.get("/sites/{site}")
-def get_site(site: str, reader: Reads) -> SiteRecord:
-    with reader.open() as (_, directory):
-        return _record(directory.site(site))
+def get_site(site: KnownSite) -> SiteRecord:
+    return _record(site)
 
 
-@router.patch("/sites/{site}", dependencies=ADMIN)
-def change_site(site: str, changes: dict[str, Any], who: Who, database: Db, pipeline: Pipe) -> SiteRecord:
-    with database.write() as transaction:
-        old = pipeline.directory.at(transaction.connection, transaction.setup).site(site)
+@router.patch("/sites/{site}")
+def change_site(site: str, changes: dict[str, Any], admin: Admin, editor: Edits) -> SiteRecord:
+    with editor.change() as (transaction, directory):
+        old = directory.site(site)
         new = store.change(transaction, old, patched(old.settings, changes), now_ms())
-        record_change(transaction, who, "site.change", site, old.settings, new.settings)
-    pipeline.refresh_from_thread()
+        record_change(transaction, admin.name, "site.change", site, old.settings, new.settings)
     return _record(new)
 
 

@@ -8,11 +8,12 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import Connection, create_engine, event, make_url
+from sqlalchemy import Connection, create_engine, event, inspect, make_url
 from sqlalchemy.exc import ArgumentError, DBAPIError, InterfaceError, OperationalError
 from sqlalchemy.exc import TimeoutError as PoolTimeoutError
 
 from downwind.storage.ledger import Transaction
+from downwind.storage.schema import REVISION
 from downwind_models.errors import InputError
 
 log = logging.getLogger(__name__)
@@ -75,10 +76,6 @@ class Database:
 
     def migrate(self) -> None:
         """Create the database's tables or bring them up to date."""
-        from alembic import command
-        from alembic.config import Config
-        from alembic.util import CommandError
-
         try:
             if self.is_sqlite:
                 file = Path(str(self.url.database))
@@ -86,18 +83,25 @@ class Database:
                 if not file.exists():
                     file.touch(mode=0o600)
             with self._begin() as connection, self._migration_lock(connection):
-                config = Config(attributes={"connection": connection})
-                config.set_main_option(
-                    "script_location", str(files("downwind_migrations")).replace("%", "%%")
-                )
-                command.upgrade(config, "head")
+                if _revision(connection) != REVISION:
+                    self._upgrade(connection)
         except (DBAPIError, OSError) as error:
             raise InputError(f"cannot open the database {self.url}: {cause(error)}") from None
-        except CommandError as error:
-            raise InputError(f"the database {self.url} was made by a newer Downwind: {error}") from None
 
     def close(self) -> None:
         self.engine.dispose()
+
+    def _upgrade(self, connection: Connection) -> None:
+        from alembic import command  # a sixth of a short command's time
+        from alembic.config import Config
+        from alembic.util import CommandError
+
+        config = Config(attributes={"connection": connection})
+        config.set_main_option("script_location", str(files("downwind_migrations")).replace("%", "%%"))
+        try:
+            command.upgrade(config, "head")
+        except CommandError as error:
+            raise InputError(f"the database {self.url} was made by a newer Downwind: {error}") from None
 
     @contextmanager
     def _begin(self) -> Iterator[Connection]:
@@ -131,6 +135,12 @@ def open_database(url: str) -> Database:
 def cause(error: BaseException) -> str:
     """The driver's own words, without the statement that SQLAlchemy adds."""
     return str(getattr(error, "orig", None) or error)[:300]
+
+
+def _revision(connection: Connection) -> str | None:
+    if not inspect(connection).has_table("alembic_version"):
+        return None
+    return connection.exec_driver_sql("SELECT version_num FROM alembic_version").scalar()
 
 
 def _set_up_sqlite(connection: Any, _record: object) -> None:

@@ -81,8 +81,7 @@ def evidence_of(summary: Records) -> np.ndarray:
 
 def _each(rows: Records, site: Site, lagging: doubts.Shadows, frozen: doubts.Shadows) -> Records:
     """A summary row for every reading that is on the map."""
-    only_lands = has(rows, Flag.LANDED) & np.isnan(rows["ppm"]).all(axis=1) & (rows["grade"] < Grade.LIGHT)
-    rows = rows.compress(~has(rows, Flag.NO_FIX) & ~only_lands)
+    rows = rows.compress(~has(rows, Flag.NO_FIX) & ~track.only_lands(rows))
     summary = np.zeros(len(rows), SUMMARY)
     summary["reading"], summary["count"] = rows, 1
 

@@ -11,6 +11,7 @@ OPERATORS = re.compile(
     r"/(alarms/1/\w+|files|previews|imports|example|reports|estimates|base-?maps.*|limits|networks|grading/\w+)$|^/ogc/"
 )
 ADMINS_READ = {"/api/v1/users", "/api/v1/tokens", "/api/v1/audit"}
+OPERATORS_READ = {"/api/v1/jobs/1/inputs"}
 
 
 def bearer(token):
@@ -52,7 +53,7 @@ def test_every_route_needs_its_role(server, stranger):
         if path == "/api/v1/session/password":  # anybody's own
             assert refused == [False, False]
         elif method == "GET":
-            assert refused == [path in ADMINS_READ] * 2, path
+            assert refused == [path in ADMINS_READ | OPERATORS_READ, path in ADMINS_READ], path
         else:
             assert refused == [True, not OPERATORS.search(path)], path
 

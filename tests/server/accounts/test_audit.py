@@ -2,6 +2,8 @@
 
 import json
 
+from downwind.cli.import_file import import_file
+from downwind.storage import schema
 from tests.support.air import ago, reading
 
 
@@ -36,6 +38,16 @@ def test_changes_are_logged_by_name_and_without_secrets(any_server):
         assert secret not in whole
     newest = server.get("audit", search="audited_", limit=1)["items"][0]
     assert logged(server, "audited_", before=newest["id"], limit=1)[0][1] == "token.create"
+
+
+def test_an_import_on_the_command_line_is_logged(world, tmp_path):
+    file = tmp_path / "flight.csv"
+    file.write_text("time,so2_ppm\n2026-04-03T16:00:00Z,1\n")
+    import_file(file, "site1", database_url=str(world.database.url))
+    assert [(row.who, row.action, row.subject, row.detail) for row in world.rows(schema.audit)] == [
+        ("command line", "device.create", "site1.import", {"site": "site1"}),
+        ("command line", "readings.import", "site1", {"file": "flight.csv", "rows": 1}),
+    ]
 
 
 def test_a_refused_change_leaves_no_entry(server):

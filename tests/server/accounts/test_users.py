@@ -1,12 +1,17 @@
 """Keeping users, one's own password, and the first admin."""
 
+import asyncio
+
 import httpx
 import pytest
+from fastapi import FastAPI
 
-from downwind.accounts import first_user, tokens, users
+from downwind.accounts import first_user, sessions, tokens, users
 from downwind.accounts.roles import Role
+from downwind.accounts.throttle import Throttle
 from downwind.clock import DAY_MS, now_ms
 from downwind.errors import ConflictError
+from downwind.storage import schema
 
 PASSWORD, OTHER = "correct horse battery", "another long phrase"
 
@@ -86,6 +91,28 @@ def test_the_only_admin_stays_one(world):
         assert users.role_of(transaction.connection, "first") is Role.VIEWER
 
 
+def test_a_sign_in_under_way_does_not_outlive_a_new_password(world, monkeypatch):
+    with world.database.write() as transaction:
+        users.create(transaction, "leaver", Role.ADMIN, "old hash")
+
+    def slowly(*_):
+        with world.database.write() as transaction:
+            users.set_password(transaction, "leaver", "new hash")
+        return True
+
+    monkeypatch.setattr(users._hasher, "verify", slowly)
+    app = FastAPI()
+    app.include_router(sessions.router)
+    app.state.database, app.state.throttle, app.state.sign_in_lock = (
+        world.database,
+        Throttle(),
+        asyncio.Lock(),
+    )
+    browser = httpx.AsyncClient(transport=httpx.ASGITransport(app), base_url="http://downwind")
+    answer = asyncio.run(browser.post("/api/v1/session", json={"name": "leaver", "password": PASSWORD}))
+    assert (answer.status_code, world.rows(schema.tokens)) == (401, [])
+
+
 def test_an_invitation_makes_one_admin_within_a_day(world):
     database = world.database
     code, spare = (first_user.invitation(database, "").rpartition("/")[2] for _ in range(2))
@@ -94,6 +121,8 @@ def test_an_invitation_makes_one_admin_within_a_day(world):
         assert tokens.holder(transaction.connection, "api", code, now_ms()) is None
         assert tokens.holder(transaction.connection, "invitation", code, now_ms() + DAY_MS + 1) is None
     assert first_user.accept(database, api_token, "mallory", PASSWORD) is None
-    assert first_user.accept(database, code, "first", PASSWORD).role is Role.ADMIN
+    password_hash = first_user.accept(database, code, "first", PASSWORD)
+    with database.read() as connection:
+        assert users.holder(connection, "first", password_hash).role is Role.ADMIN
     assert first_user.accept(database, spare, "second", PASSWORD) is None
     assert first_user.invitation(database, "") is None

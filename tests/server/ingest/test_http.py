@@ -42,6 +42,14 @@ def test_unusable_messages_show_on_the_devices_page_and_are_bounded(any_server, 
     assert len(any_server.get(f"devices/{device['id']}/problems")["items"]) == 50
 
 
+def test_a_refused_message_shows_viewers_no_secret(server):
+    device = server.add_device(server.add_site())
+    server.send(device, {device["token"]: "NewPW=654321;"})
+    (problem,) = server.get(f"devices/{device['id']}/problems")["items"]
+    assert problem["message"] == '{"***":"NewPW=***;"}'
+    assert problem["reason"].startswith("no gas among the keys ***;")
+
+
 def test_an_oversized_body_is_refused_with_or_without_a_length(server):
     device = server.add_device(server.add_site())
     for content in (b" " * 4_200_000, iter([b" " * 1_000_000] * 5)):

@@ -197,6 +197,10 @@ def test_an_import_names_what_is_open_then_stores_once_and_lists_what_it_skipped
     assert "\n3," in jobs.api.get(first["skipped.csv"]["href"]).text
     assert [row["so2_ppm"] for row in jobs.readings(site)] == ["0.01", "50.0"]
 
+    logged = [(one["who"], one["action"], one["detail"]) for one in jobs.get("audit", limit=3)["items"]]
+    imported = "Admin", "readings.import", {"file": "飞行.csv", "rows": 2}
+    assert logged == [imported, imported, ("Admin", "device.create", {"site": site})]
+
     assert jobs.api.post("sites/nowhere/imports", json={"href": href}).status_code == 404
     assert "href" in jobs.api.post(f"sites/{site}/imports", json={"href": "flight.csv"}).json()["problems"]
     assert jobs.execute("downwind:import", site=site, href=href).status_code == 404
@@ -214,6 +218,9 @@ def test_an_upload_may_be_large_but_one_over_the_limit_is_refused_unread(jobs):
 def test_a_viewer_reads_a_report_that_keeps_its_looks_and_cannot_act_on_the_page(jobs):
     job = jobs.submit("gas-grade", readings=jobs.upload(FLIGHT), units="ppm")
     href = jobs.results(job)["report.html"]["href"]
+    given = jobs.get(f"jobs/{job_id(job)}/inputs")
+    assert (given["inputs"]["units"], given["files"]) == ("ppm", {given["inputs"]["readings"]: "flight.csv"})
+    assert jobs.get(job)["files"]["report.html"].startswith("text/html")
     [report] = jobs.kept(f"jobs/{job_id(job)}/*/report.html")
     # As a plugin from another package could write it.
     report.write_text(

@@ -10,34 +10,17 @@ from alembic.migration import MigrationContext
 from sqlalchemy.dialects import mysql
 
 from downwind.ingest.writer import Writer
-from downwind.storage import bulk, copying, retention, schema
+from downwind.storage import bulk, retention, schema
 from downwind.storage.database import Database, open_database
 from downwind_models.errors import InputError
 from tests.support.air import reading
 from tests.support.world import START_S as T
 
 
-def quietly(*_):
-    pass
-
-
-def everything(database):
-    with database.read() as connection:
-        return {
-            t.name: connection.execute(t.select().order_by(*t.primary_key)).all()
-            for t in schema.metadata.sorted_tables
-        }
-
-
-def fill(world):
-    world.fly([reading(T + 30 * step, step % 9, seq=step) for step in range(100)], a_time=25)
-    world.send([reading(5, grade="severe", so2_ppm=0.1 + 0.2 + 50), {"seq": 2**52, "co_mg_m3": 1 / 3}])
-    world.seal()
-
-
 def test_the_migrations_make_the_schema(database_url):
     with closing(open_database(database_url)) as database, database.read() as connection:
         assert compare_metadata(MigrationContext.configure(connection), schema.metadata) == []
+        assert MigrationContext.configure(connection).get_current_revision() == schema.REVISION
 
 
 def test_sqlite_flushes_at_every_commit(world):
@@ -73,36 +56,6 @@ def test_two_writers_store_each_reading_once(any_world):
     with ThreadPoolExecutor() as threads:
         assert sum(threads.map(write, batches)) == 200
     assert (sum(zone["count"] for zone in world.zones()), len(world.alarms())) == (200, 1)
-
-
-def test_a_backup_restores_whole_into_the_other_database(any_world, tmp_path, mariadb):
-    fill(any_world)
-    file = tmp_path / "backup 1.db"
-    copying.back_up(any_world.database, file, quietly)
-    untouched = file.read_bytes()
-    other = (
-        mariadb.new_database() if any_world.database.is_sqlite else f"sqlite:///{tmp_path / 'restored.db'}"
-    )
-    with closing(open_database(other)) as target:
-        assert copying.restore(file, target, quietly) == 102
-        assert everything(target) == everything(any_world.database)
-        with pytest.raises(InputError, match="already has sites"):
-            copying.restore(file, target, quietly)
-    assert file.read_bytes() == untouched
-    with pytest.raises(InputError, match="exists"):
-        copying.back_up(any_world.database, file, quietly)
-
-
-def test_a_damaged_backup_is_refused(world, tmp_path):
-    fill(world)
-    file = tmp_path / "backup.db"
-    copying.back_up(world.database, file, quietly)
-    file.write_bytes(file.read_bytes()[:-9000])
-    with (
-        closing(open_database(f"sqlite:///{tmp_path / 'new.db'}")) as target,
-        pytest.raises(InputError, match="not a whole"),
-    ):
-        copying.restore(file, target, quietly)
 
 
 def test_retention_deletes_old_readings_from_the_map_too(any_world):

@@ -9,7 +9,7 @@ from functools import partial
 from downwind.accounts.throttle import Throttle
 from downwind.devices.terminal import Terminal
 from downwind.ingest.hj212.answers import answer
-from downwind.ingest.hj212.frames import Damaged, Frame, Parser, without_passwords
+from downwind.ingest.hj212.frames import Damaged, Frame, Parser
 from downwind.ingest.hj212.turns import Turns
 from downwind.ingest.hj212.values import read_frame
 from downwind.ingest.intake import Intake
@@ -120,7 +120,7 @@ class Hj212Connection(Connection):
         if terminal is None:
             self._endpoint.throttle.failed(self.address, _name(frame))
             why = "wrong or missing PW" if self.intake.terminal(device_id) else "MN names no device"
-            self.note(device_id[:64], f"sign-in refused: {why}", without_passwords(frame.data))
+            self.note(device_id[:64], f"sign-in refused: {why}", frame.data)
         else:
             self._endpoint.throttle.succeeded(self.address, _name(frame))
             self._accepted.add(credentials)

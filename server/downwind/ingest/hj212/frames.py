@@ -17,7 +17,6 @@ _UNFINISHED_CRC = re.compile(rb"[0-9A-F]{0,3}")
 _DATA = re.compile(rb"[Cc][Pp]=&&")
 _EXCHANGE = re.compile(rb"[Qq][Nn]=([^;]{0,64})")
 _DEVICE = re.compile(rb"MN=([\w.:-]{1,64});", re.IGNORECASE)
-_PASSWORD = re.compile(rb"(PW=)[^;&]*", re.IGNORECASE)
 _LONGEST_BYTES = MAX_SEGMENT_BYTES + len("##99999FFFF")
 
 
@@ -109,12 +108,8 @@ class Parser:
         segment = bytes(self._buffer[start : min(end, start + MAX_SEGMENT_BYTES)])
         self._drop(end)
         device, opening = _DEVICE.search(segment), _DATA.search(segment)
-        data = without_passwords(segment[opening.end() :]) if opening else b""
+        data = segment[opening.end() :] if opening else b""
         return Damaged(reason, device[1].decode() if device else "", data)
-
-
-def without_passwords(data: bytes) -> bytes:
-    return _PASSWORD.sub(rb"\1***", data)
 
 
 def framed(segment: str) -> bytes:

@@ -11,7 +11,7 @@ from downwind.devices.terminal import Terminal
 from downwind.ingest.decode import read_fields
 from downwind.ingest.hj212.answers import REPLIES, TIME_REQUEST
 from downwind.ingest.hj212.codes import Gas, Layout, Simple, layout
-from downwind.ingest.hj212.frames import Frame, without_passwords
+from downwind.ingest.hj212.frames import Frame
 from downwind.ingest.reading import Decoded, Problem
 
 _LIVE_DATA = ("2011", "2051")
@@ -31,7 +31,7 @@ def read_frame(frame: Frame, terminal: Terminal, now_s: float, into: Decoded) ->
     if command not in _LIVE_DATA and command not in _AVERAGES:
         if command not in _NO_DATA:
             reason = f"CN={command:.8} is not read; readings come as 2011, 2051, 2061 or 2031"
-            into.problems.append(Problem(reason, without_passwords(frame.data)))
+            into.problems.append(Problem(reason, frame.data))
         return
     keys, texts = _items(frame.data)
     # A cache of long layouts could be made to fill the memory.

@@ -164,7 +164,6 @@ def test_a_frame_without_a_reading_says_why(items, fields, cause):
     assert decoded.readings == []
     [problem] = decoded.problems
     assert cause in problem.reason
-    assert b"654321" not in problem.message
 
 
 def test_a_plain_2025_backfill_is_read():
