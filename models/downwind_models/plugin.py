@@ -170,6 +170,7 @@ GEOTIFF = "image/tiff; application=geotiff"
 
 RESULT = OutputFile("result.json", "application/json", "The inputs, seed, version, results and scores.")
 REPORT = OutputFile("report.html", "text/html", "The run in words and pictures.")
+REPORT_DATA = OutputFile("report.json", "application/json", "The report as data, which the page draws.")
 
 
 @dataclass(frozen=True)
@@ -210,4 +211,4 @@ class Plugin:
     @property
     def all_files(self) -> tuple[OutputFile, ...]:
         # result.json is last, so that a folder which has it is complete.
-        return (*self.files, REPORT, RESULT)
+        return (*self.files, REPORT_DATA, REPORT, RESULT)

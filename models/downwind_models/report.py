@@ -1,22 +1,33 @@
-"""A run's report: one HTML file with no script, which asks for nothing outside itself."""
+"""A run's report: blocks of data, for the page to draw, and as one HTML file with no script."""
 
 import json
 import math
 from base64 import b64encode
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from importlib.resources import files
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
+from io import BytesIO
 from numbers import Integral, Real
 from typing import TYPE_CHECKING, Any
 
-from jinja2 import Environment, StrictUndefined
+from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 
+from downwind_models.figures import svg
+from downwind_models.figures.charts import Panel, Series, bars_of
+from downwind_models.figures.colours import Key
+from downwind_models.figures.packing import plain
+from downwind_models.gas.grades import Grade
 from downwind_models.plugin import InputFile, Plugin, as_inputs
 
 if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+    from PIL.Image import Image
+    from pyproj import CRS
+
+    from downwind_models.figures.maps import Frames, Layer
+    from downwind_models.files.raster_grid import RasterGrid
 
 MAX_TABLE_ROWS = 1000
+
+Block = dict[str, Any]
 
 
 class Report:
@@ -25,8 +36,8 @@ class Report:
     def __init__(self) -> None:
         self.warnings: list[str] = []
         self.notes: list[str] = []
-        self._blocks: list[dict[str, Any]] = []
-        self._appendix: list[dict[str, Any]] = []
+        self._blocks: list[Block] = []
+        self._appendix: list[Block] = []
 
     def heading(self, text: str) -> None:
         self._blocks.append({"kind": "heading", "text": text})
@@ -47,11 +58,22 @@ class Report:
         self.warnings.append(text)
 
     def key_figures(self, figures: Mapping[str, object]) -> None:
-        self._blocks.append({"kind": "figures", "figures": figures})
+        self._blocks.append(
+            {"kind": "figures", "figures": [(name, _cell(figures[name])) for name in figures]}
+        )
 
-    def table(self, caption: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-        """Numbers are rounded for reading, and None and NaN are a dash."""
-        self._blocks.append(_table(caption, header, rows))
+    def table(
+        self,
+        caption: str,
+        header: Sequence[str],
+        rows: Iterable[Sequence[object]],
+        shades: Sequence[Sequence[float]] = (),
+    ) -> None:
+        """Numbers are rounded for reading, None and NaN are a dash, and a `Grade` has its colour.
+
+        `shades` tint the cells, each from 0 to 1.
+        """
+        self._blocks.append(_table(caption, header, rows, shades))
 
     def file_notes(self, file: InputFile, notes: Iterable[str], skipped: Sequence[tuple[int, str]]) -> None:
         """What a reader noticed in a file, and the lines that it could not use. They end the report."""
@@ -66,34 +88,42 @@ class Report:
             )
             self._appendix.append(_table(f"Rows of {file.name} that were not used", ["Line", "Why"], rows))
 
-    @contextmanager
-    def picture(self, caption: str, height_in: float = 3.6) -> Iterator["Figure"]:
-        """Gives a Matplotlib figure as wide as the page, to draw on within the `with` block."""
-        from downwind_models import pictures
+    def chart(self, caption: str, *panels: Panel) -> None:
+        drawn = [panel.drawn() for panel in panels]
+        if any(panel["thinned"] for panel in drawn):
+            caption += " Of many points, the lowest and highest of each stretch are shown."
+        self._blocks.append({"kind": "chart", "caption": caption, "panels": drawn})
 
-        with pictures.new_figure(height_in) as figure:
-            yield figure
-            still = _data_url("png", pictures.png(figure))
-        self._blocks.append({"kind": "picture", "caption": caption, "still": still, "moving": None})
+    def bars(self, caption: str, unit: str, names: Sequence[str], *series: Series) -> None:
+        """A row for each name, with a bar for each series."""
+        bars = bars_of(names, series)
+        caption = _cut(caption.removesuffix("."), len(bars["names"]), len(names)) + "."
+        self._blocks.append({"kind": "bars", "caption": caption, "unit": unit, **bars})
 
-    def animation(
-        self, caption: str, draw: Callable[["Figure", int], object], frames: int, height_in: float = 4.8
+    def map(
+        self,
+        caption: str,
+        where: "RasterGrid | CRS",
+        *layers: "Layer",
+        under: "Sequence[Layer]" = (),
+        over: "Sequence[Layer]" = (),
+        frames: "Frames | None" = None,
     ) -> None:
-        """`draw(figure, frame)` gets an empty figure for each frame. The last frame is the one printed."""
-        from downwind_models import pictures
+        """One of `layers` shows at a time. The map holds a grid, or its points in a coordinate system."""
+        from downwind_models.figures.maps import map_of
 
-        stills = []
-        for frame in range(frames):
-            with pictures.new_figure(height_in) as figure:
-                draw(figure, frame)
-                stills.append(pictures.png(figure, pictures.ANIMATION_DPI))
-        still, moving = _data_url("png", stills[-1]), _data_url("webp", pictures.animated_webp(stills))
-        self._blocks.append({"kind": "picture", "caption": caption, "still": still, "moving": moving})
+        placed = map_of(where, frames, layers=layers, under=under, over=over)
+        self._blocks.append({"kind": "map", "caption": caption, **placed})
 
-    def html(self, plugin: Plugin, result: Mapping[str, Any]) -> str:
-        environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True)
-        environment.filters["shown"] = shown
-        template = files(__package__).joinpath("report.html.jinja").read_text(encoding="utf-8")
+    def picture(self, caption: str, image: "Image") -> None:
+        """A photo or a free drawing, which is the same in every theme and language."""
+        image.save(out := BytesIO(), "PNG")
+        self._blocks.append(
+            {"kind": "picture", "caption": caption, "png": b64encode(out.getvalue()).decode()}
+        )
+
+    def written(self, plugin: Plugin, result: Mapping[str, Any]) -> tuple[str, str]:
+        """The text of report.json, and that of report.html."""
         given = [
             (name, value if isinstance(value, str) else json.dumps(value, ensure_ascii=False))
             for name, value in result["inputs"].items()
@@ -105,8 +135,13 @@ class Report:
             _table("Inputs", ["Name", "Value"], given),
             _table("Files", ["Name", "Content"], written),
         ]
-        blocks = self._blocks + about + self._appendix
-        return environment.from_string(template).render(plugin=plugin, result=result, blocks=blocks)
+        blocks = [block for block in self._blocks + about + self._appendix if block.get("rows", True)]
+        return (
+            json.dumps(
+                {"blocks": blocks}, default=plain, ensure_ascii=False, allow_nan=False, separators=(",", ":")
+            ),
+            _template().render(plugin=plugin, result=result, blocks=blocks),
+        )
 
 
 def shown(value: object) -> str:
@@ -122,17 +157,41 @@ def shown(value: object) -> str:
     return str(value)
 
 
-def _table(caption: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> dict[str, Any]:
+def _cell(value: object) -> str | Key:
+    return Key.of_grade(value.name.lower()) if isinstance(value, Grade) else shown(value)
+
+
+def _cut(caption: str, kept: int, given: int) -> str:
+    return caption + f" (the first {kept:,} of {given:,})" * (kept < given)
+
+
+def _table(
+    caption: str,
+    header: Sequence[str],
+    rows: Iterable[Sequence[object]],
+    shades: Sequence[Sequence[float]] = (),
+) -> Block:
     rows = list(rows)
     kept = rows[:MAX_TABLE_ROWS]
-    if len(kept) < len(rows):
-        caption += f" (the first {len(kept):,} of {len(rows):,})"
-    numeric = [
-        any(isinstance(row[at], Real) or str(row[at]).endswith("%") for row in kept)
-        for at in range(len(header))
-    ]
-    return {"kind": "table", "caption": caption, "header": header, "rows": kept, "numeric": numeric}
+    return {
+        "kind": "table",
+        "caption": _cut(caption, len(kept), len(rows)),
+        "header": list(header),
+        "rows": [[_cell(value) for value in row] for row in kept],
+        "numeric": [any(_is_number(row[at]) for row in kept) for at in range(len(header))],
+        "shades": [[round(float(shade), 2) for shade in row] for row in shades[:MAX_TABLE_ROWS]],
+    }
 
 
-def _data_url(kind: str, content: bytes) -> str:
-    return f"data:image/{kind};base64,{b64encode(content).decode()}"
+def _is_number(value: object) -> bool:
+    return (isinstance(value, Real) and not isinstance(value, Grade)) or str(value).endswith("%")
+
+
+@cache
+def _template() -> Template:
+    loader = PackageLoader("downwind_models", ".")
+    environment = Environment(
+        loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+    environment.filters["shown"], environment.globals["svg"] = shown, svg
+    return environment.get_template("report.html.jinja")

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from downwind_models.errors import InputError
-from downwind_models.plugin import REPORT, RESULT, Context, Inputs, Plugin, Progress
+from downwind_models.plugin import REPORT, REPORT_DATA, RESULT, Context, Inputs, Plugin, Progress
 from downwind_models.report import Report
 from downwind_models.validation import input_files
 
@@ -28,7 +28,7 @@ def run_plugin(
     *,
     generated: bool = False,
 ) -> dict[str, Any]:
-    """Writes the plugin's files, report.html and result.json into `folder`, and returns the last.
+    """Writes the plugin's files, the report and result.json into `folder`, and returns the last.
 
     A run that fails changes no file in `folder`. `generated` says that the inputs are the example's.
     """
@@ -60,8 +60,9 @@ def run_plugin(
             "notes": report.notes,
         }
         text = json.dumps(result, indent=2, ensure_ascii=False, allow_nan=False)
+        data, html = report.written(plugin, result)
         # A file name that is not UTF-8 must not cost a finished run.
-        for file, content in ((RESULT, text + "\n"), (REPORT, report.html(plugin, result))):
+        for file, content in ((RESULT, text + "\n"), (REPORT_DATA, data), (REPORT, html)):
             (scratch / file.name).write_text(content, encoding="utf-8", errors="replace")
         forward(1, "Done")
         for each in files:
@@ -90,4 +91,4 @@ def _written(plugin: Plugin, scratch: Path) -> list[str]:
         raise RuntimeError(f"{plugin.id} did not write {', '.join(sorted(missing))}")
     if undeclared := written - {file.name for file in plugin.files}:
         raise RuntimeError(f"{plugin.id} wrote {', '.join(sorted(undeclared))}, which its spec does not list")
-    return [file.name for file in plugin.all_files if file.name in written or file in (REPORT, RESULT)]
+    return [file.name for file in plugin.all_files if file.name in written or file not in plugin.files]

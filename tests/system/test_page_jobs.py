@@ -1,14 +1,31 @@
 """Importing, running models and changing a site's grading, in a real Chromium."""
 
 import json
+import re
 from datetime import UTC, datetime
 
+import numpy as np
 import pytest
 from playwright.sync_api import expect
 
+from downwind_models.figures.charts import Panel, Series
+from downwind_models.figures.maps import Frames, Raster
+from downwind_models.figures.scales import GRADES, Amounts
+from downwind_models.files.crs import WGS84, transformer
+from downwind_models.files.raster_grid import RasterGrid
+from downwind_models.gas.grades import Grade
 from downwind_models.gas.plugins.examples import labelled_readings
+from downwind_models.gas.plugins.plugin import GAS_GRADE
+from downwind_models.report import Report
 from tests.support.air import ago, reading
-from tests.support.browser import allow_failed_requests, assert_accessible, button, panel, visit
+from tests.support.browser import (
+    allow_failed_requests,
+    assert_accessible,
+    button,
+    panel,
+    speak_chinese,
+    visit,
+)
 from tests.support.server import wait_for
 
 FLIGHT = "time,lat,lon,SO2,<b>crew</b>\n" + "".join(
@@ -64,7 +81,10 @@ def test_a_model_runs_on_an_upload_and_its_report_stays_text(page, server, error
 
     result = panel(page, "Result")
     expect(result).to_contain_text("<b>crew</b>")
-    expect(result.get_by_role("figure").first.get_by_role("img")).to_be_visible()
+    result.get_by_role("application", name="Chart of SO2").press("Home")
+    expect(result.get_by_role("figure").first.get_by_role("status")).to_contain_text("Reading 1SO2 0.0099")
+    result.get_by_role("application", name="Map").hover()
+    expect(result.get_by_role("figure").last.get_by_role("status")).to_contain_text("Grade Severe")
     expect(panel(page, "History").get_by_role("link").first).to_contain_text("<img src=x")
     assert_accessible(page)
     with page.expect_download() as download:
@@ -72,13 +92,83 @@ def test_a_model_runs_on_an_upload_and_its_report_stays_text(page, server, error
     saved = json.loads(download.value.path().read_text())
     assert (saved["limits"], saved["rows"], saved["worst_grade"]) == ("gb3095", 3, "severe")
 
-    # Another package's plugin could write anything.
-    hostile = """<main><p onclick="alert(1)" style="position:fixed">kept</p><script>alert(1)</script>
-        <img src="/healthz"><a href="javascript:alert(1)">link</a><iframe srcdoc="x"></iframe></main>"""
-    page.route("**/report.html", lambda route: route.fulfill(body=hostile, content_type="text/html"))
-    page.reload()
-    assert page.locator(".report").inner_html() == "<p>kept</p>"
-    errors[:] = [error for error in errors if "inline event handler violates" not in error]
+    button(result, "Run again…").click()
+    expect(page.get_by_label("Limits")).to_have_value("gb3095")
+    expect(page.get_by_label("Units")).to_have_value("ug/m3")
+    page.get_by_role("button", name="Remove <img").click()
+    button(group(page, "Readings"), "Take a file from an earlier run").click()
+    earlier = page.get_by_role("dialog").get_by_role("listitem").first
+    expect(earlier.get_by_role("button")).to_have_text(["graded.csv"])
+    earlier.get_by_role("button").click()
+    button(page, "Run").click()
+    expect(panel(page, "History").get_by_role("link").first).to_contain_text("graded.csvDone")
+
+
+def test_maps_and_charts_are_read_by_pointer_and_keys_in_the_pages_theme_and_language(page, server):
+    grid = RasterGrid.around((117.1, 39, 117.1, 39), 10).part(0, 0, 20, 30)
+    grades = np.zeros((2, *grid.shape), np.int8)
+    grades[0, :, 15:], grades[1, :, :15] = Grade.SEVERE, Grade.UNKNOWN
+    ppm = np.where(grades == Grade.UNKNOWN, np.nan, np.arange(30) + 0.25)
+    report, text = Report(), "<img src=x onerror=alert(1)>"
+    layers = Raster("Grade", grades, GRADES), Raster(text, ppm, Amounts("ppm", 0, 30, unknown="unknown"))
+    report.map(text, grid, *layers, frames=Frames("Height", ["2 m", "10 m"]))
+    days, series = (
+        np.arange(3).astype("datetime64[D]"),
+        Series("Forecast", [1, 2, 4], low=[0, 1], high=[2, 3]),
+    )
+    report.chart("The forecast, day by day.", Panel(text, [series], days))
+    report.bars(text, "MW", [text], Series("Capacity", [72]))
+    result = {"inputs": {}, "files": [], "seed": 0, "generated_inputs": False, "warnings": []}
+    data, _ = report.written(GAS_GRADE, result)
+    page.route("**/report.json", lambda route: route.fulfill(body=data, content_type="application/json"))
+    page.emulate_media(color_scheme="dark")
+    speak_chinese(page)
+    visit(
+        page,
+        server,
+        f"{server.add_site()}/models/gas-grade/{server.post('models/gas-grade/example')['jobID']}",
+    )
+
+    figure, chart, bars = (page.get_by_role("figure").nth(at) for at in range(3))
+    surface, readout = figure.get_by_role("application"), figure.get_by_role("status")
+
+    def colour_beside_the_middle():
+        pixel = "c => [...c.getContext('2d').getImageData(c.width / 2 - 20, c.height / 2, 1, 1).data]"
+        return bytes(figure.locator("canvas").evaluate(pixel)).hex()
+
+    wait_for(lambda: colour_beside_the_middle() == "35946aff")
+    width, height = (surface.bounding_box()[side] for side in ("width", "height"))
+    cell = min(width / 30, height / 20)
+    surface.hover(position={"x": width / 2 + 5.5 * cell, "y": height / 2 - 2.5 * cell})
+    expect(readout).to_contain_text(f"等级 重度{text} 20.25 ppm")
+    lon, lat = transformer(grid.crs, WGS84).transform(*grid.xy(7, 20))
+    shown = readout.locator("small").inner_text().split(", ")
+    assert list(map(float, shown)) == pytest.approx([lat, lon], abs=2e-5)
+    expect(figure.locator(".scale")).to_have_text(re.compile("^[25]0 "))
+    assert_accessible(page)
+
+    button(figure, "10 m").click()
+    page.mouse.move(0, 0)
+    for key in ("+", "+", "ArrowLeft"):
+        surface.press(key)
+    expect(readout).to_contain_text(f"等级 未知{text} 未知")
+    expect(figure.locator(".scale")).to_have_text(re.compile("^(5|10) "))
+    assert colour_beside_the_middle() != "35946aff"
+    surface.hover()
+    page.mouse.down()
+    page.mouse.move(surface.bounding_box()["x"] + width / 2 - 6 * cell, 400)
+    page.mouse.up()
+    surface.press("Shift+ArrowUp")
+    expect(readout).to_contain_text(f"等级 安全{text} 16.25 ppm")
+    button(figure, text).click()
+    expect(figure.locator(".ramp")).to_contain_text("30ppm")
+
+    for key in ("Home", "ArrowRight"):
+        chart.get_by_role("application").press(key)
+    expect(chart.get_by_role("status")).to_have_text("1970-01-02预测 2 (1–3)")
+    chart.locator(".u-over").hover(position={"x": 5, "y": 5})
+    expect(chart.get_by_role("status")).to_have_text("1970-01-01预测 1 (0–2)")
+    expect(bars).to_contain_text(f"容量, MW{text}72")
 
 
 def test_nested_inputs_reach_the_server_which_names_what_is_wrong(page, server, errors):

@@ -6,6 +6,9 @@ from collections.abc import Mapping
 import numpy as np
 from numpy.typing import NDArray
 
+from downwind_models.figures.charts import Panel, Series
+from downwind_models.figures.maps import Photo, Points, Raster
+from downwind_models.figures.scales import Amounts, Classes
 from downwind_models.landslide.classifier import Classifier
 from downwind_models.landslide.comparison import Trial
 from downwind_models.landslide.fitting import BLOCK, FOLDS
@@ -13,11 +16,10 @@ from downwind_models.landslide.inventory import MAX_OUTLINES, Inventory
 from downwind_models.landslide.plugin import MIN_SLOPE_DEG, LandslideInputs, LandslideResults, Method, Scores
 from downwind_models.landslide.samples import Samples
 from downwind_models.landslide.scene import NO_DATA, Classified, Scene
-from downwind_models.pictures import show_raster
 from downwind_models.report import Report
 
 _SHOWN = 10
-_MAGENTA = (1.0, 0.1, 0.6)
+_LANDSLIDES = Classes([("", "none"), ("Landslide", "pink")])
 
 
 def summary(
@@ -92,9 +94,6 @@ def maps(
     report: Report, scene: Scene, classified: Classified, mask: NDArray[np.uint8], samples: Samples | None
 ) -> None:
     grid, colours, preview = scene.source.grid, scene.bands.colours, classified.preview
-    mask, confidence = (
-        each[:: classified.step, :: classified.step] for each in (mask, classified.confidence_pct)
-    )
     usable = preview.any(axis=0)
     if {"red", "green", "blue"} <= set(colours):
         picture = preview[[colours.index(colour) for colour in ("red", "green", "blue")]].astype(np.float32)
@@ -102,31 +101,22 @@ def maps(
         picture = preview[[0, 0, 0]].astype(np.float32)
     white = np.quantile(picture[:, usable], 0.99) if usable.any() else 0
     picture = np.moveaxis(np.where(usable, (picture / (white or 1)).clip(0, 1) ** 0.8, 0.9), 0, -1)
-    height_in = float(np.clip(3.7 * grid.shape[0] / grid.shape[1], 1.5, 6)) + 0.8
-
-    with report.picture("The scene, and the landslides in magenta. Grey has no data.", height_in) as figure:
-        plain, mapped = figure.subplots(1, 2, sharex=True, sharey=True)
-        show_raster(plain, (255 * picture).astype(np.uint8), grid)
-        tinted = np.where((mask == 1)[..., None], 0.35 * picture + np.multiply(0.65, _MAGENTA), picture)
-        show_raster(mapped, (255 * tinted).astype(np.uint8), grid)
-        if samples:
-            x, y = grid.xy(samples.row, samples.column)
-            for of, label, marker, colour in (
-                (samples.landslide, "Checked: landslide", "^", _MAGENTA),
-                (~samples.landslide, "Checked: none", "o", "white"),
-            ):
-                plain.plot(x[of], y[of], marker, color=colour, mec="black", mew=0.5, ms=4, label=label)
-            figure.legend(loc="outside lower left", ncols=2)
-
-    with report.picture(
-        "Confidence: above 50 looks like a landslide. Flat ground has 0.", height_in
-    ) as figure:
-        axes = figure.add_subplot()
-        shown = np.where(confidence == NO_DATA, np.float32(np.nan), confidence)
-        figure.colorbar(
-            show_raster(axes, shown, grid, cmap="RdPu", vmin=0, vmax=100),
-            cax=axes.inset_axes((1.03, 0, 0.04, 1)),
-        )
+    checked = []
+    if samples:
+        (x, y), slid = grid.xy(samples.row, samples.column), samples.landslide
+        checked = [
+            Points("Checked as landslide", x[slid], y[slid], colour="cyan", symbol="diamond"),
+            Points("Checked as none", x[~slid], y[~slid], colour="white", symbol="dot"),
+        ]
+    report.map(
+        "The scene and its landslides. Grey has no data. "
+        "A confidence above 50 looks like a landslide. Flat ground has 0.",
+        grid,
+        Raster("Landslides", mask, _LANDSLIDES, nodata=NO_DATA),
+        Raster("Confidence", classified.confidence_pct, Amounts("%", 0, 100, "pink"), nodata=NO_DATA),
+        under=[Photo("Scene", (255 * picture).astype(np.uint8))],
+        over=checked,
+    )
 
 
 def largest(report: Report, inventory: Inventory) -> None:
@@ -164,12 +154,14 @@ def methods(report: Report, inputs: LandslideInputs, trials: Mapping[Method, Tri
             f"in {FOLDS} folds, before specks are removed. Where landslides are rarer in the scene than "
             "among the points, the map's precision is lower than the points'."
         )
-    with report.picture("The swarms' best summed distance. A dot marks the first stall.", 2.8) as figure:
-        axes = figure.add_subplot(xlabel="Iteration", ylabel="Summed distance")
-        for method, trial in trials.items():
-            stalled = [trial.result.stalled_at] if trial.result.stalled_at else []
-            axes.plot(trial.model.classifier.costs, "-o", markevery=stalled, ms=4, label=method)
-        axes.legend(ncols=len(trials))
+    costs = [Series(method, trial.model.classifier.costs) for method, trial in trials.items()]
+    stalls = np.full(max(np.size(each.y) for each in costs), np.nan)
+    for trial in trials.values():
+        if at := trial.result.stalled_at:
+            stalls[at] = trial.model.classifier.costs[at]
+    series = [*costs, Series("First stall", stalls, "ink", "dots")]
+    panel = Panel("Summed distance", series, np.arange(len(stalls)), "Iteration")
+    report.chart("The swarms' best summed distance.", panel)
 
 
 def weights(report: Report, names: list[str], classifier: Classifier) -> None:

@@ -54,7 +54,7 @@ def summarise(report: Report, inputs: SpillInputs, results: SpillResults, maps: 
     }
     if inputs.land:
         landfall = results.landfall_time
-        figures["Earliest at a shore (UTC)"] = f"{landfall:%d %b %H:%M}" if landfall else "Not reached"
+        figures["Earliest at a shore (UTC)"] = f"{landfall:%Y-%m-%d %H:%M}" if landfall else "Not reached"
     figures["Kappa, calibration"] = f"{results.scores.calibration.model.kappa:.2f}"
     scored = results.scores.forecast
     figures["Kappa, forecast"] = f"{scored.model.kappa:.2f}" if scored else "Not scored"

@@ -2,9 +2,10 @@
 
 import numpy as np
 
+from downwind_models.files.table import listed
 from downwind_models.report import Report, shown
 from downwind_models.soil_evaporation import charts
-from downwind_models.soil_evaporation.days import Days, listed
+from downwind_models.soil_evaporation.days import Days
 from downwind_models.soil_evaporation.forecaster import Fitted, Forecast
 from downwind_models.soil_evaporation.model_file import Model
 from downwind_models.soil_evaporation.plugin import EvaporationResults, Scores

@@ -3,7 +3,6 @@ import pytest
 from PIL import Image
 from rasterio.features import rasterize
 
-from downwind_models import pictures
 from downwind_models.errors import InputError
 from downwind_models.files.geo_export import write_raster
 from downwind_models.files.outline import read_area
@@ -16,12 +15,6 @@ from tests.models.files.maps import grid_of
 from tests.models.landslide.scenes import classified, confidence_of, f1, the_valley, valley_files, whole_run
 
 VALLEY = the_valley()
-
-
-@pytest.fixture(autouse=True)
-def no_rendering(monkeypatch):
-    """Pictures are drawn here, and rendered in the test of the plugin contract."""
-    monkeypatch.setattr(pictures, "png", lambda figure: b"")
 
 
 @pytest.fixture

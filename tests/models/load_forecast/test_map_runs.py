@@ -12,8 +12,6 @@ from downwind_models.load_forecast.example import town
 from tests.models.files.maps import grid_of, tiff
 from tests.models.load_forecast.planted import run
 
-pytestmark = pytest.mark.usefixtures("undrawn")
-
 GRID = grid_of((20, 20), 100)
 COLUMN = np.indices(GRID.shape)[1]
 

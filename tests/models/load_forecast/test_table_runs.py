@@ -9,8 +9,6 @@ from downwind_models.load_forecast import sample_table
 from tests.models.files.maps import damaged
 from tests.models.load_forecast import planted
 
-pytestmark = pytest.mark.usefixtures("undrawn")
-
 DENSITIES = {"industrial": 20, "commercial": 40, "residential": 10, "administrative": 15}
 GIVEN = {"target_year": 2015, "densities": DENSITIES, "cell_area_km2": 0.04}
 

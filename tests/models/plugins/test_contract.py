@@ -13,8 +13,9 @@ from downwind_models.errors import InputError
 from downwind_models.registry import plugins
 from downwind_models.running import example_inputs, run_plugin
 from downwind_models.validation import InvalidInputs, input_files, on_disk, validate_inputs
+from tests.server.text.checks import assert_translated
 
-HEAVY = {"numpy", "polars", "torch", "matplotlib", "rasterio", "scipy", "sklearn", "shapely", "pyproj"}
+HEAVY = {"numpy", "polars", "torch", "PIL", "rasterio", "scipy", "sklearn", "shapely", "pyproj"}
 
 
 @pytest.fixture(scope="module", params=plugins())
@@ -77,6 +78,21 @@ def test_the_report_has_pictures_and_needs_nothing_else(ran):
     sources = [attributes["src"] for _, attributes in tags if "src" in attributes]
     assert sources
     assert all(source.startswith("data:image/") for source in sources)
+
+
+def test_the_maps_and_charts_are_data_with_words_that_the_page_can_translate(ran):
+    def words(part):
+        if isinstance(part, dict):
+            yield from (part[key] for key in ("caption", "title", "name", "x_label", "band") if key in part)
+        if isinstance(part, dict | list):
+            for each in part.values() if isinstance(part, dict) else part:
+                yield from words(each)
+
+    blocks = json.loads((ran.out / "report.json").read_text(), parse_constant=pytest.fail)["blocks"]
+    figures = [block for block in blocks if block["kind"] in ("map", "chart", "bars")]
+    assert figures
+    # What starts otherwise is a formula, or a name from the user's files.
+    assert_translated(each for each in words(figures) if re.match("[A-Z][a-z]", each))
 
 
 def test_progress_is_told_on_the_way(ran):

@@ -38,4 +38,6 @@ def test_the_documented_package_adds_a_model_and_a_broken_one_harms_no_other(tmp
     downwind("flood", "--example", "level_m=10")
     result = json.loads((tmp_path / "flood-results" / "result.json").read_text())
     assert result["area_km2"] == 10 * 40 * 25**2 / 1e6
-    assert result["files"] == ["flood.tif", "report.html", "result.json"]
+    assert result["files"] == ["flood.tif", "report.json", "report.html", "result.json"]
+    blocks = json.loads((tmp_path / "flood-results" / "report.json").read_text())["blocks"]
+    assert [block["kind"] for block in blocks[:2]] == ["map", "chart"]

@@ -1,5 +1,5 @@
 import json
-import warnings
+import re
 from base64 import b64decode
 from dataclasses import replace
 from io import BytesIO
@@ -14,6 +14,10 @@ from PIL import Image
 from pydantic import AnyUrl, FilePath, create_model
 
 from downwind_models.errors import InputError
+from downwind_models.figures.charts import Level, Panel, Series
+from downwind_models.figures.maps import Frames, Points
+from downwind_models.figures.scales import Amounts, Classes
+from downwind_models.files.crs import WGS84
 from downwind_models.plugin import (
     CSV,
     InputFile,
@@ -141,7 +145,12 @@ def test_a_run_that_fails_or_breaks_its_spec_leaves_the_earlier_results(run, tmp
         run(lambda context: (context.folder / "b.csv").touch(), files=files)
     with pytest.raises(RuntimeError, match=r"wrote c\.csv"):
         run(lambda context: (context.folder / "c.csv").touch())
-    assert sorted(path.name for path in tmp_path.iterdir()) == ["a.csv", "report.html", "result.json"]
+    assert {path.name for path in tmp_path.iterdir()} == {
+        "a.csv",
+        "report.html",
+        "report.json",
+        "result.json",
+    }
     assert json.loads((tmp_path / "result.json").read_text()) == first
 
 
@@ -158,29 +167,30 @@ def test_an_input_is_never_overwritten(run, tmp_path):
 def test_users_text_stays_text_in_the_page_and_its_pictures(run, tmp_path):
     text = '"><script>土壤蒸发 $\\oops{$'
 
-    def draw(figure, frame=0):
-        axes = figure.add_subplot(title=text, yscale="log")
-        axes.bar([text, "b"], [1, 100 ** (frame + 1)])
-
     def write(context):
         report = context.report
         for block in (report.heading, report.text, report.note, report.warning, report.listing):
             block(text)
         report.key_figures({text: text})
         report.table(text, [text, "n"], [[text, np.float32(0.123456)], [None, np.int64(12345)]])
-        with report.picture(text, 2) as figure:
-            draw(figure)
-        report.animation(text, draw, 2, 2)
+        report.picture(text, Image.new("RGB", (3, 2)))
+        series = Series(text, [1, 100], low=[0, 1], high=[2, 200], band=text)
+        report.chart(text, Panel(text, [series], x_label=text, levels=[Level(text, 5)]))
+        report.bars(text, text, [text, "b"], series)
+        scales = Classes([(text, "pink")]), Amounts(text, 0, 1, unknown=text)
+        layers = [Points(text, [117], [39], 0, scale) for scale in scales]
+        report.map(text, WGS84, *layers, frames=Frames(text, [text, text]))
 
-    # Matplotlib warns of each character that no font has.
-    with warnings.catch_warnings(action="error", category=UserWarning):
-        result = run(write)
+    result = run(write)
     page = (tmp_path / "report.html").read_text()
-    assert "<script" not in page
+    pictures = [b64decode(each).decode() for each in re.findall(r'svg\+xml;base64,([^"]+)', page)]
+    assert len(pictures) == 6
+    assert "<script" not in page + "".join(pictures)
     assert all(part in page for part in ("&lt;script&gt;土壤蒸发", ">0.1235<", ">12,345<"))
     assert result["warnings"] == result["notes"] == [text]
-    moving = b64decode(page.split("data:image/webp;base64,")[1].split('"')[0])
-    assert Image.open(BytesIO(moving)).n_frames == 2
+    blocks = json.loads((tmp_path / "report.json").read_text())["blocks"]
+    assert blocks[5]["rows"] == [[text, "0.1235"], ["–", "12,345"]]
+    assert Image.open(BytesIO(b64decode(blocks[6]["png"]))).size == (3, 2)
 
 
 def test_an_error_names_the_innermost_file_and_not_its_folder():

@@ -6,7 +6,6 @@ import polars as pl
 import pytest
 from numpy.testing import assert_allclose
 
-from downwind_models import pictures
 from downwind_models.errors import InputError
 from downwind_models.running import run_plugin
 from downwind_models.soil_evaporation.columns import find_roles
@@ -23,10 +22,9 @@ ROW = pl.int_range(pl.len())
 
 @pytest.fixture
 def run(tmp_path, monkeypatch):
-    """Takes tables as frames or text. Gives the result, forecast.csv and the folder. Renders no picture."""
+    """Takes tables as frames or text. Gives the result, forecast.csv and the folder."""
     for name, search in QUICK.items():
         monkeypatch.setitem(SEARCHES, name, search)
-    monkeypatch.setattr(pictures, "png", lambda figure: b"")
     numbers = count()
 
     def run(**given):
@@ -173,7 +171,7 @@ def test_doubtful_inputs_are_warned_of(run, given, warning):
         ({"features": ["wind_ms"], "derived": ["recent_precipitation"]}, "name the column: roles="),
         ({"training": pl.concat([FITTED, FITTED[3]])}, "Lines 5 and 62 are both of 2025-11-04"),
         ({"training": FITTED[:12].with_columns(pl.col("date").dt.strftime("%d/%m/%Y"))}, "date_order=dmy"),
-        ({"training": FITTED.with_columns(date=ROW + 46000)}, "'46000' is not a date"),
+        ({"training": FITTED.with_columns(date=ROW + 4600)}, "'4600' is not a date"),
         ({"training": FITTED.with_columns(wind_ms=1e200)}, "too large"),
         ({"training": FITTED.with_columns(soil_temp_c=pl.lit("3.5-"))}, "'3.5-' in 'soil_temp_c' may be neg"),
         ({"training": FITTED.with_columns(soil_temp_c=pl.lit("(3.5)"))}, "Line 2: .* may be negative"),

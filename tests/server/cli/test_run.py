@@ -33,7 +33,8 @@ def test_it_lists_the_models_and_shows_the_inputs_of_one(run):
 def test_it_runs_a_model_on_a_file(run, tmp_path):
     status, out, err = run("gas-grade", "readings=air.csv", "units=so2=ppb", "seed=3", "--out", "new/out")
     assert status == 0
-    assert out.split() == [f"new/out/{name}" for name in ("graded.csv", "report.html", "result.json")]
+    names = ("graded.csv", "report.json", "report.html", "result.json")
+    assert out.split() == [f"new/out/{name}" for name in names]
     assert "Warning: Not measured: CO" in err
     result = json.loads((tmp_path / "new/out/result.json").read_text())
     assert (result["seed"], result["worst_grade"], result["generated_inputs"]) == (3, "moderate", False)

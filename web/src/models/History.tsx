@@ -63,12 +63,13 @@ export function History({ title, models, hrefOf, nameOf }: Props) {
   );
 }
 
+export const sourceOf = (job: Job) => (job.example ? words.isExample : job.input_files.join(", "));
+
 function Entry({ job, name }: { job: Job; name?: string }) {
   const { status, started, finished } = job;
-  const inputs = job.example ? words.isExample : job.input_files.join(", ");
   return (
     <>
-      <strong>{[name, inputs].filter(Boolean).join(" · ") || job.processID}</strong>
+      <strong>{[name, sourceOf(job)].filter(Boolean).join(" · ") || job.processID}</strong>
       <span className={`tag ${TAGS[status] ?? ""}`}>
         {words.statuses[status]}
         {status === "running" && ` ${job.progress} %`}

@@ -4,6 +4,7 @@ import { type Job, startJob } from "../api/jobs";
 import { said } from "../text/said";
 import { Form } from "../ui/form";
 import { useTimeZone } from "../ui/time";
+import type { Inputs } from "./given";
 import { readValue } from "./reading";
 import { SchemaField } from "./SchemaField";
 import { labelOf, type Spec } from "./spec";
@@ -14,10 +15,10 @@ const FILE_OPTIONS = ["units", "date", "timezone", "date_order", "decimal", "she
 const SEED = "seed";
 const FEWEST_SHOWN = 4;
 
-type Inputs = [string, Spec["inputs"][string]][];
+type Fields = [string, Spec["inputs"][string]][];
 
 /** Specs list what matters most first, so the first few and all up to the last required one are shown. */
-function sorted(inputs: Inputs) {
+function sorted(inputs: Fields) {
   const own = inputs.filter(([name]) => name !== SEED && !FILE_OPTIONS.includes(name));
   const shown = Math.max(FEWEST_SHOWN, own.findLastIndex(([, { minOccurs }]) => minOccurs > 0) + 1);
   return {
@@ -27,7 +28,16 @@ function sorted(inputs: Inputs) {
   };
 }
 
-export function ModelForm({ spec, onStart }: { spec: Spec; onStart: (job: Job) => void }) {
+const focus = (element: HTMLElement | null) => element?.focus();
+
+interface Props {
+  spec: Spec;
+  /** What the fields hold at first. */
+  given?: Inputs;
+  onStart: (job: Job) => void;
+}
+
+export function ModelForm({ spec, given, onStart }: Props) {
   const zone = useTimeZone();
   const [problems, setProblems] = useState<[string, string][]>([]);
   const all = Object.entries(spec.inputs);
@@ -54,7 +64,7 @@ export function ModelForm({ spec, onStart }: { spec: Spec; onStart: (job: Job) =
       .filter(([path]) => path.split(".")[0] === name)
       .map(([path, why]) => (path === name ? said(why) : `${path}: ${said(why)}`))
       .join("; ");
-  const fields = (inputs: Inputs) =>
+  const fields = (inputs: Fields) =>
     inputs.map(([name, { schema, minOccurs }]) => (
       <SchemaField
         key={name}
@@ -63,11 +73,13 @@ export function ModelForm({ spec, onStart }: { spec: Spec; onStart: (job: Job) =
         label={labelOf(name, schema)}
         required={minOccurs > 0}
         problem={problemOf(name)}
+        given={given?.[name]}
       />
     ));
-  const folded = (title: string, inputs: Inputs) =>
+  const folded = (title: string, inputs: Fields) =>
     inputs.length > 0 && (
       <details
+        open={inputs.some(([name]) => given?.[name] != null)}
         ref={(details) => {
           if (details && inputs.some(([name]) => problemOf(name))) details.open = true;
         }}
@@ -79,6 +91,11 @@ export function ModelForm({ spec, onStart }: { spec: Spec; onStart: (job: Job) =
     );
   return (
     <Form submit={words.run} onSubmit={run}>
+      {given && (
+        <p className="notice info" tabIndex={-1} ref={focus}>
+          {words.filled}
+        </p>
+      )}
       {fields(main)}
       {folded(words.moreInputs, more)}
       {folded(words.fileOptions, files)}

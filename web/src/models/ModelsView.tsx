@@ -1,15 +1,17 @@
 import "../styles/models.css";
 import { useMutation } from "@tanstack/react-query";
+import { useState } from "react";
 import { type Job, startJob } from "../api/jobs";
 import { useGet, useRole } from "../api/queries";
 import { href, useRoute } from "../shell/route";
 import { said } from "../text/said";
 import { Icon } from "../ui/Icon";
 import { Empty, Fact, Failure, Loaded, Panel } from "../ui/layout";
+import type { Inputs } from "./given";
 import { History } from "./History";
 import { ModelForm } from "./ModelForm";
 import { Run } from "./Run";
-import type { Process, Spec } from "./spec";
+import { type Spec, useModels } from "./spec";
 import { words } from "./words";
 
 export function ModelsView() {
@@ -25,7 +27,7 @@ function useRunHref() {
 function AllModels() {
   const { site } = useRoute();
   const hrefOf = useRunHref();
-  const all = useGet<{ processes: Process[] }>("models", "/ogc/processes");
+  const all = useModels();
   return (
     <>
       <header>
@@ -66,6 +68,8 @@ function Model({ id }: { id: string }) {
   const open = (job: Job) => location.assign(hrefOf(job));
   const example = useMutation({ mutationFn: () => startJob(`/models/${id}/example`), onSuccess: open });
   const run = items[1];
+  // Each turn starts the form afresh, with those inputs.
+  const [again, setAgain] = useState<{ turn: number; inputs?: Inputs }>({ turn: 0 });
   const history = <History title={words.history} models={[id]} hrefOf={hrefOf} />;
   return (
     <Loaded query={useGet<Spec>("models", `/ogc/processes/${encodeURIComponent(id)}`)}>
@@ -90,7 +94,7 @@ function Model({ id }: { id: string }) {
               <Panel title={words.inputs}>
                 {isOperator ? (
                   <div className="body">
-                    <ModelForm spec={spec} onStart={open} />
+                    <ModelForm key={again.turn} spec={spec} given={again.inputs} onStart={open} />
                   </div>
                 ) : (
                   <Empty>{words.needsOperator}</Empty>
@@ -99,7 +103,12 @@ function Model({ id }: { id: string }) {
               {run && history}
             </div>
             {run ? (
-              <Run key={run} id={run} spec={spec} />
+              <Run
+                key={run}
+                id={run}
+                spec={spec}
+                onAgain={(inputs) => setAgain({ turn: again.turn + 1, inputs })}
+              />
             ) : (
               <div className="stack">
                 {history}

@@ -4,19 +4,25 @@ import { useRole } from "../api/queries";
 import { said } from "../text/said";
 import { Ask } from "../ui/Dialog";
 import { Icon } from "../ui/Icon";
-import { Empty, Failure, Panel } from "../ui/layout";
+import { Empty, Failure, Notice, Panel } from "../ui/layout";
 import { JobProgress } from "../ui/Progress";
 import { DateAndTime } from "../ui/time";
-import { Report } from "./Report";
+import { type Inputs, inputsOf } from "./given";
+import { Report } from "./report/Report";
 import type { Spec } from "./spec";
 import { words } from "./words";
 
-type Result = Record<string, unknown> & { files: string[] };
+interface Result {
+  files: string[];
+  warnings: string[];
+}
 
 /** The button that started the run may lie far down a long form. */
 export const reveal = (element: HTMLElement | null) => element?.closest("main")?.scrollTo({ top: 0 });
 
-export function Run({ id, spec }: { id: string; spec: Spec }) {
+export function Run({ id, spec, onAgain }: { id: string; spec: Spec; onAgain: (inputs: Inputs) => void }) {
+  const { isOperator } = useRole();
+  const again = useMutation({ mutationFn: () => inputsOf(id), onSuccess: (inputs) => onAgain(inputs) });
   const { job, result, error, isRunning } = useJob<Result>(id);
   const isDone = job?.status === "successful" && result;
   const tools = job && (
@@ -29,6 +35,11 @@ export function Run({ id, spec }: { id: string; spec: Spec }) {
           {words.report}
         </a>
       )}
+      {isOperator && !job.example && !isUnfinished(job) && (
+        <button title={words.againDetail} disabled={again.isPending} onClick={() => again.mutate()}>
+          {words.again}
+        </button>
+      )}
       <Dismiss job={job} />
     </span>
   );
@@ -36,24 +47,32 @@ export function Run({ id, spec }: { id: string; spec: Spec }) {
     <Panel title={words.result} tools={tools} className="run">
       <div className="body" ref={reveal}>
         {isRunning && <JobProgress job={job} />}
-        <Failure error={error} />
+        <Failure error={again.error ?? error} />
         {job?.status === "dismissed" && <Empty>{words.stopped}</Empty>}
         {isDone && (
           <>
             <div className="row" role="group" aria-label={words.downloads}>
-              {result.files.map((name) => (
-                <a
-                  key={name}
-                  className="button"
-                  href={jobFile(id, name)}
-                  download
-                  title={said(spec.outputs[name]?.description ?? "")}
-                >
-                  <Icon name="download" />
-                  {name}
-                </a>
-              ))}
+              {result.files
+                .filter((name) => name !== "report.json")
+                .map((name) => (
+                  <a
+                    key={name}
+                    className="button"
+                    href={jobFile(id, name)}
+                    download
+                    title={said(spec.outputs[name]?.description ?? "")}
+                  >
+                    <Icon name="download" />
+                    {name}
+                  </a>
+                ))}
             </div>
+            {job.example && <p className="notice generated">{words.generated}</p>}
+            {result.warnings.map((warning, at) => (
+              <Notice key={at} tone="warning">
+                {said(warning)}
+              </Notice>
+            ))}
             <Report job={id} />
           </>
         )}

@@ -1,12 +1,13 @@
 import { type ReactNode, useState } from "react";
-import type { Uploaded } from "../api/upload";
 import { t } from "../text";
+import { dateAndTime } from "../text/format";
 import { said } from "../text/said";
-import { FileField } from "../ui/FileField";
 import { Input, Remarks, Select } from "../ui/form";
 import { Icon, IconButton } from "../ui/Icon";
 import { useRows } from "../ui/rows";
 import { useTimeZone } from "../ui/time";
+import { FileValue } from "./FileValue";
+import { entriesOf, fits, partOf, textOf } from "./given";
 import { names, valuesOf } from "./reading";
 import { choicesOf, kindOf, labelOf, type Schema, variantsOf } from "./spec";
 import { CHOICES } from "./terms";
@@ -18,7 +19,11 @@ interface Props {
   label: string;
   required?: boolean;
   problem?: string;
+  /** What it holds at first. */
+  given?: unknown;
 }
+
+const HAS_ZONE = /T.*[Z+-]/i;
 
 const choiceName = (choice: unknown) => CHOICES[String(choice)] ?? String(choice);
 
@@ -37,9 +42,10 @@ function formName(schema: Schema): string {
 
 /** The fields for a value of any schema. `readValue` reads them back. */
 export function SchemaField(props: Props) {
-  const { schema, path, label } = props;
+  const { schema, path, label, given } = props;
   const variants = variantsOf(schema);
-  const [chosen, choose] = useState(0);
+  const fitting = variants.findIndex((variant) => fits(variant, given));
+  const [chosen, choose] = useState(Math.max(fitting, 0));
   const own = { ...variants[chosen], description: schema.description, default: schema.default };
   return (
     <div className="input">
@@ -48,6 +54,7 @@ export function SchemaField(props: Props) {
           className="variant"
           aria-label={words.formOf(label)}
           name={names(path).variant}
+          value={chosen}
           onChange={({ target }) => choose(Number(target.value))}
         >
           {variants.map((variant, at) => (
@@ -57,18 +64,20 @@ export function SchemaField(props: Props) {
           ))}
         </select>
       )}
-      <Variant key={chosen} {...props} schema={own} />
+      <Variant key={chosen} {...props} schema={own} given={chosen === fitting ? given : undefined} />
     </div>
   );
 }
 
 function Variant(props: Props) {
-  const { schema, path, required, problem } = props;
+  const { schema, path, required, problem, given } = props;
   const zone = useTimeZone();
   const kind = kindOf(schema);
   const label = kind === "time" ? t.withUnit(props.label, zone) : props.label;
   const hint = schema.description && said(schema.description);
-  const field = { label, hint, problem, name: path, "aria-required": required };
+  const text = textOf(given);
+  const defaultValue = kind === "time" && HAS_ZONE.test(text) ? dateAndTime(text, zone, "T") : text;
+  const field = { label, hint, problem, name: path, defaultValue, "aria-required": required };
   const usual = schema.default ?? undefined;
   const group = (children: ReactNode) => (
     <div className="field" role="group" aria-label={label}>
@@ -84,7 +93,13 @@ function Variant(props: Props) {
     return group(
       <div className="inset">
         {Object.entries(schema.properties ?? {}).map(([name, part]) => (
-          <SchemaField key={name} schema={part} path={`${path}.${name}`} label={labelOf(name, part)} />
+          <SchemaField
+            key={name}
+            schema={part}
+            path={`${path}.${name}`}
+            label={labelOf(name, part)}
+            given={partOf(given, name)}
+          />
         ))}
       </div>,
     );
@@ -116,27 +131,19 @@ const Choices = ({ schema }: { schema: Schema }) =>
     </option>
   ));
 
-function FileValue({ schema, path }: Props) {
-  const [file, setFile] = useState<Uploaded>();
-  const kinds = schema["x-accepts"]?.map((kind) => words.kinds[kind]).join(words.or);
-  return (
-    <>
-      <FileField label={kinds ?? words.forms.file} file={file} onChange={setFile} />
-      <input type="hidden" name={path} value={file?.href ?? ""} />
-    </>
-  );
-}
-
 /** The items of a list, or the entries of an object whose names are the user's. */
-function Rows({ schema, path, label, required }: Props) {
-  const { rows, add, remove } = useRows(required ? [null] : []);
+function Rows({ schema, path, label, required, given }: Props) {
+  const entries = entriesOf(given);
+  const { rows, add, remove } = useRows<[string, unknown] | null>(
+    required && !entries.length ? [null] : entries,
+  );
   const isList = kindOf(schema) === "array";
   const keys = schema.propertyNames;
   return (
     <>
-      {rows.map(([id], at) => {
+      {rows.map(([id, entry], at) => {
         const row = `${path}.${id}`;
-        const key = { label: words.key, name: names(row).key, required: true };
+        const key = { label: words.key, name: names(row).key, required: true, defaultValue: entry?.[0] };
         return (
           <div key={id} className="entry">
             <input type="hidden" name={names(path).rows} value={row} />
@@ -151,6 +158,7 @@ function Rows({ schema, path, label, required }: Props) {
             <SchemaField
               schema={isList ? (schema.items ?? {}) : valuesOf(schema)}
               path={row}
+              given={entry?.[1]}
               label={isList ? `${label} ${at + 1}` : words.value}
             />
             <IconButton name="trash" label={t.remove} onClick={() => remove(id)} />

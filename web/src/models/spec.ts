@@ -1,7 +1,10 @@
+import { useGet } from "../api/queries";
 import { said } from "../text/said";
 import { t } from "../text";
 import { LABELS } from "./terms";
 import type { words } from "./words";
+
+export type FileKind = keyof typeof words.kinds;
 
 /** The part of JSON Schema that Pydantic writes for a plugin. */
 export interface Schema {
@@ -23,10 +26,10 @@ export interface Schema {
   propertyNames?: Schema;
   contentMediaType?: string;
   "x-unit"?: string;
-  "x-accepts"?: (keyof typeof words.kinds)[];
+  "x-accepts"?: FileKind[];
 }
 
-export interface Process {
+interface Process {
   id: string;
   version: string;
   title: string;
@@ -37,6 +40,8 @@ export interface Spec extends Process {
   inputs: Record<string, { minOccurs: number; schema: Schema }>;
   outputs: Record<string, { description?: string; schema: Schema }>;
 }
+
+export const useModels = () => useGet<{ processes: Process[] }>("models", "/ogc/processes");
 
 export type Kind = keyof typeof words.forms;
 

@@ -10,7 +10,7 @@ import { Progress } from "./Progress";
 interface Props {
   label: string;
   hint?: string;
-  file: Uploaded | undefined;
+  file: { name: string } | undefined;
   onChange: (file: Uploaded | undefined) => void;
 }
 

@@ -1,0 +1,143 @@
+"""What a map is made of. Each layer is cut down to what a browser draws at once, keeping the worst."""
+
+import math
+from base64 import b64encode
+from collections.abc import Sequence
+from dataclasses import dataclass
+from io import BytesIO
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import shapely
+from numpy.typing import ArrayLike, NDArray
+from PIL import Image
+from pyproj import CRS
+
+from downwind_models.figures.colours import Key
+from downwind_models.figures.plane import SIDE, Plane
+from downwind_models.figures.scales import Classes, Scale, thinned
+
+if TYPE_CHECKING:
+    from downwind_models.files.raster_grid import RasterGrid
+
+MOST_CELLS, LONGEST_SIDE = 1_500_000, 4000
+MOST_POINTS = 10_000
+MOST_VERTICES = 50_000
+
+
+@dataclass(frozen=True)
+class Frames:
+    """The heights or times of a map, and the one that it opens at. A film can be played."""
+
+    title: str
+    names: Sequence[str]
+    first: int = 0
+    film: bool = False
+
+
+@dataclass(frozen=True)
+class Raster:
+    """(rows, columns), or (frames, rows, columns), spanning `grid` or else the map's grid."""
+
+    name: str
+    values: NDArray[Any]
+    scale: Scale
+    grid: "RasterGrid | None" = None
+    nodata: float | None = None
+
+    def on(self, plane: Plane) -> dict[str, Any]:
+        values = self.values.reshape(-1, *self.values.shape[-2:])
+        step = _step(*values.shape)
+        cells = thinned(values, step, self.scale, self.nodata)
+        matrix = plane.matrix(self.grid, values.shape[1:], step)
+        placed = {"cells": cells, "shape": cells.shape, "matrix": matrix, "step": step}
+        return {"kind": "raster", "name": self.name, "scale": self.scale, **placed}
+
+
+@dataclass(frozen=True)
+class Photo:
+    """(rows, columns, 3) of red, green and blue from 0 to 255, spanning `grid` or else the map's grid."""
+
+    name: str
+    rgb: NDArray[np.uint8]
+    grid: "RasterGrid | None" = None
+
+    def on(self, plane: Plane) -> dict[str, Any]:
+        step, out = _step(1, *self.rgb.shape[:2]), BytesIO()
+        picture = Image.fromarray(self.rgb[::step, ::step])
+        picture.save(out, "JPEG", quality=90, subsampling=0)
+        placed = {"size": picture.size, "matrix": plane.matrix(self.grid, self.rgb.shape, step)}
+        return {"kind": "photo", "name": self.name, "jpeg": b64encode(out.getvalue()).decode(), **placed}
+
+
+@dataclass(frozen=True)
+class Points:
+    """In one `colour` and `symbol`, or by `values` on a `scale`. With `frames`, each shows in its own."""
+
+    name: str
+    x: ArrayLike
+    y: ArrayLike
+    values: ArrayLike = 0
+    scale: Scale | None = None
+    colour: str = "blue"
+    symbol: str = "circle"
+    frames: ArrayLike | None = None
+    numbered: bool = False
+
+    def on(self, plane: Plane) -> dict[str, Any]:
+        symbol = "badge" if self.numbered else self.symbol
+        scale = self.scale or Classes([Key.of(self.name, self.colour, symbol)])
+        xy = plane.xy(self.x, self.y)
+        values = np.broadcast_to(np.asarray(self.values, np.float32), len(xy))
+        frames = np.broadcast_to(-1 if self.frames is None else self.frames, len(xy))
+        rows = np.flatnonzero(np.isfinite(xy).all(axis=1) & (scale.index(values) >= 0))
+        rows = rows[np.argsort(scale.strength(values[rows]), kind="stable")]
+        apart = SIDE / 1000
+        while len(rows) > MOST_POINTS:
+            column, row = (xy[rows[::-1]] // apart).clip(-1, SIDE).astype(np.int64).T
+            place = (frames[rows[::-1]] * (SIDE + 2) + row) * (SIDE + 2) + column
+            rows = rows[np.sort(len(rows) - 1 - np.unique(place, return_index=True)[1])]
+            apart *= 1.5
+        placed = {"xy": xy[rows].round(2).tolist(), "frames": frames[rows].tolist(), "values": values[rows]}
+        numbers = (rows + 1).tolist() if self.numbered else None
+        return {"kind": "points", "name": self.name, "scale": scale, "numbers": numbers, **placed}
+
+
+@dataclass(frozen=True)
+class Outline:
+    """Shapely polygons or lines."""
+
+    name: str
+    shapes: Any
+    colour: str = "ink"
+    dashed: bool = False
+
+    def on(self, plane: Plane) -> dict[str, Any]:
+        parts = shapely.get_parts(shapely.transform(self.shapes, lambda xy: plane.xy(*xy.T)))
+        lines = np.append(shapely.get_rings(parts), parts[shapely.get_dimensions(parts) == 1])
+        lines = lines[np.argsort(-shapely.length(lines), kind="stable")[: MOST_VERTICES // 10]]
+        within = SIDE / 10_000
+        while shapely.get_num_coordinates(lines).sum() > MOST_VERTICES:
+            lines, within = shapely.simplify(lines, within), 2 * within
+        points = (shapely.get_coordinates(line).round(2).ravel().tolist() for line in lines)
+        path = "".join("M" + " ".join(map(str, each)) for each in points)
+        look = {"colour": Key.of(self.name, self.colour).colour, "dashed": self.dashed}
+        return {"kind": "outline", "name": self.name, "path": path, **look}
+
+
+Layer = Raster | Photo | Points | Outline
+
+
+def map_of(where: "RasterGrid | CRS", frames: Frames | None, **groups: Sequence[Layer]) -> dict[str, Any]:
+    """Points and outlines with nothing to draw are left out."""
+    points = [each for group in groups.values() for each in group if isinstance(each, Points)]
+    plane = Plane(where, np.vstack([np.empty((0, 2)), *(np.c_[each.x, each.y] for each in points)]))
+    placed = {
+        name: [each for layer in group if (each := layer.on(plane)).get("xy", each.get("path", True))]
+        for name, group in groups.items()
+    }
+    return {"plane": plane.described(), "frames": frames, **placed}
+
+
+def _step(frames: int, rows: int, columns: int) -> int:
+    return math.ceil(max(math.sqrt(frames * rows * columns / MOST_CELLS), max(rows, columns) / LONGEST_SIDE))

@@ -1,0 +1,110 @@
+"""From a map's values to colours. NaN is left blank."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from downwind_models.figures.axes import Axis
+from downwind_models.figures.colours import RAMP_STEPS, Key, Pair, ramp
+from downwind_models.gas.grades import GRADE_NAMES
+
+Values = NDArray[np.float32]
+
+
+class Classes:
+    """The value 0 is the first (name, colour), 1 the second, and so on.
+
+    Where several values share a place, the last class among them shows, and the first only if no value is
+    missing. So list them from harmless to worst, or else say that they are not `ranked`.
+    """
+
+    def __init__(self, classes: Sequence[tuple[str, str] | Key], *, ranked: bool = True) -> None:
+        self.keys = [each if isinstance(each, Key) else Key.of(*each) for each in classes]
+        self._ranked = ranked
+
+    @property
+    def colours(self) -> list[Pair]:
+        return [key.colour for key in self.keys]
+
+    def legend(self) -> dict[str, Any]:
+        return {"keys": self.keys, "ranked": self._ranked}
+
+    def index(self, values: Values) -> NDArray[np.intp]:
+        """Into `colours`, or −1."""
+        return np.where((values >= 0) & (values < len(self.keys)), values, -1).astype(np.intp)
+
+    def strength(self, values: Values) -> Values:
+        return np.where(np.isnan(values), np.float32(0.5), values) if self._ranked else np.zeros_like(values)
+
+
+@dataclass(frozen=True)
+class Amounts:
+    """Colours run from `weak` to `strong`, which may be the lower number. Of several, the strongest shows.
+
+    With `unknown`, NaN is not blank: it is grey, has that name, and shows before any number.
+    """
+
+    unit: str
+    weak: float
+    strong: float
+    ramp: Literal["heat", "amber", "pink", "diverging"] = "heat"
+    log: bool = False
+    unknown: str | None = None
+
+    @cached_property
+    def axis(self) -> Axis:
+        return Axis.over(np.array([self.weak, self.strong]), log=self.log)
+
+    @property
+    def keys(self) -> list[Key]:
+        return [Key.of_grade("unknown", self.unknown)] if self.unknown else []
+
+    @property
+    def colours(self) -> list[Pair]:
+        """From the lowest number up, and then that of NaN."""
+        return ramp(self.ramp)[:: -1 if self.strong < self.weak else 1] + [key.colour for key in self.keys]
+
+    def legend(self) -> dict[str, Any]:
+        return {"keys": self.keys, "unit": self.unit, "axis": self.axis, "ramp": self.colours[:RAMP_STEPS]}
+
+    def index(self, values: Values) -> NDArray[np.intp]:
+        steps = np.rint(self.axis.share(values).clip(0, 1) * (RAMP_STEPS - 1))
+        return np.asarray(np.nan_to_num(steps, nan=RAMP_STEPS if self.unknown else -1), np.intp)
+
+    def strength(self, values: Values) -> Values:
+        if self.ramp == "diverging":
+            values = np.abs(values - np.float32((self.weak + self.strong) / 2))
+        elif self.strong < self.weak:
+            values = -values
+        return np.where(np.isnan(values), np.float32(np.inf if self.unknown else -np.inf), values)
+
+
+Scale = Classes | Amounts
+
+_SYMBOLS = ("dot", "diamond", "circle", "triangle", "square")
+GRADES = Classes([Key.of_grade(name, symbol=each) for name, each in zip(GRADE_NAMES, _SYMBOLS, strict=True)])
+
+
+def thinned(values: NDArray[Any], step: int, scale: Scale, nodata: float | None = None) -> Values:
+    """The strongest of each block of `step` × `step` in the last two axes. It takes little more memory."""
+
+    def floats(part: NDArray[Any]) -> Values:
+        copy = part.astype(np.float32)
+        if nodata is not None:
+            copy[part == nodata] = np.nan
+        return copy
+
+    for _ in range(2):
+        kept = floats(values[..., ::step, :])
+        strength = scale.strength(kept)
+        for first in range(1, min(step, values.shape[-2])):
+            other = floats(values[..., first::step, :])
+            rows, own = np.s_[..., : other.shape[-2], :], scale.strength(other)
+            np.copyto(kept[rows], other, where=own > strength[rows])
+            np.maximum(strength[rows], own, out=strength[rows])
+        values = kept.swapaxes(-1, -2)
+    return np.ascontiguousarray(values)

@@ -1,0 +1,94 @@
+import { useState } from "react";
+import { type Job, jobFile } from "../api/jobs";
+import { useGet } from "../api/queries";
+import { said } from "../text/said";
+import { Dialog } from "../ui/Dialog";
+import { FileField } from "../ui/FileField";
+import { IconButton } from "../ui/Icon";
+import { Empty, Loaded } from "../ui/layout";
+import { DateAndTime } from "../ui/time";
+import { KeptFile } from "./given";
+import { sourceOf } from "./History";
+import { type FileKind, type Schema, useModels } from "./spec";
+import { words } from "./words";
+
+const RUNS_SEARCHED = 100;
+const IS_OF_KIND: Record<FileKind, (name: string, mediaType: string) => boolean> = {
+  table: (_, type) => /csv|spreadsheet/.test(type),
+  raster: (_, type) => type.startsWith("image/"),
+  outline: (_, type) => type.includes("geo+json"),
+  model: (name) => name.startsWith("model."),
+};
+
+/** A file input: an upload, or what an earlier run wrote. */
+export function FileValue({ schema, path, given }: { schema: Schema; path: string; given?: unknown }) {
+  const [file, setFile] = useState(given instanceof KeptFile ? given : undefined);
+  const [isChoosing, setChoosing] = useState(false);
+  const kinds = schema["x-accepts"] ?? [];
+  return (
+    <div className="file-value">
+      <div className="stack">
+        <FileField
+          label={kinds.map((kind) => words.kinds[kind]).join(words.or)}
+          file={file}
+          onChange={setFile}
+        />
+      </div>
+      {!file && <IconButton name="history" label={words.fromRun} onClick={() => setChoosing(true)} />}
+      <input type="hidden" name={path} value={file?.href ?? ""} />
+      {isChoosing && (
+        <Dialog title={words.fromRun} className="wide" onClose={() => setChoosing(false)}>
+          <EarlierFiles
+            kinds={kinds}
+            onChoose={(chosen) => {
+              setFile(chosen);
+              setChoosing(false);
+            }}
+          />
+        </Dialog>
+      )}
+    </div>
+  );
+}
+
+function EarlierFiles({ kinds, onChoose }: { kinds: FileKind[]; onChoose: (file: KeptFile) => void }) {
+  const titles = new Map(useModels().data?.processes.map(({ id, title }) => [id, said(title)]));
+  const path = `/ogc/jobs?status=successful&processID=${[...titles.keys()].join()}&limit=${RUNS_SEARCHED}`;
+  const runs = useGet<{ jobs: (Job & { files: Record<string, string> })[] }>("jobs", path);
+  return (
+    <Loaded query={runs}>
+      {({ jobs }) => {
+        const found = jobs.flatMap((job) => {
+          const names = Object.entries(job.files)
+            .filter((file) => titles.has(job.processID) && kinds.some((kind) => IS_OF_KIND[kind](...file)))
+            .map(([name]) => name);
+          return names.length ? { job, names } : [];
+        });
+        if (!found.length) return <Empty>{words.noFiles}</Empty>;
+        return (
+          <ul className="earlier">
+            {found.map(({ job, names }) => (
+              <li key={job.jobID} className="row">
+                <p>
+                  <strong>{titles.get(job.processID)}</strong>
+                  <small>
+                    <DateAndTime time={job.created} /> · {sourceOf(job) || job.owner}
+                  </small>
+                </p>
+                {names.map((name) => (
+                  <button
+                    key={name}
+                    type="button"
+                    onClick={() => onChoose(new KeptFile(jobFile(job.jobID, name), name))}
+                  >
+                    {name}
+                  </button>
+                ))}
+              </li>
+            ))}
+          </ul>
+        );
+      }}
+    </Loaded>
+  );
+}

@@ -1,0 +1,165 @@
+import type { Grade } from "../../api/types";
+import { t } from "../../text";
+
+// What report.json holds. models/downwind_models/report.py and figures/ write it.
+
+/** For the light theme and for the dark one. */
+export type Colour = [string, string];
+export type Point = [number, number];
+export type Values = (number | null)[];
+
+export interface Key {
+  name: string;
+  colour: Colour;
+  /** An SVG path, in pixels. */
+  symbol: string;
+  grade: Grade | null;
+}
+
+export interface Axis {
+  low: number;
+  high: number;
+  ticks: [number, string][];
+  log: boolean;
+  time: boolean;
+}
+
+/** On a ramp, the one key is that of a missing value. */
+export type Scale =
+  { keys: Key[]; ranked: boolean } | { keys: Key[]; ramp: Colour[]; axis: Axis; unit: string };
+
+interface Placed {
+  name: string;
+  /** From columns and rows to the map's plane. */
+  matrix: [number, number, number, number, number, number];
+}
+
+export interface Raster<Cells = Float32Array> extends Placed {
+  kind: "raster";
+  scale: Scale;
+  shape: [frames: number, rows: number, columns: number];
+  cells: Cells;
+  /** How many of the model's cells lie along a side of one. */
+  step: number;
+}
+
+export interface Photo<Jpeg = ImageBitmap> extends Placed {
+  kind: "photo";
+  jpeg: Jpeg;
+}
+
+export interface Points {
+  kind: "points";
+  name: string;
+  scale: Scale;
+  xy: Point[];
+  values: Values;
+  /** −1 is every frame. */
+  frames: number[];
+  numbers: number[] | null;
+}
+
+export interface Outline {
+  kind: "outline";
+  name: string;
+  path: string;
+  colour: Colour;
+  dashed: boolean;
+}
+
+export type Layer = Raster | Photo | Points | Outline;
+export type PackedLayer = Raster<string> | Photo<string> | Points | Outline;
+
+export interface Plane {
+  size: Point;
+  /** Evenly spaced rows of positions, which are latitudes and longitudes if `on_earth`. */
+  knots: Point[][];
+  on_earth: boolean;
+  /** Of one unit of the plane. */
+  length: number;
+  unit: "m" | "px" | "";
+}
+
+export interface Frames {
+  title: string;
+  names: string[];
+  first: number;
+  film: boolean;
+}
+
+export interface MapBlock<Each = Layer> {
+  kind: "map";
+  caption: string;
+  plane: Plane;
+  frames: Frames | null;
+  layers: Each[];
+  under: Each[];
+  over: Each[];
+}
+
+export interface Series {
+  name: string;
+  colour: Colour;
+  style: "line" | "steps" | "dots";
+  y: Values;
+  low?: Values;
+  high?: Values;
+  band: string;
+}
+
+export interface Panel {
+  title: string;
+  x: number[];
+  x_label: string;
+  x_axis: Axis;
+  y_axis: Axis;
+  series: Series[];
+  levels: { name: string; value: number; colour: Colour; dashes: number[] }[];
+}
+
+export interface BarsBlock {
+  kind: "bars";
+  caption: string;
+  unit: string;
+  names: string[];
+  axis: Axis;
+  series: Series[];
+}
+
+export type Cell = string | { grade: Grade };
+
+export interface TableBlock {
+  kind: "table";
+  caption: string;
+  header: string[];
+  numeric: boolean[];
+  rows: Cell[][];
+  shades: number[][];
+}
+
+export type Block<Each = Layer> =
+  | { kind: "heading" | "text" | "note" | "listing"; text: string }
+  | { kind: "figures"; figures: [string, Cell][] }
+  | { kind: "picture"; caption: string; png: string }
+  | { kind: "chart"; caption: string; panels: Panel[] }
+  | BarsBlock
+  | TableBlock
+  | MapBlock<Each>;
+
+/** How far along an axis a value lies, from 0 to 1. */
+export const share = ({ low, high, log }: Axis, value: number) =>
+  log ? Math.log(Math.max(value / low, 1e-300)) / Math.log(high / low) : (value - low) / (high - low);
+
+export const css = ([light, dark]: Colour) => `light-dark(${light}, ${dark})`;
+
+const digits = (most: number, notation?: "scientific") =>
+  new Intl.NumberFormat(t.locale, { maximumSignificantDigits: most, signDisplay: "negative", notation });
+const [usual, tiny] = [digits(4), digits(3, "scientific")];
+export const exact = digits(10);
+
+export const figure = (value: number | null | undefined) =>
+  value == null ? t.none : (value && Math.abs(value) < 1e-4 ? tiny : usual).format(value);
+
+/** With its range, if it has one. */
+export const valueOf = ({ y, low, high }: Series, at: number) =>
+  figure(y[at]) + (low?.[at] == null ? "" : ` (${figure(low[at])}–${figure(high?.[at])})`);
