@@ -105,7 +105,7 @@ def _summarise(report: Report, found: Estimate, results: MapResults, route: list
         report.note(found.grid.caveat)
     report.key_figures(
         {
-            "Worst grade": results.worst_grade,
+            "Worst grade": Grade[results.worst_grade.upper()],
             f"Hazardous at {lowest}, m²": round(
                 (found.cells.grade[0] > Grade.UNKNOWN).sum() * results.cell_m**2
             ),
