@@ -9,16 +9,13 @@ from downwind.directory import Directory
 from downwind.grading.network import Network
 from downwind.readings.rows import to_ppm
 from downwind.storage.schema import models
-from downwind_models.gas.channels import checked_status, usable
+from downwind_models.gas.channels import ERROR_CODES_FROM, checked_status, usable
 from downwind_models.gas.grades import Status
 from downwind_models.gas.mapping.calibration import calibrated
 
-# -999 and -9999 are a sensor's error codes, though in ppb they would pass for a little noise.
-_ERROR_CODES_FROM = -999
-
 
 def grade_new(rows: Records, directory: Directory) -> None:
-    coded = (rows["value"] <= _ERROR_CODES_FROM) & (rows["sent_status"] == Status.OK)
+    coded = (rows["value"] <= ERROR_CODES_FROM) & (rows["sent_status"] == Status.OK)
     rows["status"] = np.where(coded, Status.FAULT, rows["sent_status"])
     grade(rows, directory)
 

@@ -138,9 +138,16 @@ def count(connection: Connection, site: int, from_ms: int, to_ms: int) -> int:
     return int(connection.scalar(total) or 0)
 
 
-def compact(transaction: Transaction, site: int, minute: int) -> None:
-    """Merge a minute's many small parts, one a commit, into few."""
-    connection = transaction.connection
+def compact(transaction: Transaction, site: int, minutes: list[int]) -> None:
+    """Merge each minute's many small parts, one a commit, into few."""
+    split = select(_parts.minute).where(_parts.site == site, _parts.minute.in_(minutes))
+    for minute in transaction.connection.scalars(
+        split.group_by(_parts.minute).having(func.count() > 1)
+    ).all():
+        _compact(transaction.connection, site, minute)
+
+
+def _compact(connection: Connection, site: int, minute: int) -> None:
     here = (_parts.site == site, _parts.minute == minute)
     listing = select(_parts.minute, _parts.change_id, _parts.readings).where(*here).order_by(_parts.change_id)
     for group in _groups(connection.execute(listing).all()):
@@ -155,8 +162,8 @@ def rewrite(transaction: Transaction, site: int, minute: int, track: Records) ->
     """All of a minute's readings, in the order of their arrival. Parts keep their ids, so none looks new."""
     here = (_parts.site == site, _parts.minute == minute)
     listing = select(_parts.change_id, _parts.readings).where(*here).order_by(_parts.change_id)
-    changes, sizes = zip(*transaction.connection.execute(listing), strict=True)
-    pieces = np.split(track, np.cumsum(sizes)[:-1])
+    changes, counts = zip(*transaction.connection.execute(listing), strict=True)
+    pieces = np.split(track, np.cumsum(counts)[:-1])
     transaction.connection.execute(delete(track_parts).where(*here))
     parts = [_part(site, minute, *each) for each in zip(changes, pieces, strict=True)]
     transaction.connection.execute(insert(track_parts), parts)

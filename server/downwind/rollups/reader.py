@@ -81,7 +81,7 @@ def read(
         )
         for minutes in _neighbours(found.stale_minutes)
     )
-    stored = sealed(connection, rollup, site.number, found.sealed)
+    stored = _sealed(connection, rollup, site.number, found.sealed)
     if memo is not None:
         keys = select(rollups.c.level, rollups.c.slot, rollups.c.change_id)
         key = tuple(
@@ -96,7 +96,7 @@ def read(
     return rollup.merge(chain(stored, edges, unsealed))
 
 
-def sealed(connection: Connection, rollup: Rollup, site: int, slots: list[Slots]) -> Iterator[Records]:
+def _sealed(connection: Connection, rollup: Rollup, site: int, slots: list[Slots]) -> Iterator[Records]:
     for where in _ranges(rollup, site, slots):
         for data in connection.scalars(select(rollups.c.data).where(where)):
             yield np.frombuffer(data, rollup.dtype)

@@ -1,35 +1,58 @@
-"""Turns stale minutes into rollups, and rollups into the ones above them."""
+"""Turns stale minutes into rollups, and rollups into the ones above them.
+
+A station's year is half a million minutes with little in each, so they are read and stored many at a time.
+"""
 
 import time
 from collections import defaultdict
-from typing import Any
+from itertools import groupby
+from typing import NamedTuple
 
 import numpy as np
-from sqlalchemy import Connection, delete, insert, select
+from sqlalchemy import Connection, bindparam, delete, insert, select
 
-from downwind.arrays import Records
+from downwind.arrays import Records, split_by
 from downwind.clock import MINUTE_MS
 from downwind.directory import Directory
 from downwind.readings import track
-from downwind.rollups import reader
-from downwind.rollups.tree import FAN, TOP_LEVEL, Slots, mark_stale
+from downwind.rollups.reader import LEGS, PEAKS, ZONES
+from downwind.rollups.tree import FAN, TOP_LEVEL, mark_stale
 from downwind.storage.database import Database
 from downwind.storage.ledger import Transaction
-from downwind.storage.schema import rollups, stale_rollups
+from downwind.storage.schema import rollups, stale_rollups, track_parts
+from downwind.zones import summary
 
 # A minute is sealed once nothing has been written to it for this long.
 QUIET_MS = 10_000
 
-_KINDS = (reader.ZONES, reader.PEAKS, reader.LEGS)
+_KINDS = (ZONES, PEAKS, LEGS)
 _PIECE_BYTES = 4_000_000
 _STEP_S = 0.1
+_MINUTES_A_STEP = 200
 _stale = stale_rollups.c
+_MARKS = select(_stale.site, _stale.level, _stale.slot, _stale.change_id)
+_BELOW = select(rollups.c.data).where(
+    *(rollups.c[name] == bindparam(name) for name in ("site", "kind", "level")),
+    rollups.c.slot.between(bindparam("first"), bindparam("last")),
+)
+
+
+class _Mark(NamedTuple):
+    site: int
+    level: int
+    slot: int
+    change_id: int
+
+
+# For each mark, its summaries by kind.
+_Made = dict[_Mark, dict[int, Records]]
 
 
 class Sealer:
     def __init__(self, database: Database) -> None:
         self._database = database
         self._directory = Directory()
+        self._ready: list[_Mark] = []
 
     def seal_all(self, now_ms: int) -> None:
         while self.step(now_ms):
@@ -37,40 +60,67 @@ class Sealer:
 
     def step(self, now_ms: int) -> bool:
         """Seal a few, holding the write lock only to store them. Answers whether there were any."""
-        made = []
         with self._database.read() as connection:
             self._directory = self._directory.current(connection)
-            deadline = time.monotonic() + _STEP_S
-            for mark in _ready(connection, now_ms):
-                made.append((mark, self._summarise(connection, mark)))
-                if time.monotonic() > deadline:
-                    break
+            made = self._minutes(connection, now_ms) or self._above(connection, now_ms)
         if made:
             with self._database.write() as transaction:
-                for mark, summaries in made:
-                    _store(transaction, mark, summaries, now_ms)
+                for _, marks in groupby(sorted(made), key=lambda mark: (mark.site, mark.level)):
+                    _store(transaction, {mark: made[mark] for mark in marks}, now_ms)
         return bool(made)
 
-    def _summarise(self, connection: Connection, mark: Any) -> dict[int, Records]:
-        site = self._directory.sites[mark.site]
-        if mark.level == 0:
-            period = mark.slot * MINUTE_MS, (mark.slot + 1) * MINUTE_MS
-            return {kind.number: kind.of_track(connection, site, self._directory, *period) for kind in _KINDS}
-        below = [Slots(mark.level - 1, mark.slot * FAN, (mark.slot + 1) * FAN)]
+    def _minutes(self, connection: Connection, now_ms: int) -> _Made:
+        if not (marks := _quiet_minutes(connection, now_ms)):
+            return {}
+        first_ms, end_ms = marks[0].slot * MINUTE_MS, (marks[-1].slot + 1) * MINUTE_MS
+        period = first_ms, end_ms, track_parts.c.minute.in_([mark.slot for mark in marks])
+        asked = connection, self._directory.sites[marks[0].site], self._directory, *period
+        found = {ZONES.number: summary.by_minute(*asked)}
+        for kind in (PEAKS, LEGS):
+            rows = kind.of_track(*asked)  # none spans two minutes
+            found[kind.number] = dict(split_by(rows["first_ms"] // MINUTE_MS, rows))
         return {
-            kind.number: kind.merge(reader.sealed(connection, kind, site.number, below))
-            for kind in _KINDS
-            if mark.level <= kind.top_level
+            mark: {kind: minutes[mark.slot] for kind, minutes in found.items() if mark.slot in minutes}
+            for mark in marks
         }
 
+    def _above(self, connection: Connection, now_ms: int) -> _Made:
+        self._ready = self._ready or _ready_above(connection, now_ms)
+        made: _Made = {}
+        deadline_s = time.monotonic() + _STEP_S
+        while self._ready and time.monotonic() < deadline_s:
+            mark = self._ready.pop()
+            first = mark.slot * FAN
+            below = {"site": mark.site, "level": mark.level - 1, "first": first, "last": first + FAN - 1}
+            made[mark] = {
+                kind.number: kind.merge(
+                    np.frombuffer(data, kind.dtype)
+                    for data in connection.scalars(_BELOW, below | {"kind": kind.number})
+                )
+                for kind in _KINDS
+                if mark.level <= kind.top_level
+            }
+        return made
 
-def _ready(connection: Connection, now_ms: int) -> list[Any]:
-    """Marks whose span is over and that have nothing stale below them."""
+
+def _quiet_minutes(connection: Connection, now_ms: int) -> list[_Mark]:
+    """Some of one site's, rising, with few readings from the first to the last: doubts are read for all."""
     over = (_stale.slot + 1) * MINUTE_MS <= now_ms
-    quiet = select(stale_rollups).where(_stale.level == 0, over, _stale.time_ms <= now_ms - QUIET_MS)
-    if minutes := connection.execute(quiet.limit(200)).all():
-        return list(minutes)
-    marks = connection.execute(select(stale_rollups)).all()
+    quiet = _MARKS.where(_stale.level == 0, over, _stale.time_ms <= now_ms - QUIET_MS)
+    quiet = quiet.order_by(_stale.site, _stale.level, _stale.slot).limit(_MINUTES_A_STEP)
+    marks = [_Mark(*row) for row in connection.execute(quiet)]
+    marks = [mark for mark in marks if mark.site == marks[0].site]
+    while marks[1:]:
+        span = marks[0].slot * MINUTE_MS, (marks[-1].slot + 1) * MINUTE_MS
+        if track.count(connection, marks[0].site, *span) <= track.CHUNK_READINGS:
+            break
+        del marks[len(marks) // 2 :]
+    return marks
+
+
+def _ready_above(connection: Connection, now_ms: int) -> list[_Mark]:
+    """Marks whose span is over and that have nothing stale below them."""
+    marks = [_Mark(*row) for row in connection.execute(_MARKS)]
     waiting: defaultdict[int, set[tuple[int, int]]] = defaultdict(set)
     for mark in marks:
         waiting[mark.site].update(
@@ -86,21 +136,31 @@ def _ready(connection: Connection, now_ms: int) -> list[Any]:
     ]
 
 
-def _store(transaction: Transaction, mark: Any, summaries: dict[int, Records], now_ms: int) -> None:
-    connection = transaction.connection
-    unchanged = (_stale[name] == getattr(mark, name) for name in ("site", "level", "slot", "change_id"))
-    if not connection.execute(delete(stale_rollups).where(*unchanged)).rowcount:
-        return  # written to meanwhile: it stays stale
-    for kind, summary in summaries.items():
-        key = {"site": mark.site, "kind": kind, "level": mark.level, "slot": mark.slot}
-        connection.execute(delete(rollups).filter_by(**key))
-        size = _PIECE_BYTES // summary.itemsize
-        for piece, start in enumerate(range(0, len(summary), size)):
-            data = summary[start : start + size].tobytes()
-            connection.execute(
-                insert(rollups), key | {"piece": piece, "change_id": transaction.change_id, "data": data}
-            )
-    if mark.level == 0:
-        track.compact(transaction, mark.site, mark.slot)
-    if mark.level < TOP_LEVEL:
-        mark_stale(transaction, mark.site, np.array([mark.slot // FAN]), now_ms, mark.level + 1)
+def _store(transaction: Transaction, made: _Made, now_ms: int) -> None:
+    """Of one site and level. A mark that was written to meanwhile stays stale."""
+    connection, (site, level, *_) = transaction.connection, next(iter(made))
+    here = _stale.site == site, _stale.level == level
+    standing = connection.execute(_MARKS.where(*here, _stale.slot.in_([mark.slot for mark in made])))
+    marks = sorted(made.keys() & {_Mark(*row) for row in standing})
+    slots, same = [mark.slot for mark in marks], {"site": site, "level": level}
+    connection.execute(delete(stale_rollups).where(*here, _stale.slot.in_(slots)))
+    every_kind = rollups.c.kind.in_([kind.number for kind in _KINDS])  # so that the key can be used
+    connection.execute(delete(rollups).filter_by(**same).where(every_kind, rollups.c.slot.in_(slots)))
+    pieces = [
+        same
+        | {"kind": kind, "slot": mark.slot, "piece": piece, "change_id": transaction.change_id, "data": data}
+        for mark in marks
+        for kind, rows in made[mark].items()
+        for piece, data in enumerate(_pieces(rows))
+    ]
+    if pieces:
+        connection.execute(insert(rollups), pieces)
+    if level == 0:
+        track.compact(transaction, site, slots)
+    if slots and level < TOP_LEVEL:
+        mark_stale(transaction, site, np.unique(np.array(slots) // FAN), now_ms, level + 1)
+
+
+def _pieces(rows: Records) -> list[bytes]:
+    size = _PIECE_BYTES // rows.itemsize
+    return [rows[start : start + size].tobytes() for start in range(0, len(rows), size)]

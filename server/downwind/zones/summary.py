@@ -3,13 +3,16 @@
 Summaries merge, in any order, into the summary of all their readings.
 """
 
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from enum import IntEnum
+from typing import Any
 
 import numpy as np
 from sqlalchemy import ColumnElement, Connection
 
-from downwind.arrays import Records, best_of, joined, starts_of
+from downwind.arrays import Records, best_of, joined, split_by, starts_of
+from downwind.clock import MINUTE_MS
 from downwind.directory import Directory
 from downwind.readings import track
 from downwind.readings.levels import counted_ppm, levels_of
@@ -44,19 +47,18 @@ ONE_GAS = 1 << 9
 _EVIDENCE_OF_GRADE = np.array([Evidence.CLEAN, *range(Evidence.UNKNOWN, Evidence.SEVERE + 1)])
 
 
-def of_track(
-    connection: Connection,
-    site: Site,
-    directory: Directory,
-    from_ms: int,
-    to_ms: int,
-    *where: ColumnElement[bool],
-) -> Records:
-    """The summary of a period, from the readings themselves."""
-    lagging = doubts.lag_shadows(connection, site, directory, from_ms, to_ms)
-    frozen = doubts.frozen_shadows(connection, site, from_ms, to_ms)
-    chunks = track.between(connection, site.number, from_ms, to_ms, *where)
-    return merge(_each(rows, site, lagging, frozen) for rows in chunks)
+def of_track(connection: Connection, site: Site, directory: Directory, *period: Any) -> Records:
+    """The summary of a period, from the readings themselves. `period` is as for `track.between`."""
+    return merge(_unreduced(connection, site, directory, *period))
+
+
+def by_minute(connection: Connection, site: Site, directory: Directory, *period: Any) -> dict[int, Records]:
+    """As `of_track`, for each minute that has anything on the map."""
+    parts: defaultdict[int, list[Records]] = defaultdict(list)
+    for rows in _unreduced(connection, site, directory, *period):
+        for minute, own in split_by(rows["reading"]["time_ms"] // MINUTE_MS, rows):
+            parts[minute].append(_reduce(own))
+    return {minute: merge(own) if own[1:] else own[0] for minute, own in parts.items()}
 
 
 def merge(summaries: Iterable[Records]) -> Records:
@@ -77,6 +79,20 @@ def band_of(height_m: np.ndarray, edges_m: tuple[float, ...]) -> np.ndarray:
 
 def evidence_of(summary: Records) -> np.ndarray:
     return np.asarray(summary["key"] >> EVIDENCE_SHIFT & 7)
+
+
+def _unreduced(
+    connection: Connection,
+    site: Site,
+    directory: Directory,
+    from_ms: int,
+    to_ms: int,
+    *where: ColumnElement[bool],
+) -> Iterator[Records]:
+    lagging = doubts.lag_shadows(connection, site, directory, from_ms, to_ms)
+    frozen = doubts.frozen_shadows(connection, site, from_ms, to_ms)
+    for rows in track.between(connection, site.number, from_ms, to_ms, *where):
+        yield _each(rows, site, lagging, frozen)
 
 
 def _each(rows: Records, site: Site, lagging: doubts.Shadows, frozen: doubts.Shadows) -> Records:

@@ -1,14 +1,17 @@
 """Requests that Schemathesis makes from the OpenAPI description meet no fault in the server.
 
-It takes a seeded sample of the routes. FUZZ_EXAMPLES=50 takes them all, with that many requests of each kind.
+It takes a seeded sample of the routes. FUZZ_EXAMPLES=50 takes them all, on each database and with a worker,
+and makes that many requests of each kind.
 """
 
 import os
 import random
+from collections import defaultdict
 from contextlib import suppress
 from unittest import SkipTest
 
 import pytest
+import requests
 import schemathesis
 from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
@@ -16,52 +19,94 @@ from hypothesis.errors import Unsatisfiable
 from schemathesis import GenerationMode
 
 from tests.support.air import ago, reading
-from tests.support.server import Server
+from tests.support.server import Server, wait_for
 
 IS_LONG = "FUZZ_EXAMPLES" in os.environ
 EXAMPLES = int(os.environ.get("FUZZ_EXAMPLES", 4))
 SAMPLED_ROUTES = 10
+# Text that Schemathesis seldom makes, or never.
+AWKWARD = ["a\ud800", "a\0", "😀" * 64, "0001-01-01T00:00:00+23:59", "9999-12-31T23:59:59-23:59"]
+TOKEN_IN_USE, SPARE_TOKEN = 1, 2
 
 
-@pytest.fixture
-def own_server(tmp_path):
-    """Not the shared one, since anything may be changed or deleted."""
-    with Server(tmp_path) as server:
-        yield server
-
-
-@pytest.mark.timeout(60 * EXAMPLES)
-def test_no_request_is_answered_with_a_500(own_server):
-    server = own_server
+def furnished(server):
+    """The device's token, and real ids by name. Made-up ones would stop nearly every request at a 404."""
     site = server.add_site()
     device = server.add_device(site)
     server.send(device, [reading(ago(9 - cell), cell, grade="severe") for cell in range(5)])
-    server.post("users", name="someone", role="viewer", password="a long pass phrase")
-    known = {"site": site, "device": device["id"], "name": "someone", "alarm": 1, "process": "gas-grade"}
-    schema = schemathesis.openapi.from_dict(server.get(f"{server.url}/openapi.json"))
-    faults, statuses = {}, set()
+    server.post("tokens", role="viewer")
+    server.post("users", name="result.json", role="viewer", password="a long pass phrase")
+    table = b"time,lat,lon,so2_ppm\n2026-04-03T16:00:00Z,39.06,117.14,1\n"
+    href = server.api.post("files", files={"file": ("flight.csv", table)}).json()["href"]
+    job = server.post(f"{server.url}/ogc/processes/gas-grade/execution", inputs={"readings": href})["jobID"]
+    wait_for(lambda: not IS_LONG or server.get(f"{server.url}/ogc/jobs/{job}")["status"] == "successful", 300)
+    tiles = {"name": "Tiles", "url": "https://tiles.example/{z}/{x}/{y}.png"}
+    return device["token"], {
+        "site": site,
+        "device": device["id"],
+        "name": "result.json",  # of a user, and of a job's file
+        "token_id": SPARE_TOKEN,
+        "alarm": 1,
+        "process": "gas-grade",
+        "model": "gas-grade",
+        "job": job,
+        "href": href,
+        "upload": href.rpartition("/")[2],
+        "network": "gb3095.default",
+        "limits": "gbz2",
+        "zone": server.zones(site)[0]["id"],
+        "key": server.get(f"sites/{site}/flights")["items"][0]["key"],
+        "base_map": server.post(f"sites/{site}/base-maps", **tiles)["id"],
+    }
 
-    def fuzz(operation, mode):
-        @settings(max_examples=EXAMPLES, phases=[Phase.generate], suppress_health_check=list(HealthCheck))
-        @given(operation.as_strategy(generation_mode=mode), st.integers(0, 3))
-        def send(case, dice):
-            # Made-up ids would stop nearly every request at a 404.
-            if dice < 3 and case.path_parameters:
-                case.path_parameters |= {name: known[name] for name in known.keys() & case.path_parameters}
-            token = device["token"] if operation.path == "/api/v1/readings" else server.token
-            response = case.call(server.url, headers={"Authorization": f"Bearer {token}"}, timeout=60)
-            statuses.add(response.status_code)
-            if response.status_code >= 500:
-                faults[operation.label] = (case.path_parameters, case.query, case.body)
 
-        with suppress(Unsatisfiable, SkipTest):  # nothing about this route can be made wrong
-            send()
+def fuzz(server, operation, mode, token, known):
+    """Answers each request's status, with what it was made of."""
+    answers = []
 
-    operations = [found.ok() for found in schema.get_all_operations()]
-    # One never ends, and the other would revoke the token in use.
-    operations = [each for each in operations if not each.path.endswith(("/stream", "/tokens/{token_id}"))]
-    for operation in operations if IS_LONG else random.Random(0).sample(operations, SAMPLED_ROUTES):
-        for mode in GenerationMode:
-            fuzz(operation, mode)
-    assert faults == {}, server.log
-    assert {200, 422} <= statuses
+    @settings(max_examples=EXAMPLES, phases=[Phase.generate], suppress_health_check=list(HealthCheck))
+    @given(operation.as_strategy(generation_mode=mode), st.integers(0, 3), st.randoms())
+    def send(case, dice, rng):
+        path = case.path_parameters or {}
+        if dice < 3 or str(path.get("token_id")) == str(TOKEN_IN_USE):
+            path |= {name: known[name] for name in known.keys() & path}
+        for part in (case.query, case.body):
+            if dice < 2 and isinstance(part, dict):
+                part |= {name: known[name] for name in {"site", "device", "href", "network"} & part.keys()}
+            if dice == 1 and isinstance(part, dict) and part:
+                part[rng.choice(sorted(part, key=str))] = rng.choice(AWKWARD[part is case.query :])
+        request = case.as_transport_kwargs(server.url, headers={"Authorization": f"Bearer {token}"})
+        with requests.request(**request, timeout=120, stream=operation.path.endswith("/stream")) as response:
+            answers.append((response.status_code, (path, case.query, case.body)))
+
+    with suppress(Unsatisfiable, SkipTest):  # nothing about this route can be made wrong
+        send()
+    return answers
+
+
+@pytest.mark.parametrize("database_url", ["sqlite", "mariadb"][: 1 + IS_LONG], indirect=True)
+@pytest.mark.timeout(90 * EXAMPLES)
+def test_no_request_is_answered_with_a_500(tmp_path, database_url):
+    # Not the shared server, since anything may be changed or deleted.
+    with Server(tmp_path, database_url=database_url, jobs_at_once=int(IS_LONG)) as server:
+        device_token, known = furnished(server)
+        description = server.get(f"{server.url}/openapi.json")
+        schema = schemathesis.openapi.from_dict(
+            description | {"security": []}
+        )  # else many would lack the token
+        operations = [found.ok() for found in schema.get_all_operations()]
+        if not IS_LONG:
+            operations = random.Random(0).sample(operations, SAMPLED_ROUTES)
+        answers = defaultdict(dict)
+        for operation in sorted(operations, key=lambda each: each.method.upper() == "DELETE"):
+            token = device_token if operation.path == "/api/v1/readings" else server.token
+            for mode in GenerationMode:
+                answers[operation.label].update(fuzz(server, operation, mode, token, known))
+        print(*(f"{label}: {sorted(by_status)}" for label, by_status in answers.items()), sep="\n")
+        faults = {
+            label: made for label in answers for status, made in answers[label].items() if status >= 500
+        }
+        assert (faults, "Traceback" in server.log) == ({}, False), server.log
+        assert all(answers.values()), "a route got no request"
+        assert {200, 422} <= {status for by_status in answers.values() for status in by_status}
+        assert server.api.get("sites").status_code == 200, "the token held to the end"
