@@ -146,7 +146,8 @@ def test_an_unknown_id_lists_the_choices():
         limit_set("osha")
 
 
-def test_importing_needs_no_torch():
+def test_grading_needs_no_torch():
     modules = ", ".join(f"downwind_models.gas.{name}" for name in ("limits", "reasons", "plateau", "grader"))
-    code = f"import sys, {modules}; sys.exit('torch' in sys.modules)"
+    grading = "downwind_models.gas.grader.Grader.shipped('gbz2').grade([[0] * 6])"
+    code = f"import sys, {modules}; {grading}; sys.exit('torch' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
