@@ -59,7 +59,7 @@ def main() -> None:
             output.to_csv(theirs, index=False)
 
         write_flight(source, 100, np.random.default_rng(0))
-        with_downwind()  # imports its modules and loads the weights
+        with_downwind()  # imports torch and loads the weights
         write_flight(source, arguments.rows, np.random.default_rng(0))
         with_downwind()
         output = pd.read_csv(ours, low_memory=False)

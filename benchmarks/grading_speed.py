@@ -90,7 +90,7 @@ def compare_genetic():
     network = Grader.shipped(DEFAULT_LIMITS, "paper").network
     ppm = even_mixtures(network.limits, RECIPES["paper"].samples, np.random.default_rng(0))
     levels = torch.from_numpy(LEVEL_OF_GRADE[label(network.limits, "paper", ppm).grade]).long()
-    features = torch.from_numpy(network.features(by_gas(ppm)))
+    features = network.features(torch.from_numpy(by_gas(ppm)))
     relation, wanted = features.flatten(1).float().numpy(), np.eye(4, dtype=np.float32)[levels].T.ravel()
 
     scratch = np.empty((SETTINGS.population, len(wanted)), np.float32)
@@ -108,7 +108,7 @@ def compare_genetic():
     }
     print("| Fitness, the same for all | GA | Seconds | SSE | Times ours |\n|---|---|---|---|---|")
     for name, sse in (
-        ("as shipped", RECIPES["paper"].population_sse(features, levels)),
+        ("as shipped", network.population_sse(features, levels)),
         ("by sample", sample_by_sample),
     ):
         ours_s, best = timed(partial(run_ours, sse))

@@ -4,12 +4,10 @@ import hashlib
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from safetensors import SafetensorError
-from safetensors.numpy import load, save
 
 from downwind_models.errors import InputError
 from downwind_models.gas.channels import (
@@ -23,11 +21,15 @@ from downwind_models.gas.channels import (
 from downwind_models.gas.grades import Grade, Status
 from downwind_models.gas.limits import LimitSet, limit_set
 from downwind_models.gas.mixture_rule import GRADE_OF_LEVEL, level_of, memberships_of
-from downwind_models.gas.networks import Network, network_of
+
+if TYPE_CHECKING:
+    from downwind_models.gas.networks import Network
+
+__all__ = ["SHIPPED_WEIGHTS", "Graded", "Grader", "usable", "weights_name"]
 
 SHIPPED_WEIGHTS = Path(__file__).with_name("weights")
 
-# The arrays of this many rows stay in the processor's cache.
+# The tensors of this many rows stay in the processor's cache.
 _CHUNK_ROWS = 2048
 
 
@@ -51,12 +53,12 @@ class Graded:
 
 
 class Grader:
-    """A trained network behind the guard of its limit set."""
+    """A trained network behind the guard of its limit set. Torch is imported when the first one is loaded."""
 
-    def __init__(self, network: Network) -> None:
+    def __init__(self, network: "Network") -> None:
         self.network = network
         self.limits = network.limits
-        content = network.weights.astype("<f8").tobytes()
+        content = network.weights.numpy().astype("<f8").tobytes()
         self.version = f"{network.preset}-{hashlib.sha256(content).hexdigest()[:8]}"
 
     @staticmethod
@@ -75,19 +77,26 @@ class Grader:
 
     @classmethod
     def from_bytes(cls, content: bytes, limits: LimitSet, name: str) -> Self:
+        from safetensors import SafetensorError
+        from safetensors.torch import load
+
+        from downwind_models.gas.networks import network_of
+
         try:
             tensors = load(content)
-            limits_ppm = tensors.pop("limits_ppm")
+            limits_ppm = tensors.pop("limits_ppm").double().numpy()
             ((preset, weights),) = tensors.items()
-        except (SafetensorError, KeyError, TypeError, ValueError) as error:
+        except (SafetensorError, KeyError, ValueError) as error:
             raise InputError(f"Cannot read {name} as a grading model: {error}") from error
         if not np.array_equal(limits_ppm, limits.ppm):
             raise InputError(f"{name} was trained for other limits than those of {limits.id}")
         return cls(network_of(preset)(limits, weights))
 
-    def save(self, path: Path, metadata: dict[str, str] | None = None) -> None:
-        tensors = {self.network.preset: self.network.weights, "limits_ppm": self.limits.ppm}
-        path.write_bytes(save(tensors, metadata))
+    def save(self, path: Path) -> None:
+        from safetensors.numpy import save
+
+        tensors = {self.network.preset: self.network.weights.numpy(), "limits_ppm": self.limits.ppm}
+        path.write_bytes(save(tensors))
 
     def grade(
         self,
@@ -100,6 +109,8 @@ class Grader:
 
         `range_ppm` and `noise_ppm` broadcast to (n, 6), with NaN where they are not stated.
         """
+        from downwind_models.gas.networks import inference
+
         ppm = as_readings(ppm)
         given = np.zeros(ppm.shape, np.int8) if status is None else np.asarray(status, np.int8)
         if given.shape != ppm.shape or given.view(np.uint8).max(initial=0) >= len(Status):
@@ -112,11 +123,12 @@ class Grader:
             status=checked_status(ppm, given, range_ppm, noise_ppm),
             guarded=np.empty(len(ppm), np.bool_),
         )
-        for start in range(0, len(ppm), _CHUNK_ROWS):
-            rows = slice(start, start + _CHUNK_ROWS)
-            graded.grade[rows], graded.memberships[rows], graded.guarded[rows] = self._grade(
-                ppm[rows], graded.status[rows]
-            )
+        with inference():
+            for start in range(0, len(ppm), _CHUNK_ROWS):
+                rows = slice(start, start + _CHUNK_ROWS)
+                graded.grade[rows], graded.memberships[rows], graded.guarded[rows] = self._grade(
+                    ppm[rows], graded.status[rows]
+                )
         return graded
 
     def _grade(
@@ -146,5 +158,7 @@ class Grader:
 
 @cache
 def _shipped(limits_id: str, preset: str) -> Grader:
+    from downwind_models.gas.networks import network_of
+
     limits = limit_set(limits_id)
     return Grader.load(SHIPPED_WEIGHTS / weights_name(limits.id, network_of(preset).preset), limits)

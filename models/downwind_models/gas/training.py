@@ -1,8 +1,7 @@
 """Training: a genetic algorithm finds the first weights, and backpropagation refines them."""
 
 import math
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -12,13 +11,12 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from downwind_models.errors import InputError
-from downwind_models.gas import objectives
 from downwind_models.gas.channels import Floats, as_readings, by_gas
 from downwind_models.gas.fuzzy import comprehensive_evaluation
 from downwind_models.gas.grader import Grader
 from downwind_models.gas.mixture_rule import GRADE_OF_LEVEL, LEVEL_OF_GRADE, LimitSet
 from downwind_models.gas.mixtures import borderline_mixtures, even_mixtures
-from downwind_models.gas.networks import MAX_WEIGHT, Network, network_of
+from downwind_models.gas.networks import MAX_WEIGHT, Network, inference, network_of, one_thread
 from downwind_models.optimize.genetic import GeneticSettings, evolve
 
 # Gets the stage, the steps done, the stage's steps in all, and its error. Raising stops training.
@@ -36,8 +34,6 @@ class Recipe:
     samples: int
     genetic: GeneticSettings | None
     genetic_rows: int
-    population_sse: Callable[[Tensor, Tensor], objectives.PopulationCost]
-    loss: objectives.Loss
     iterations: int
     batch_rows: int
     optimiser: Callable[[Tensor], torch.optim.Optimizer]
@@ -51,8 +47,6 @@ RECIPES = {
         samples=120_000,
         genetic=GeneticSettings(generations=100, loci=96),
         genetic_rows=1000,
-        population_sse=objectives.monotone_sse,
-        loss=objectives.monotone_loss,
         iterations=5000,
         batch_rows=2000,
         optimiser=lambda weights: torch.optim.Adam([weights], lr=0.03),
@@ -63,8 +57,6 @@ RECIPES = {
         samples=3000,
         genetic=GeneticSettings(population=100, generations=500, crossover=0.4, mutation=0.25),
         genetic_rows=3000,
-        population_sse=objectives.paper_sse,
-        loss=objectives.paper_loss,
         iterations=5000,
         batch_rows=3000,
         optimiser=lambda weights: torch.optim.SGD([weights], lr=0.1, momentum=0.3),
@@ -115,12 +107,14 @@ def label(limits: LimitSet, preset: str, ppm: Floats) -> Labelled:
     """Label by fuzzy comprehensive evaluation for the paper's network, and else by the mixture rule."""
     if preset != "paper":
         return Labelled(ppm, limits.grade(ppm))
-    return Labelled(ppm, GRADE_OF_LEVEL[comprehensive_evaluation(limits.ppm, by_gas(ppm)).argmax(axis=0)])
+    evaluation = comprehensive_evaluation(torch.tensor(limits.ppm), torch.from_numpy(by_gas(ppm)))
+    return Labelled(ppm, GRADE_OF_LEVEL[evaluation.numpy().argmax(axis=0)])
 
 
 def confusion(network: Network, labelled: Labelled) -> NDArray[np.intp]:
     """(4, 4): readings by label (row) and by the grade of the network alone, with no guard (column)."""
-    level, _ = network.predict(by_gas(labelled.ppm))
+    with inference():
+        level, _ = network.predict(by_gas(labelled.ppm))
     return np.bincount(LEVEL_OF_GRADE[labelled.grade] * 4 + level, minlength=16).reshape(4, 4)
 
 
@@ -137,30 +131,19 @@ def train(
         raise InputError(f"Training needs at least {MIN_ROWS} readings; got {rows}")
     # Separate streams, so that a seed gives the same data and batches with and without the GA.
     data_rng, start_rng, batch_rng = rng.spawn(3)
-    with _one_thread():
+    with one_thread():
         taught, held_out = _split(labelled, data_rng) if labelled else _simulate(limits, recipe, data_rng)
         kind = network_of(recipe.preset)
-        blank = kind(limits, np.ones(kind.shape))
-        features = torch.from_numpy(blank.features(by_gas(taught.ppm))).float()
+        blank = kind(limits, torch.ones(kind.shape))
+        features = blank.features(torch.from_numpy(by_gas(taught.ppm))).float()
         if not features.any():
             raise InputError("The readings hold no gas above zero, so there is nothing to learn")
         levels = torch.from_numpy(LEVEL_OF_GRADE[taught.grade]).long()
         first, ga_curve = _first_weights(blank, features, levels, recipe, start_rng, progress)
         weights, bp_curve = _backpropagate(blank, first, features, levels, recipe, batch_rng, progress)
     # A weight whose input was always zero has learnt nothing: drop it, and leave that air to the guard.
-    network = kind(limits, (weights.detach() * features.flatten(1).any(dim=1)).numpy())
+    network = kind(limits, weights * features.flatten(1).any(dim=1))
     return Trained(Grader(network), ga_curve, bp_curve, confusion(network, held_out))
-
-
-@contextmanager
-def _one_thread() -> Iterator[None]:
-    """These tensors are too small to gain from threads, and waiting for one on a busy machine is slow."""
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(threads)
 
 
 def _simulate(limits: LimitSet, recipe: Recipe, rng: np.random.Generator) -> tuple[Labelled, Labelled]:
@@ -197,7 +180,7 @@ def _first_weights(
         return rng.uniform(0, high), np.empty(0)
     rows = slice(recipe.genetic_rows)
     evolved = evolve(
-        recipe.population_sse(features[..., rows].contiguous(), levels[rows]),
+        network.population_sse(features[..., rows].contiguous(), levels[rows]),
         np.zeros_like(high),
         high,
         settings,
@@ -230,7 +213,7 @@ def _backpropagate(
     for iteration, batch in enumerate(rng.integers(0, count, recipe.iterations)):
         optimiser.zero_grad()
         inputs, wanted = batches[batch]
-        loss = recipe.loss(weights, inputs, wanted, iteration / recipe.iterations)
+        loss = network.loss(weights, inputs, wanted, iteration / recipe.iterations)
         torch.autograd.backward(loss)
         optimiser.step()
         decay.step()

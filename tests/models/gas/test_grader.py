@@ -2,6 +2,7 @@ import itertools
 
 import numpy as np
 import pytest
+import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
@@ -35,7 +36,7 @@ def grader():
 
 def untrained(kind, limits_id, rng):
     weights = rng.random(kind.shape) ** 4 * rng.choice([0.01, 0.5, 2])
-    return Grader(kind(limit_set(limits_id), weights + 1e-5))
+    return Grader(kind(limit_set(limits_id), torch.from_numpy(weights + 1e-5)))
 
 
 def mixed(limits, rng, count):
@@ -74,7 +75,7 @@ def test_the_network_is_monotone_without_the_guard(limits_id):
     rng = np.random.default_rng(3)
     ppm = np.ascontiguousarray(mixed(limit_set(limits_id), rng, 5000).T)
     more = ppm + (rng.random(ppm.shape) < 0.3) * 10 ** rng.uniform(-9, 2, ppm.shape)
-    wild = MonotoneNetwork(limit_set(limits_id), rng.random(MonotoneNetwork.shape) / 4)
+    wild = MonotoneNetwork(limit_set(limits_id), torch.from_numpy(rng.random(MonotoneNetwork.shape) / 4))
     for network in (Grader.shipped(limits_id).network, wild):
         rise = network.predict(more)[0] - network.predict(ppm)[0]
         assert rise.min() == 0 < rise.max()
@@ -228,7 +229,7 @@ def test_weights_load_only_whole_and_for_their_own_limits(grader, tmp_path):
 
 @pytest.mark.parametrize("weight", [-0.1, np.nan, 1e9])
 def test_weights_that_would_break_monotony_are_refused(grader, weight):
-    weights = grader.network.weights.copy()
+    weights = grader.network.weights.clone()
     weights[0, 0, 0] = weight
     with pytest.raises(InputError, match="weights from 0"):
         MonotoneNetwork(grader.limits, weights)

@@ -146,8 +146,7 @@ def test_an_unknown_id_lists_the_choices():
         limit_set("osha")
 
 
-def test_grading_needs_no_torch():
+def test_importing_needs_no_torch():
     modules = ", ".join(f"downwind_models.gas.{name}" for name in ("limits", "reasons", "plateau", "grader"))
-    grading = "downwind_models.gas.grader.Grader.shipped('gbz2').grade([[0] * 6])"
-    code = f"import sys, {modules}; {grading}; sys.exit('torch' in sys.modules)"
+    code = f"import sys, {modules}; sys.exit('torch' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

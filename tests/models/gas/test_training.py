@@ -15,7 +15,6 @@ from downwind_models.gas.grades import Grade
 from downwind_models.gas.limits import DEFAULT_LIMITS, limit_set
 from downwind_models.gas.mixtures import even_mixtures
 from downwind_models.gas.networks import PaperNetwork
-from downwind_models.gas.objectives import paper_sse
 from downwind_models.gas.training import RECIPES, Labelled, train
 from downwind_models.optimize.genetic import GeneticSettings
 from tests.models.gas.air import air
@@ -27,9 +26,13 @@ SHORT = replace(
 TINY = replace(SHORT, iterations=10)
 
 
+def tensor(ppm):
+    return torch.from_numpy(by_gas(ppm))
+
+
 def test_triangles_peak_at_zero_and_at_the_limits():
     ppm = np.concatenate([air(co=value) for value in (0, 35, 59, 330, 999)])
-    relation = FuzzyLayer(AEGL.ppm).triangular(by_gas(ppm))
+    relation = FuzzyLayer(torch.tensor(AEGL.ppm)).triangular(tensor(ppm))
     expected = [[1, 0, 0, 0], [0, 1, 0, 0], [0, 0.5, 0.5, 0], [0, 0, 0, 1], [0, 0, 0, 1]]
     assert relation[1].T.tolist() == expected
 
@@ -38,17 +41,17 @@ def test_comprehensive_evaluation_matches_a_worked_example():
     so2, co = 0.1 / np.mean([0.2, 0.75, 30]), 59 / np.mean([35, 83, 330])
     expected = (so2 * np.array([0.5, 0.5, 0, 0]) + co * np.array([0, 0.5, 0.5, 0])) / (so2 + co)
     ppm = np.concatenate([air(so2=0.1, co=59), air(0)])
-    evaluation = comprehensive_evaluation(AEGL.ppm, by_gas(ppm))
+    evaluation = comprehensive_evaluation(torch.tensor(AEGL.ppm), tensor(ppm))
     assert np.allclose(evaluation.T, [expected, [1, 0, 0, 0]])
 
 
 def test_the_paper_populations_sse_is_the_sum_of_squared_errors():
     rng = np.random.default_rng(1)
-    network = PaperNetwork(AEGL, np.ones(6))
-    relation, levels = network.features(by_gas(even_mixtures(AEGL, 50, rng))), rng.integers(0, 4, 50)
+    network = PaperNetwork(AEGL, torch.ones(6))
+    relation, levels = network.features(tensor(even_mixtures(AEGL, 50, rng))), rng.integers(0, 4, 50)
     population = rng.random((7, 6))
-    errors = np.einsum("pi,ijn->pnj", population, relation) - np.eye(4)[levels]
-    sse = paper_sse(torch.from_numpy(relation), torch.from_numpy(levels))(population)
+    errors = np.einsum("pi,ijn->pnj", population, relation.numpy()) - np.eye(4)[levels]
+    sse = network.population_sse(relation, torch.from_numpy(levels))(population)
     assert sse == pytest.approx((errors**2).sum(axis=(1, 2)))
 
 
