@@ -23,7 +23,9 @@ GRADER = Grader.shipped("aegl-60min")
 LIGHT_PPM = GRADER.limits.ppm[0, 0]
 FLOOR_PPM = 0.05 * SO2_PPM_PER_MG
 OURS = "gas-map", ""
-LEG_S, FOLDS = 30, 5
+FOLDS = 5
+# Ways to cut a flight into legs: their length, and the head start of the first, in seconds.
+CUTS = (30, 0), (30, 15), (20, 7), (45, 0), (60, 20)
 SEEDS = 11, 201, 202
 
 
@@ -75,9 +77,13 @@ def prairie(folder):
 
 
 def legs(title, survey, gas, floor_ppm):
-    fold = survey.time_ms // (1000 * LEG_S) % FOLDS
-    parts = [held_out(survey, fold == number, gas=gas, floor_ppm=floor_ppm) for number in range(FOLDS)]
-    show(f"{title}, every fifth {LEG_S} s held out in turn", parts, floor_ppm, graded=False)
+    parts = []
+    for leg_s, start_s in CUTS:
+        fold = (survey.time_ms / 1000 + start_s) // leg_s % FOLDS
+        parts += [held_out(survey, fold == number, gas=gas, floor_ppm=floor_ppm) for number in range(FOLDS)]
+        cut = f"every fifth {leg_s} s held out in turn, from -{start_s} s"
+        show(f"{title}, {cut}", parts[-FOLDS:], floor_ppm, graded=False)
+    show(f"{title}, all cuts", parts, floor_ppm, graded=False)
 
 
 def misses_m(sources, lat, lon):

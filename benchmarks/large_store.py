@@ -27,7 +27,6 @@ from downwind.ingest.reading import Reading, Way
 from downwind.ingest.writer import Batch, Writer
 from downwind.rollups.sealer import QUIET_MS, Sealer
 from downwind.storage.database import Database
-from downwind.storage.ledger import read_ledger
 from tests.support.air import rfc3339
 from tests.support.load import Sender, flights
 from tests.support.mariadb import MariaDb
@@ -45,7 +44,7 @@ def fill(url, devices, readings, end_s):
     rng = np.random.default_rng(0)
     with closing(Database(url)) as database:
         with database.read() as connection:
-            directory = Directory().at(connection, read_ledger(connection)[1])
+            directory = Directory().current(connection)
         lap["device"] = np.tile([directory.terminal(device["id"]).number for device in devices], _LAP_S)
         lap["way"], writer = Way.MQTT, Writer(database, now_ms)
         for _ in range(laps):

@@ -11,6 +11,10 @@ from pathlib import Path
 
 import httpx
 
+from downwind.accounts import tokens
+from downwind.accounts.roles import Role
+from downwind.cli.options import database_of
+from downwind.clock import now_ms
 from tests.support.ports import free_port
 
 DOWNWIND = str(Path(sys.executable).with_name("downwind"))
@@ -43,7 +47,11 @@ class Server:
         }
         self.url = f"{'https' if settings.get('tls_certificate') else 'http'}://127.0.0.1:{self.http_port}"
         self.process = None
-        self.token = self.run("token", "create", "--role", "admin", "--name", "Admin").stdout.strip()
+        with (
+            database_of(settings["data_dir"], settings.get("database_url")) as database,
+            database.write() as transaction,
+        ):
+            self.token = tokens.issue(transaction, "api", "Admin", Role.ADMIN, now_ms())
         headers = {"Authorization": f"Bearer {self.token}"}
         self.api = httpx.Client(
             base_url=f"{self.url}/api/v1", headers=headers, timeout=60, verify=verify, trust_env=False

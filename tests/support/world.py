@@ -20,7 +20,6 @@ from downwind.sites import store as site_store
 from downwind.sites.site import SiteSettings
 from downwind.storage import schema
 from downwind.storage.database import open_database
-from downwind.storage.ledger import read_ledger
 from downwind.zones import picture
 
 START_S = 1_800_000_000  # on a whole hour
@@ -45,7 +44,7 @@ class World:
     @property
     def directory(self):
         with self.database.read() as connection:
-            self._directory = self._directory.at(connection, read_ledger(connection)[1])
+            self._directory = self._directory.current(connection)
         return self._directory
 
     @property

@@ -75,15 +75,26 @@ def test_simulated_drones_reach_all_four_grades(server):
     assert {device["state"] for device in server.get("sites/chemical-plant/devices")["items"]} == {"landed"}
 
 
+def test_a_token_made_before_the_first_start_is_all_that_is_printed(tmp_path):
+    command = [DOWNWIND, "token", "create", "--role", "viewer", "--data-dir", tmp_path / "data"]
+    (token,) = subprocess.check_output(command, env=clean_environment(), text=True).splitlines()
+    with Server(tmp_path, jobs_at_once=0) as server:
+        viewer = {"Authorization": f"Bearer {token}"}
+        assert [server.api.get(path, headers=viewer).status_code for path in ("sites", "tokens")] == [
+            200,
+            403,
+        ]
+
+
 def test_a_live_backup_and_a_copy_to_mariadb_serve_the_same(tmp_path, log_file, mariadb):
     target = mariadb.new_database()
-    with Server(tmp_path) as server:
+    with Server(tmp_path, jobs_at_once=0) as server:
         site = server.add_site()
         server.run("import", log_file, "--site", site, *WHEN)
         before = server.readings(site)
-        server.run("backup", tmp_path / "backup.db")
+        server.run("backup", tmp_path / "backup.zip")
         server.stop()
-        server.run("restore", tmp_path / "backup.db", "--data-dir", tmp_path / "restored")
+        server.run("restore", tmp_path / "backup.zip", "--data-dir", tmp_path / "restored")
         server.run("db", "copy", target, "--data-dir", tmp_path / "restored")
         server.env["DOWNWIND_DATABASE_URL"] = target
         assert server.start().readings(site) == before
@@ -95,7 +106,7 @@ def test_a_live_backup_and_a_copy_to_mariadb_serve_the_same(tmp_path, log_file, 
         (["serve"], "address already in use"),
         (["serve", "--webhook-url", "http://127.0.0.1/hook"], "DOWNWIND_WEBHOOK_SECRET"),
         (["token", "create", "--role", "admin", "--database-url", "postgres://x/y"], "mysql+pymysql"),
-        (["backup", "x.db", "--data-dir", "/dev/null/nowhere"], "no database"),
+        (["backup", "x.zip", "--data-dir", "/dev/null/nowhere"], "no database"),
         (["simulate", "--scenario", "volcano"], "chemical-plant"),
     ],
 )

@@ -8,7 +8,6 @@ from sqlalchemy import Connection, select
 
 from downwind.arrays import Records, device_time
 from downwind.devices.terminal import Terminal
-from downwind.readings import track
 from downwind.readings.rows import Flag, has
 from downwind.sites.site import Site
 from downwind.storage.schema import readings
@@ -31,10 +30,6 @@ def stated(terminal: Terminal) -> dict[str, dict[str, float]]:
     """By gas. The models estimate the rest, which beats undoing a lag that a sensor may not have."""
     channels = terminal.settings.channels.items()
     return {gas: channel.model_dump(include=set(SPECS), exclude_none=True) for gas, channel in channels}
-
-
-def newest(connection: Connection, site: Site, from_ms: int, to_ms: int, most: int) -> tuple[Records, bool]:
-    return track.newest(connection, site.number, from_ms, to_ms, most)
 
 
 def gathered(connection: Connection, site: Site, rows: Records) -> Gathered:

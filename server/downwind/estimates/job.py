@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from threadpoolctl import threadpool_limits
 
 from downwind.clock import now_ms
 from downwind.devices.terminal import Terminal
@@ -17,7 +16,6 @@ from downwind.jobs.work import Work
 from downwind.readings import track
 from downwind.readings.levels import levels_of
 from downwind.readings.rows import Flag, has
-from downwind.storage.ledger import read_ledger
 from downwind_models.errors import InputError
 from downwind_models.gas.gases import GAS_IDS
 from downwind_models.gas.grades import Grade
@@ -32,16 +30,15 @@ MOST_READINGS = 20_000
 
 def run(work: Work) -> dict[str, Any]:
     with work.database() as database, database.read() as connection:
-        directory = Directory().at(connection, read_ledger(connection)[1])
+        directory = Directory().current(connection)
         site = directory.site(work.inputs["site"])
-        rows, cut = gather.newest(connection, site, *window_of(site, now_ms()), MOST_READINGS)
+        rows, cut = track.newest(connection, site.number, *window_of(site, now_ms()), MOST_READINGS)
         placed = ~has(rows, Flag.NO_FIX)
         if not placed.any():
             return NotMade(message="No reading in the site's window has a position.").model_dump()
         survey = _survey(gather.gathered(connection, site, rows), directory)
     try:
-        with threadpool_limits(1):
-            found = estimate(survey, site.network.grader, site.settings.gases, quick=True)
+        found = estimate(survey, site.network.grader, site.settings.gases, quick=True)
     except InputError as error:
         return NotMade(message=str(error)).model_dump()
 

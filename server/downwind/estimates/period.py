@@ -12,7 +12,6 @@ from downwind.estimates import gather
 from downwind.grading.network import Network
 from downwind.jobs.work import Work
 from downwind.readings import present, track
-from downwind.storage.ledger import read_ledger
 from downwind_models.errors import InputError
 from downwind_models.gas.gases import GAS_IDS
 from downwind_models.gas.grades import STATUS_NAMES
@@ -27,7 +26,7 @@ def inputs_for(work: Work) -> dict[str, Any]:
     work.progress(0, "Gathering the readings")
     frames: list[pl.DataFrame] = []
     with work.database() as database, database.read() as connection:
-        directory = Directory().at(connection, read_ledger(connection)[1])
+        directory = Directory().current(connection)
         site = directory.site(given["site"])
         if site.regrading:
             raise InputError("The site's readings are being graded again. Try when that has ended.")

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from downwind_models.errors import InputError
-from downwind_models.gas.channels import PURE_GAS_PPM, checked_status, usable
+from downwind_models.gas.channels import PURE_GAS_PPM, UNSTATED_NOISE_PPM, checked_status, usable
 from downwind_models.gas.gases import GAS_IDS
 from downwind_models.gas.grades import Status
 from downwind_models.gas.limits import LimitSet
@@ -74,6 +74,11 @@ def air_of(survey: Survey, limits: LimitSet) -> Air:
         wordless = (status[rows] == Status.OVER_RANGE.value) & ~np.isfinite(raw[rows])
         values = np.where(wordless, np.fmax(top_ppm, np.fmax.reduce(raw[rows])), raw[rows])
         raw[rows] = np.where(usable(values, status[rows]), np.minimum(values, PURE_GAS_PPM), np.nan)
+        # Only once it is calibrated does a value far below zero show a fault, where no noise is stated.
+        unstated_ppm = np.where(np.isnan(sensors.noise_ppm), UNSTATED_NOISE_PPM, np.nan)
+        values = calibrated(raw[rows], time_ms[rows], sensors.calibrations)
+        faulty = checked_status(values, status[rows], None, unstated_ppm) == Status.FAULT.value
+        status[rows][faulty], raw[rows][faulty] = Status.FAULT.value, np.nan
         if (track.leg[rows] >= 0).any():
             for gas in np.flatnonzero(np.isfinite(raw[rows]).any(axis=0)).tolist():
                 kept = rows.start + np.flatnonzero(np.isfinite(raw[rows, gas]))

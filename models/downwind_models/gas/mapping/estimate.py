@@ -27,6 +27,7 @@ from downwind_models.files.raster_grid import RasterGrid
 from downwind_models.gas.gases import GASES, GasId
 from downwind_models.gas.grader import Grader
 from downwind_models.gas.grades import Grade
+from downwind_models.gas.mapping.cores import side_by_side
 from downwind_models.gas.mapping.layers import Layers, Measured, layers_for
 from downwind_models.gas.mapping.samples import BREATHING_HEIGHT_M
 from downwind_models.gas.mapping.site_model import SiteModel
@@ -41,7 +42,8 @@ _MARGIN_M = 30.0
 _KRIGED_POINTS, _QUICK_KRIGED_POINTS, _KRIGED_POINTS_A_LAYER = 70_000, 47_000, 12_000
 # Air is not safe this near to a hazardous reading, whatever the mean of the readings around it.
 _CLEARANCE_M = 4.0
-_SAME_PLACE_M = 0.25
+# Two spellings of one position, each to seven decimals or more, lie no further apart.
+_SAME_PLACE_M = 0.02
 
 
 @dataclass(frozen=True)
@@ -73,9 +75,8 @@ class Estimate:
         clearance_m = max([_CLEARANCE_M, *(each.clearance_m for each in model.models.values())])
         clearance = round(max(clearance_m / grid.transform.a, 1 / self._fineness))
         self._measured = Measured(model, grader, grid, layers, clearance)
-        made = zip(
-            *(vars(self._layer(number)).values() for number in range(len(self.heights_m))), strict=True
-        )
+        layered = side_by_side(self._layer, range(len(self.heights_m)), model.quick)
+        made = zip(*(vars(each).values() for each in layered), strict=True)
         self.cells = Values(*(np.reshape(each, (-1, *grid.shape, *each[0].shape[1:])) for each in made))
 
     def at(self, lat: Floats, lon: Floats, height_m: Floats) -> Values:
@@ -89,9 +90,14 @@ class Estimate:
         xyz = self._xyz(xy, height_m)
         row, column, inside = self.grid.cells_at(xy[:, 0] + frame.east_m, xy[:, 1] + frame.north_m)
         cell = np.ravel_multi_index((self.layers.of(height_m), row, column), self.cells.grade.shape)
-        rest = {gas: each.rest(xyz) for gas, each in model.models.items()}
+        rests = side_by_side(lambda each: each.rest(xyz), model.models.values(), model.quick)
+        rest = dict(zip(model.models, rests, strict=True))
         found = self._values(xyz, rest, np.where(inside, cell, -1), model.has_heights | np.isnan(height_m))
         peak = self._measured.peak_at(xy, height_m, _SAME_PLACE_M)
+        for gas, each in model.models.items():
+            # The highest draw of a sensor's noise is no peak. It still sets the grade and the bound.
+            noise_ppm = each.samples.background_ppm + 3 * model.air.noise_ppm[gas]
+            peak[peak[:, gas] < noise_ppm, gas] = np.nan
         ppm = np.where(lost[:, None], np.nan, np.fmax(found.ppm, peak)).astype(np.float32)
         return Values(ppm, found.upper_ppm, found.grade, found.measured)
 

@@ -15,7 +15,7 @@ from downwind_models.gas.mapping.samples import Samples, level_of
 from downwind_models.gas.mapping.survey import Floats, Mask
 
 _CHUNK = 128
-_GUST_S = 8.0
+_GUST_S = 4.0
 _MOST_LIFT = 0.5
 
 
@@ -82,11 +82,12 @@ class FieldAlone:
             white(ones, 0.2 * size),
         ]
         if samples.clock_s is not None:
-            terms.append(Term(samples.clock_s[:, None], ones, np.array([_GUST_S]), 0.3 * size))
-        terms = tuned(terms, value - value.mean())
-        self._mean = float(value.mean())
+            # Along one track, time explains all that place does. Long gusts would leave the map empty.
+            terms.append(Term(samples.clock_s[:, None], ones, np.array([_GUST_S]), 0.3 * size, free=False))
+        self._mean = samples.mean()
+        terms = tuned(terms, value - self._mean)
         self.residual = Residual(terms, 2, value - self._mean)
-        self.held_out = self.residual.held_out(samples, lambda kept, _: value - value[kept].mean())
+        self.held_out = self.residual.held_out(samples, lambda kept, _: value - samples.mean(kept))
         self._passing = sum(term.deviation**2 for term in terms[2:])
 
     def rest(self, xyz: Floats) -> tuple[Floats, Floats]:
@@ -153,7 +154,7 @@ class PlumeAndField:
             white(strength, 0.1 * size),
         ]
         if samples.clock_s is not None:
-            terms.append(Term(samples.clock_s[:, None], strength, np.array([_GUST_S / 2]), 0.3 * size))
+            terms.append(Term(samples.clock_s[:, None], strength, np.array([_GUST_S]), 0.3 * size))
         return terms
 
     def _places(self, xyz: Floats) -> list[tuple[Floats, Floats]]:

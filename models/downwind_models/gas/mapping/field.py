@@ -25,12 +25,14 @@ class Term:
     """cov = deviation² · strength · strength′ · Matérn 3/2 of the distance in units of `lengths`.
 
     `place` is (n, d) and `strength` (n,). With d = 0 the term is white: each sample has its own.
+    Unless it is `free`, tuning may shorten its lengths and not extend them.
     """
 
     place: Floats
     strength: Floats
     lengths: Floats
     deviation: float
+    free: bool = True
 
     def rows(self, rows: Ints) -> Self:
         return replace(self, place=self.place[rows], strength=self.strength[rows])
@@ -108,7 +110,7 @@ def tuned(terms: Sequence[Term], values: Floats) -> list[Term]:
         np.zeros(len(doubt)),
         jac=True,
         method="L-BFGS-B",
-        bounds=[(-4, 4)] * len(doubt),
+        bounds=[(-4, most) for term in terms for most in (4, *[4 * term.free] * len(term.lengths))],
         options={"maxfun": _TUNING_STEPS, "ftol": 3e-4},
     )
     return stretched(terms, found.x)

@@ -10,16 +10,16 @@ from scipy.spatial.distance import cdist
 from downwind_models.gas.mapping import plume as p
 from downwind_models.gas.mapping.evidence import BETWEEN_M
 from downwind_models.gas.mapping.experts import FieldAlone, PlumeAndField
-from downwind_models.gas.mapping.kernel_mean import KernelMean
 from downwind_models.gas.mapping.plume_fit import PlumeFit
 from downwind_models.gas.mapping.samples import Samples
+from downwind_models.gas.mapping.smoothers import KernelMean, RoughKriging
 from downwind_models.gas.mapping.survey import Floats, Mask
 
 UPPER_SHARE = 0.975
 _UPPER_DEVIATIONS = 1.96
-_LEAST_GAIN = 0.1
-# Of the survey's extent.
-_KERNEL_WIDTHS = 0.015, 0.06, 0.22
+_LEAST_GAIN = 0.2
+# Each with its width, as a share of the survey's extent.
+_SMOOTHERS = (RoughKriging, 0.15), (KernelMean, 0.5)
 # A few dozen legs cannot tell close accounts apart, so their weights are drawn together.
 _EVENNESS = 0.2
 _LEAST_WEIGHT = 0.1
@@ -29,14 +29,17 @@ _MOST_CLEARANCE_M = 50.0
 class GasModel:
     """`plume` is None where none was found. `errors` are held-out root mean squares, in powers of ten.
 
-    The estimate blends plume, kriged field and kernel means. The bound is that of the first two, which
+    The estimate blends plume, fitted field and smoothers. The bound is that of the first two, which
     know their own doubt.
     """
 
     def __init__(self, samples: Samples, heading: float) -> None:
         self.samples, self._field = samples, FieldAlone(samples, heading)
-        means = [KernelMean(samples, share * samples.extent_m) for share in _KERNEL_WIDTHS]
-        errors = [self._field.held_out.error, *(each.error for each in means)]
+        means = [kind(samples, width * samples.extent_m) for kind, width in _SMOOTHERS]
+        # A sample counts as often as it has readings.
+        count = samples.count[samples.scored]
+        share = np.sqrt(count * len(count) / max(count.sum(), 1))
+        errors = [share * self._field.held_out.error, *(share * each.error for each in means)]
         weights = np.append(_weights(errors), 0)
         self.errors = {"field": _score(weights[:-1] @ errors)}
         self.errors["map"] = self.errors["field"]
@@ -46,11 +49,11 @@ class GasModel:
         found = fit.search()
         if found is not None and fit.convinces(found):
             self.plume = PlumeAndField(fit, found)
-            errors.append(self.plume.held_out.error)
+            errors.append(share * self.plume.held_out.error)
             self.errors["plume"], weights = _score(errors[-1]), _weights(errors)
             # In a measured wind a plume tells more of unflown air than legs show, so a blend must earn it.
-            gain = _LEAST_GAIN if math.isfinite(heading) else 0
-            if not _score(weights @ errors) < (1 - gain) * self.errors["plume"]:
+            earned = _score(weights @ errors) < (1 - _LEAST_GAIN) * self.errors["plume"]
+            if math.isfinite(heading) and not earned:
                 weights = np.eye(len(errors))[-1]
             self.errors["map"] = _score(weights @ errors)
         self.plume_weight = float(weights[-1])

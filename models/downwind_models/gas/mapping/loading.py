@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from downwind_models.errors import InputError
-from downwind_models.files.headers import knows, meaning
+from downwind_models.files.headers import knows, meanings_of
 from downwind_models.files.plausible import drop_glitches, drop_no_fix
 from downwind_models.files.readings import FileOptions, ReadingTable, read_readings
 from downwind_models.files.side_columns import read_side
@@ -92,7 +92,7 @@ def read_points(file: InputFile, options: FileOptions, report: Report) -> dict[s
         table = read_table(path, replace(options, sheet=None), knows)
         if len(table.line) > MAX_POINTS:
             raise InputError(f"{len(table.line):,} points are more than the limit of {MAX_POINTS:,}.")
-        meanings = {at: found for at, name in enumerate(table.names) if (found := meaning(name))}
+        meanings = meanings_of(table.names)
         side, _ = read_side(table, meanings, read_units_option(options.units)[1], notes)
         if not {"lat", "lon"} <= set(side) or not len(table.line):
             raise InputError("Points need rows with the columns lat and lon, and may have height_m.")

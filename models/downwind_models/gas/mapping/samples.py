@@ -56,6 +56,10 @@ class Samples:
     def value(self) -> Floats:
         return self.scale.of(self.ppm)
 
+    def mean(self, kept: Mask | slice = slice(None)) -> float:
+        """Of the readings. That of the samples would be higher, as they lie closest around the peaks."""
+        return float(np.average(self.value[kept], weights=self.count[kept]))
+
     @cached_property
     def scored(self) -> Mask:
         """All but the highest sample's group: a map bridges gaps, and never has to foresee its own peak."""
@@ -82,7 +86,7 @@ def samples_of(
     limit_ppm: float,
     most: int,
 ) -> Samples:
-    scale = Scale(max(limit_ppm / 10, 2 * noise_ppm))
+    scale = Scale(max(limit_ppm / 10, noise_ppm))
     low, background_ppm = np.quantile(ppm, [0.05, 0.2])
     threshold_ppm = background_ppm + max(6 * noise_ppm, 6 * max(-low, 0), scale.knee_ppm)
     raised = ppm > threshold_ppm

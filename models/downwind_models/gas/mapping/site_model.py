@@ -9,6 +9,7 @@ from downwind_models.gas.gases import GAS_IDS, GASES, GasId
 from downwind_models.gas.limits import LimitSet
 from downwind_models.gas.mapping import plume
 from downwind_models.gas.mapping.air import air_of
+from downwind_models.gas.mapping.cores import side_by_side
 from downwind_models.gas.mapping.evidence import Evidence
 from downwind_models.gas.mapping.gas_model import GasModel
 from downwind_models.gas.mapping.samples import BREATHING_HEIGHT_M, samples_of
@@ -57,8 +58,9 @@ class SiteModel:
         counts = (air.sound | air.clipped | (air.ppm >= limits.ppm[:, 0])) & located[:, None]
         measured = np.flatnonzero(counts.any(axis=0)).tolist()
         worst = np.where(counts, air.ppm / limits.ppm[:, 0], 0).max(axis=0).argmax()
-        for done, gas in enumerate(measured):
-            progress(done / len(measured))
+        heading = self.frame.heading(self.wind_from_deg)
+
+        def fitted(gas: int) -> GasModel:
             rows = counts[:, gas]
             readings = (
                 xyz[rows],
@@ -69,7 +71,11 @@ class SiteModel:
             )
             most = _QUICK_SAMPLES if quick and gas != worst else _SAMPLES
             samples = samples_of(*readings, air.noise_ppm[gas], limits.ppm[gas, 0], most)
-            model = self.models[gas] = GasModel(samples, self.frame.heading(self.wind_from_deg))
+            return GasModel(samples, heading)
+
+        for gas, model in zip(measured, side_by_side(fitted, measured, quick), strict=True):
+            self.models[gas] = model
+            progress(len(self.models) / len(measured))
             self.sources += sources_of(GASES[gas], model, self.frame, self.wind_speed_ms, self.has_heights)
         self.sources.sort(key=lambda source: -source.peak_ppm / limits.gases[source.gas].light_ppm)
 

@@ -92,6 +92,12 @@ def test_a_sensor_out_of_order_vouches_for_nothing(status):
     assert at(mapped(survey), [0, 80], 0).grade.tolist() == [Grade.SAFE, Grade.UNKNOWN]
 
 
+def test_a_sensor_far_below_zero_vouches_for_nothing():
+    east, north, height_m = lawnmower()
+    survey = survey_of(east, north, height_m, -30.0 * (east > 30))
+    assert at(mapped(survey), [0, 80], 0).grade.tolist() == [Grade.SAFE, Grade.UNKNOWN]
+
+
 def test_over_range_with_no_value_is_severe():
     east, north, height_m = lawnmower()
     survey = survey_of(east, north, height_m, 0)

@@ -6,6 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from downwind_models.gas.limits import limit_set
+from downwind_models.gas.mapping.experts import FieldAlone
 from downwind_models.gas.mapping.site_model import SiteModel
 from tests.models.gas.mapping.surveys import at, lagged, lawnmower, leak, mapped, miss_m, survey_of
 
@@ -73,3 +74,14 @@ def test_the_plume_carries_a_leak_and_the_field_a_patch():
         found = mapped(survey_of(*PATH, air(*PATH)))
         assert (found.model.models[0].plume_weight >= 0.5) == by_plume
         assert at(found, east, north).ppm[:, 0] == pytest.approx(air(east, north, 1.5), rel=0.3)
+
+
+def test_gas_that_comes_and_goes_in_one_place_stays_in_the_field():
+    seconds = np.arange(900.0)
+    # The drone flies in through clean air, loiters, and flies back.
+    east, north = np.interp(seconds, [0, 250, 650, 900], [-1200, 0, 0, -1200]), 20 * np.sin(seconds / 40)
+    so2 = 8 * np.sin(seconds / 40) ** 2 * (east == 0)
+    survey = survey_of(east, north, np.full(len(east), 1.5), so2)
+    samples = SiteModel(survey, limit_set("aegl-60min")).models[0].samples
+    field, _ = FieldAlone(samples, np.nan).rest(samples.xyz[[samples.ppm.argmax(), 0]])
+    assert samples.scale.ppm(field) == pytest.approx([8, 0], rel=0.5, abs=0.05)
