@@ -10,7 +10,7 @@ from downwind_models.plugin import as_inputs
 ROOT = Path(__file__).parents[3]
 # Errors of the command line, of starting up and of OGC clients, and those that only a programmer can cause.
 _NOT_ON_THE_PAGE = re.compile(
-    r"/(cli|storage|optimize)/|/(settings|server|scores|running|registry|queue|channels|bridge|grader)\.py"
+    r"/(cli|storage|optimize)/|/(settings|server|scores|running|registry|queue|channels|bridge|address|grader)\.py"
     r"|/(ogc|processes|validation|runner)\.py"
 )
 _REFUSALS = {"InputError", "ConflictError", "NotFoundError", "NoSuchJobError", "HTTPException", "progress"}
