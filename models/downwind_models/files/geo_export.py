@@ -3,7 +3,6 @@
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -13,13 +12,14 @@ import rasterio
 import shapely
 from numpy.typing import DTypeLike, NDArray
 from rasterio.errors import NotGeoreferencedWarning
-from rasterio.features import shapes
 from rasterio.windows import Window
+from scipy.ndimage import label
 from shapely.geometry.base import BaseGeometry
 
 from downwind_models.files.crs import WGS84
 from downwind_models.files.outline import moved
 from downwind_models.files.raster_grid import RasterGrid
+from downwind_models.files.tracing import outlines
 
 # About a tenth of a millimetre, so that rounding does not make the corners of small cells cross.
 _DECIMALS = 9
@@ -85,16 +85,11 @@ def write_raster(
 
 def polygons(labels: NDArray[Any], grid: RasterGrid) -> list[tuple[int, BaseGeometry]]:
     """Each patch of equal, non-zero cells that share sides: its value, and its shape in grid coordinates."""
-    cells = labels.view(np.uint8) if labels.itemsize == 1 else labels.astype(np.int32, copy=False)
-    with warnings.catch_warnings(action="ignore", category=NotGeoreferencedWarning):
-        found = shapes(cells, mask=labels != 0, transform=grid.transform)
-        return [(int(value), _polygon(geometry["coordinates"])) for geometry, value in found]
-
-
-def _polygon(rings: list[list[tuple[float, float]]]) -> BaseGeometry:
-    """Shapely's own `shape` converts point by point, which takes longer than the tracing."""
-    shell, *holes = (np.fromiter(chain.from_iterable(ring), float).reshape(-1, 2) for ring in rings)
-    return shapely.Polygon(shell, holes)
+    found = []
+    for value in np.unique(labels[labels != 0]).tolist():
+        inside = labels == value
+        found += [(int(value), shape) for shape in outlines(inside, np.asarray(label(inside)[0]), grid)[1]]
+    return found
 
 
 def write_geojson(

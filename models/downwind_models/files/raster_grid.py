@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
 
+import cv2
 import numpy as np
 from affine import Affine
 from numpy.typing import ArrayLike, NDArray
 from pyproj import CRS, Geod
-from scipy.interpolate import make_interp_spline
 from scipy.ndimage import distance_transform_edt
 
 from downwind_models.errors import InputError
@@ -131,8 +131,9 @@ class RasterGrid:
         """From each cell to the nearest cell of `mask`; infinite if the mask is empty."""
         if not mask.any():
             return np.full(self.shape, np.inf)
-        if self._even_size_m:
-            return np.asarray(distance_transform_edt(~mask, self.cell_size_m))
+        if self._even_size_m and math.isclose(*self._even_size_m):
+            cells = cv2.distanceTransform((~mask).view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_PRECISE)
+            return np.multiply(cells, self._even_size_m[0], dtype=np.float64)
         nearest = distance_transform_edt(~mask, self.cell_size_m, return_distances=False, return_indices=True)
         east_m, north_m = (each - each[tuple(nearest)] for each in self.centres_m())
         return np.asarray(np.hypot(east_m, north_m))
@@ -169,6 +170,8 @@ class RasterGrid:
         return rows, columns
 
     def _spread(self, values: Floats) -> Floats:
+        from scipy.interpolate import make_interp_spline  # slow to import, and seldom needed
+
         for axis, (knots, size) in enumerate(zip(values.shape, self.shape, strict=True)):
             if 1 < knots < size:
                 spline = make_interp_spline(np.linspace(0, size - 1, knots), values, axis=axis)

@@ -62,15 +62,17 @@ def resample(
     kind = np.result_type(values.dtype, np.float32)
     moved = np.full((len(values), *other.shape), np.nan, kind)
     source_crs, target_crs = (own.crs, other.crs) if _differ_in_crs(own, other) else (_ANY_CRS, _ANY_CRS)
+    gaps = None if valid.all() else np.nan  # told of none, GDAL is twice as fast
     reproject(
         np.where(valid, values, kind.type(np.nan)),
         moved,
         src_transform=own.transform,
         src_crs=source_crs,
-        src_nodata=np.nan,
+        src_nodata=gaps,
         dst_transform=other.transform,
         dst_crs=target_crs,
-        dst_nodata=np.nan,
+        dst_nodata=gaps,
+        init_dest_nodata=False,
         resampling=method,
         # Left to itself GDAL sizes the kernel by the window, so that windows would not join.
         XSCALE=1,

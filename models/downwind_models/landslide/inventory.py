@@ -5,13 +5,12 @@ from typing import Any
 
 import cv2
 import numpy as np
-import shapely
 from numpy.typing import NDArray
 from shapely.geometry.base import BaseGeometry
 
 from downwind_models.errors import InputError
-from downwind_models.files.geo_export import polygons
 from downwind_models.files.raster_grid import RasterGrid
+from downwind_models.files.tracing import outlines
 from downwind_models.landslide.scene import NO_DATA
 from downwind_models.landslide.terrain import Slopes
 
@@ -62,11 +61,10 @@ def take_inventory(
     labels = np.asarray(cv2.connectedComponents(found.view(np.uint8), connectivity=4)[1], np.int32)
     count = int(labels.max()) + 1
     strips = [slice(top, top + _ROWS) for top in range(0, len(labels), _ROWS)]
-    sums, a_pixel = np.zeros((5, count)), np.zeros(count, np.intp)
+    sums = np.zeros((5, count))
     for rows in strips:
         inside = found[rows]
         patch = labels[rows][inside]
-        a_pixel[patch] = rows.start * grid.shape[1] + np.flatnonzero(inside)
         slope: NDArray[Any] = np.full(len(patch), np.nan) if slope_deg is None else slope_deg[rows][inside]
         layers = (
             None,
@@ -88,16 +86,8 @@ def take_inventory(
         mask[rows][inside] = numbers > 0
         mask[rows][confidence[rows] == NO_DATA] = NO_DATA
         found[rows][inside] = (numbers > 0) & (numbers <= MAX_OUTLINES)
-    del labels  # tracing needs their memory
-    outlines = _outlines(found, grid, a_pixel[kept[:MAX_OUTLINES]])
+    traced, shapes = outlines(found, labels, grid)
+    listed = list(shapes[np.argsort(number[traced])])
     pixels, area_m2, confidence_sum, slope_sum, sloped = sums[:, kept]
     means = slope_sum / np.where(sloped > 0, sloped, np.nan), confidence_sum / pixels
-    return Inventory(mask, outlines, pixels.astype(np.int64), area_m2, *means, count - 1 - len(kept))
-
-
-def _outlines(found: NDArray[np.bool_], grid: RasterGrid, pixels: NDArray[np.intp]) -> list[BaseGeometry]:
-    """The patches' shapes in the order of `pixels`, which has the flat index of one pixel of each."""
-    shapes = np.array([shape for _, shape in polygons(found, grid)], object)
-    points = shapely.points(np.column_stack(grid.xy(*np.unravel_index(pixels, grid.shape))))
-    shape, point = shapely.STRtree(np.asarray(points)).query(shapes, "contains")
-    return list(shapes[shape[np.argsort(point)]])
+    return Inventory(mask, listed, pixels.astype(np.int64), area_m2, *means, count - 1 - len(kept))

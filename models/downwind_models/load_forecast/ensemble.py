@@ -40,7 +40,7 @@ class RuleList:
     def chance(self, levels: Levels) -> NDArray[np.float32]:
         overall = (self.events.sum() + 0.5) / (self.cells.sum() + 1)
         rates = (self.events + _PRIOR_CELLS * overall) / (self.cells + _PRIOR_CELLS)
-        return np.asarray(rates, np.float32)[first_met(self.rules, levels)]
+        return np.asarray(rates, np.float32).take(first_met(self.rules, levels))
 
 
 @dataclass(frozen=True)

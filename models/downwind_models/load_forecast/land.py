@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from functools import cached_property, partial
 from typing import Any
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
-from scipy.ndimage import uniform_filter
 
 from downwind_models.files.raster_grid import RasterGrid
 from downwind_models.load_forecast.attributes import (
@@ -145,9 +145,11 @@ def _attributes(land: Land, classes: Classes) -> _Measured:
 
 def _around(mask: Mask, radius: int) -> NDArray[np.float32]:
     """How many cells of the mask lie in the square round each cell."""
-    side = 2 * radius + 1
-    mean = uniform_filter(mask.astype(np.float32), side, mode="constant")
-    return np.asarray(np.rint(mean * side**2), np.float32)
+    square = (2 * radius + 1,) * 2
+    cells = cv2.boxFilter(
+        mask.view(np.uint8), cv2.CV_32F, square, normalize=False, borderType=cv2.BORDER_CONSTANT
+    )
+    return np.asarray(cells, np.float32)
 
 
 def _like_neighbours(classes: Classes) -> Classes:

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, replace
 
+import cv2
 import numpy as np
-from scipy.ndimage import gaussian_filter
 
 from downwind_models.load_forecast.allotment import Scores
 from downwind_models.load_forecast.ensemble import RuleEnsemble
@@ -94,7 +94,8 @@ def _local_rate(land: Land, could: Mask, did: Mask) -> Scores:
     rate = np.zeros(len(did), np.float32)
     for sigma in _SIGMAS_CELLS:
         near, room = (
-            gaussian_filter(each, sigma, mode="constant")[land.inside] for each in (events, chances)
+            cv2.GaussianBlur(each, (0, 0), sigma, borderType=cv2.BORDER_CONSTANT)[land.inside]
+            for each in (events, chances)
         )
         rate += near / (room + 0.05)
     return rate / np.float32(len(_SIGMAS_CELLS) * did.sum() / could.sum()) + np.float32(0.5)
