@@ -12,9 +12,11 @@ from downwind_sim.link import Credentials, Endpoint
 from downwind_sim.sampler import Reading, Signal
 from downwind_sim.scenario import Transport
 from downwind_sim.terminal import Terminal, link_for, run_all
-from downwind_sim.uplink import WINDOW, Report, Uplink
+from downwind_sim.uplink import Report, Uplink
 
 PATIENCE_S = 30.0
+# Enough for the server to commit in large batches, and within Mosquitto's default queue of 1,000.
+WINDOW = 800
 
 
 def replay(
@@ -50,7 +52,7 @@ def replay(
         if on_progress:
             on_progress(report)
 
-    terminal = Terminal(Uplink(link, Report(credentials.device), WINDOW), iter(schedule))
+    terminal = Terminal(Uplink(link, Report(credentials.device), WINDOW, window=WINDOW), iter(schedule))
     return run_all([terminal], pace.of_recording(speed), stop, watch)[0]
 
 

@@ -34,14 +34,20 @@ class Report:
 
 
 class Uplink:
-    """Sends oldest first, with up to WINDOW readings unanswered. Trouble means a new connection."""
+    """Sends oldest first, with up to `window` readings unanswered. Trouble means a new connection."""
 
     def __init__(
-        self, link: Link, report: Report, flash_readings: int, clock: Callable[[], float] = time.monotonic
+        self,
+        link: Link,
+        report: Report,
+        flash_readings: int,
+        clock: Callable[[], float] = time.monotonic,
+        window: int = WINDOW,
     ) -> None:
         self.report = report
         self._link = link
         self._flash_readings = flash_readings
+        self._window = window
         self._clock = clock
         self._unsent: deque[Message] = deque()
         self._unanswered: dict[int, Message] = {}
@@ -54,7 +60,7 @@ class Uplink:
     @property
     def busy(self) -> bool:
         """Whether one more reading would have to queue, or would push another out."""
-        return self.report.waiting >= min(WINDOW, self._flash_readings)
+        return self.report.waiting >= min(self._window, self._flash_readings)
 
     def store(self, message: Message) -> None:
         """The flash is a ring: when it is full, the oldest reading gives way."""
@@ -108,7 +114,7 @@ class Uplink:
             self.report.resent += 1
 
     def _send(self) -> None:
-        while self._unsent and len(self._unanswered) < WINDOW:
+        while self._unsent and len(self._unanswered) < self._window:
             message = self._unsent.popleft()
             self._unanswered[message.key] = message
             self._transmit(message)

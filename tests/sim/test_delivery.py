@@ -103,6 +103,8 @@ def test_only_an_outage_longer_than_the_flash_loses_readings_and_it_loses_the_ol
 
 
 def test_an_unanswered_frame_is_sent_again(monkeypatch):
+    monkeypatch.setattr(replay, "WINDOW", 64)
+
     def conduct(count):
         # Only once answers have been read, so that a slow start is not taken for a refusal.
         if count == 100:
