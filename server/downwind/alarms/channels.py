@@ -9,8 +9,6 @@ from email.utils import formatdate
 from typing import Protocol
 from urllib.parse import unquote, urlsplit
 
-import httpx
-
 from downwind.alarms.outbox import Message
 from downwind.clock import Clock
 from downwind.settings import Settings
@@ -26,6 +24,8 @@ class Webhook:
     """Signed as Standard Webhooks has it, with the secret's own bytes as the key."""
 
     def __init__(self, url: str, secret: str, clock: Clock) -> None:
+        import httpx  # most servers have no webhook
+
         self._url, self._secret, self._clock = url, secret.encode(), clock
         self._client = httpx.Client(timeout=_TIMEOUT_S, verify=ssl.create_default_context())
 

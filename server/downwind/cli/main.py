@@ -41,3 +41,5 @@ def main() -> None:
     except (InputError, SimulatorError) as error:
         print(f"downwind: {error}", file=sys.stderr)
         sys.exit(2)
+    finally:
+        gc.freeze()  # or the interpreter would go through all of it once more on its way out

@@ -1,10 +1,10 @@
 """Options and plumbing that several commands share."""
 
 import logging
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Protocol
 
 import typer
 
@@ -43,16 +43,23 @@ def database_of(
             raise InputError(f"the database {database.url} failed: {cause(error)}") from None
 
 
+class Shown(Protocol):
+    def __call__(self, done: float, total: float, step: str = "", /) -> None: ...
+
+
 @contextmanager
-def progress_bar(title: str) -> Iterator[Callable[[int, int], None]]:
-    """Shown on a terminal only."""
+def progress_bar(title: str) -> Iterator[Shown]:
+    """Shown on a terminal only. A `step` takes the title's place."""
     from rich.console import Console
+    from rich.markup import escape
     from rich.progress import Progress
 
     console = Console(stderr=True)
     with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
         task = bar.add_task(title, total=None)
-        yield lambda done, total: bar.update(task, completed=done, total=total)
+        yield lambda done, total, step="": bar.update(
+            task, completed=done, total=total, description=escape(step or title)
+        )
 
 
 def tell(table: "ReadingTable", notes: list[str]) -> None:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from downwind.cli.options import progress_bar
 from downwind_models.errors import InputError
 
 if TYPE_CHECKING:
@@ -58,25 +59,15 @@ def _given(pairs: list[str]) -> dict[str, object]:
 
 
 def _run(plugin: "Plugin", given: dict[str, object], out: Path, example: bool) -> None:
-    from rich.console import Console
-    from rich.markup import escape
-    from rich.progress import Progress
-
     from downwind_models.running import example_inputs, run_plugin
     from downwind_models.validation import input_files, on_disk, validate_inputs
 
     made = out / "example"
     inputs = validate_inputs(plugin, (example_inputs(plugin, made) if example else {}) | given, on_disk)
     generated = example and any(file.path.parent == made.absolute() for file in input_files(inputs))
-    console = Console(stderr=True)
-    with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
-        task = bar.add_task(plugin.title, total=1)
+    with progress_bar(plugin.title) as show:
         result = run_plugin(
-            plugin,
-            inputs,
-            out,
-            lambda share, message: bar.update(task, completed=share, description=escape(message)),
-            generated=generated,
+            plugin, inputs, out, lambda share, step: show(share, 1, step), generated=generated
         )
     if generated:
         typer.echo(f"The inputs in {made} are generated, not measured.", err=True)

@@ -8,13 +8,11 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
-from urllib.parse import unquote, urlsplit
 
 import typer
 
 from downwind.cli import file_options as file_option
 from downwind.cli.options import DatabaseUrl, DataDir, database_of, progress_bar, tell
-from downwind_models.errors import InputError
 
 if TYPE_CHECKING:
     from downwind_models.files.readings import ReadingTable
@@ -143,17 +141,10 @@ def _admin(
 
 
 def _through(broker_url: str | None, endpoint: "Endpoint") -> "Endpoint":
+    from downwind.ingest.mqtt.address import broker_at
     from downwind_sim.link import Broker
 
-    if broker_url is None:
-        return endpoint
-    try:
-        url = urlsplit(broker_url)
-        port = url.port or {"mqtt": 1883, "mqtts": 8883}[url.scheme]
-    except (ValueError, KeyError):
-        raise InputError("--broker takes mqtt://[user:password@]host[:port] or mqtts://...") from None
-    name, password = (unquote(part) if part else None for part in (url.username, url.password))
-    return replace(endpoint, broker=Broker(url.hostname or "", port, name, password, url.scheme == "mqtts"))
+    return endpoint if broker_url is None else replace(endpoint, broker=Broker(*broker_at(broker_url)))
 
 
 def _stop_on_signal(stop: threading.Event) -> None:

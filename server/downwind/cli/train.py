@@ -5,6 +5,8 @@ from typing import Annotated
 
 import typer
 
+from downwind.cli.options import progress_bar
+
 
 def train(
     out: Annotated[Path, typer.Option(help="The folder for the weights.", file_okay=False)],
@@ -14,8 +16,6 @@ def train(
 ) -> None:
     """Train the grading networks on simulated mixtures, and write their weights."""
     import numpy as np
-    from rich.console import Console
-    from rich.progress import Progress
 
     from downwind_models.errors import InputError
     from downwind_models.gas import training
@@ -24,19 +24,17 @@ def train(
 
     limit_sets = list(LIMIT_SETS.values()) if limits is None else [limit_set(limits)]
     recipes = list(training.RECIPES.values()) if preset is None else [training.recipe_of(preset)]
-    console = Console(stderr=True)
-    bar = Progress(console=console, transient=True, disable=not console.is_terminal)
-    task = bar.add_task("Training")
-
-    def show(stage: str, done: int, total: int, _error: float) -> None:
-        bar.update(task, description=stage.upper(), completed=done, total=total)
-
     try:
         out.mkdir(parents=True, exist_ok=True)
         for chosen in limit_sets:
             for recipe in recipes:
-                with bar:
-                    trained = training.train(chosen, recipe, np.random.default_rng(seed), progress=show)
+                with progress_bar("Training") as show:
+                    trained = training.train(
+                        chosen,
+                        recipe,
+                        np.random.default_rng(seed),
+                        progress=lambda stage, done, total, _error: show(done, total, stage.upper()),
+                    )
                 path = out / weights_name(chosen.id, recipe.preset)
                 trained.grader.save(path)
                 typer.echo(

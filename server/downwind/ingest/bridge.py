@@ -8,7 +8,6 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from urllib.parse import unquote, urlsplit
 
 from paho.mqtt.enums import MQTTProtocolVersion
 from paho.mqtt.packettypes import PacketTypes
@@ -19,6 +18,7 @@ from paho.mqtt.subscribeoptions import SubscribeOptions
 from downwind.ingest.decode import read_json
 from downwind.ingest.intake import Intake
 from downwind.ingest.mqtt import replies, topics
+from downwind.ingest.mqtt.address import broker_at
 from downwind.ingest.mqtt.link import Link
 from downwind.ingest.mqtt.stream import Publishes
 from downwind.ingest.reading import Decoded, Reading, Way
@@ -49,25 +49,11 @@ class _Batch:
 
 class Bridge:
     def __init__(self, url: str, intake: Intake, client_id: str, ca_file: Path | str | None = None) -> None:
+        self._host, self._port, self._user, self._password, tls = broker_at(url)
         try:
-            parts = urlsplit(url)
-            if parts.scheme not in ("mqtt", "mqtts") or not parts.hostname or parts.path.strip("/"):
-                raise ValueError
-            if parts.query or parts.fragment:
-                raise ValueError
-            self._host = parts.hostname
-            self._port = parts.port or (8883 if parts.scheme == "mqtts" else 1883)
-        except ValueError:  # its text may quote a piece of the password
-            raise InputError(
-                "the broker's URL must be mqtt://[user:password@]host[:port] or mqtts://..., "
-                "with any / ? # @ in the password percent-encoded"
-            ) from None
-        try:
-            self._ssl = ssl.create_default_context(cafile=ca_file) if parts.scheme == "mqtts" else None
+            self._ssl = ssl.create_default_context(cafile=ca_file) if tls else None
         except OSError as error:
             raise InputError(f"cannot read the broker's CA file {ca_file}: {error}") from None
-        self._user = unquote(parts.username) if parts.username else None
-        self._password = unquote(parts.password) if parts.password else None
         self._intake = intake
         self._client_id = client_id
         self.problem: str | None = "not yet connected to the broker"

@@ -46,10 +46,16 @@ class Imported(NamedTuple):
     devices: list[str]
 
 
+def count_of(table: ReadingTable) -> int:
+    if not len(table.line):
+        raise InputError("The file has a header but no readings.")
+    return len(table.line)
+
+
 def import_table(
     database: Database, table: ReadingTable, order: Order, progress: Callable[[int, int], None]
 ) -> Imported:
-    count = len(table.line)
+    count = count_of(table)
     if order.device is None and table.device is not None:
         names = table.device.fill_null("")
     else:

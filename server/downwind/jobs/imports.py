@@ -36,7 +36,7 @@ def run(work: Work) -> dict[str, Any]:
         lines, reasons = zip(*table.skipped, strict=True)
         with (work.folder / "skipped.csv").open("wb") as out:
             out.writelines(csv_chunks([pl.DataFrame({"line": lines, "reason": reasons})], bom=True))
-    span_ms = {"from": table.time_ms.min(), "to": table.time_ms.max()} if len(table.line) else {}
+    span_ms = {"from": table.time_ms.min(), "to": table.time_ms.max()}
     return {
         "site": site,
         **{end: to_datetime(int(time_ms)).isoformat() for end, time_ms in span_ms.items()},

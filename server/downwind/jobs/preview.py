@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from downwind.clock import to_datetime
+from downwind.ingest.importer import count_of
 from downwind.jobs.imports import MOST_LISTED
 from downwind.jobs.work import Work
 from downwind_models.errors import InputError
@@ -69,9 +70,7 @@ def _described(columns: Columns) -> list[dict[str, Any]]:
 
 
 def _summary(table: ReadingTable) -> dict[str, Any]:
-    count = len(table.line)
-    if not count:
-        raise InputError("The file has a header but no readings.")
+    count = count_of(table)
     lat, lon = (table.side.get(name, np.full(count, np.nan)) for name in ("lat", "lon"))
     peaks = np.fmax.reduce(table.ppm)
     return {

@@ -1,7 +1,7 @@
 """Zones as CSV and GeoJSON: a row or a feature for each, as the zones route has them."""
 
-import json
 from collections.abc import Iterator
+from typing import Any
 
 import polars as pl
 
@@ -9,8 +9,6 @@ from downwind.arrays import Records
 from downwind.reports.snapshot import Snapshot
 from downwind.zones import grid, picture
 from downwind_models.files.export import csv_chunks
-
-_ZONES_A_CHUNK = 10_000
 
 
 def as_csv(snapshot: Snapshot, height_m: float | None) -> Iterator[bytes]:
@@ -31,18 +29,11 @@ def as_csv(snapshot: Snapshot, height_m: float | None) -> Iterator[bytes]:
             )
         )
 
-    return csv_chunks(map(frame, _chunks(snapshot, height_m)), bom=True)
+    chunks = picture.in_chunks(picture.at_height(snapshot.judged, site, height_m))
+    return csv_chunks(map(frame, chunks), bom=True)
 
 
 def as_geojson(snapshot: Snapshot, height_m: float | None) -> Iterator[str]:
-    head = {"type": "FeatureCollection", "description": snapshot.about, "simulated": bool(snapshot.simulated)}
-    yield json.dumps(head)[:-1] + ',"features":['
-    for number, zones in enumerate(_chunks(snapshot, height_m)):
-        features = picture.features(zones, snapshot.site, snapshot.directory, snapshot.made_ms)
-        yield ("," if number else "") + features[1:-1]
-    yield "]}"
-
-
-def _chunks(snapshot: Snapshot, height_m: float | None) -> Iterator[Records]:
     zones = picture.at_height(snapshot.judged, snapshot.site, height_m)
-    return (zones[start : start + _ZONES_A_CHUNK] for start in range(0, len(zones) or 1, _ZONES_A_CHUNK))
+    about: dict[str, Any] = {"description": snapshot.about, "simulated": bool(snapshot.simulated)}
+    return picture.collection(zones, snapshot.site, snapshot.directory, snapshot.made_ms, **about)

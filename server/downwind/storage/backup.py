@@ -92,8 +92,8 @@ def _unpacked(file: Path, folder: Path) -> Path:
 
 def _move_in(unpacked: Path, root: Path) -> None:
     """The data folder may have outlived its database. A file that is there already is the same file."""
-    root.mkdir(mode=0o700, parents=True, exist_ok=True)
-    if unpacked.is_dir():
-        shutil.copytree(unpacked, root, copy_function=shutil.move, dirs_exist_ok=True)
-        for folder, _, _ in os.walk(root):
-            flush(Path(folder))
+    unpacked.mkdir(exist_ok=True)
+    unpacked.chmod(0o700)  # which `root` takes from it
+    shutil.copytree(unpacked, root, copy_function=shutil.move, dirs_exist_ok=True)
+    for folder, _, _ in os.walk(root):
+        flush(Path(folder))

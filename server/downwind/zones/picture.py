@@ -1,5 +1,8 @@
 """A site's hazard map, as GeoJSON features."""
 
+import json
+from collections.abc import Iterator
+
 import numpy as np
 import polars as pl
 from sqlalchemy import Connection
@@ -15,6 +18,7 @@ from downwind.zones.verdicts import Why
 from downwind_models.gas.gases import GASES, GasId
 from downwind_models.gas.grades import Grade
 
+_ZONES_A_CHUNK = 10_000
 _REASONS = {
     Why.UNDATED: "Clean, but the terminal's clock was wrong, so the reading may be old",
     Why.LAGGING: "Crossed just before gas was found; sensors lag, so the gas may have been here",
@@ -108,6 +112,20 @@ def features(cells: Records, site: Site, directory: Directory, now_ms: int, gas:
         {"id": table["id"], "properties": encoded, "w": west, "s": south, "e": east, "n": north}
     )
     return f"[{frame.select(feature.str.join(',')).item()}]"
+
+
+def in_chunks(cells: Records) -> Iterator[Records]:
+    """At least one. As text a zone takes several kilobytes to make, so a large map is written in parts."""
+    return (cells[start : start + _ZONES_A_CHUNK] for start in range(0, len(cells) or 1, _ZONES_A_CHUNK))
+
+
+def collection(
+    cells: Records, site: Site, directory: Directory, now_ms: int, gas: GasId | None = None, **about: object
+) -> Iterator[str]:
+    yield json.dumps({"type": "FeatureCollection", **about})[:-1] + ',"features":['
+    for number, some in enumerate(in_chunks(cells)):
+        yield ("," if number else "") + features(some, site, directory, now_ms, gas)[1:-1]
+    yield "]}"
 
 
 def _own_reasons(cells: Records, site: Site) -> pl.Series:

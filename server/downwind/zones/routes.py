@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Annotated
 
 from fastapi import APIRouter, Depends, Path, Query, Response
+from fastapi.responses import StreamingResponse
 
 from downwind.api.common import Reads, When, json_text
 from downwind.arrays import Records
@@ -40,9 +41,6 @@ class _Evidence:
     def narrowed(self, cells: Records) -> Records:
         return one_gas.narrow(cells, self.summary, self.site, self.now_ms, self.gas) if self.gas else cells
 
-    def features(self, cells: Records) -> str:
-        return picture.features(self.narrowed(cells), self.site, self.directory, now_ms(), self.gas)
-
 
 def _evidence(site: str, period: When, reader: Reads, gas: Gas | None = None) -> _Evidence:
     with reader.open() as (connection, directory):
@@ -61,8 +59,9 @@ Asked = Annotated[_Evidence, Depends(_evidence)]
 @router.get("/zones")
 def get_zones(asked: Asked, height_m: Height | None = None) -> Response:
     """The picture of now, or with `from` or `to` that of a period. Ground with no polygon is unknown."""
-    features = asked.features(picture.at_height(asked.judged(), asked.site, height_m))
-    return json_text(f'{{"type":"FeatureCollection","features":{features}}}', _GEOJSON)
+    cells = asked.narrowed(picture.at_height(asked.judged(), asked.site, height_m))
+    chunks = picture.collection(cells, asked.site, asked.directory, now_ms(), asked.gas)
+    return StreamingResponse(chunks, media_type=_GEOJSON)
 
 
 @router.get("/zones/looks")
@@ -80,4 +79,5 @@ def get_zone(asked: Asked, zone: Annotated[int, Path(ge=0, lt=2**53)]) -> Respon
     cells = verdicts.in_band(asked.judged(), band)
     if not len(cells):
         raise NotFoundError(f"nothing was measured in the zone {zone}")
-    return json_text(asked.features(cells)[1:-1], _GEOJSON)
+    features = picture.features(asked.narrowed(cells), asked.site, asked.directory, now_ms(), asked.gas)
+    return json_text(features[1:-1], _GEOJSON)

@@ -2,8 +2,11 @@
 
 import json
 
+import pytest
+
 from downwind.cli.import_file import import_file
 from downwind.storage import schema
+from downwind_models.errors import InputError
 from tests.support.air import ago, reading
 
 
@@ -42,6 +45,9 @@ def test_changes_are_logged_by_name_and_without_secrets(any_server):
 
 def test_an_import_on_the_command_line_is_logged(world, tmp_path):
     file = tmp_path / "flight.csv"
+    file.write_text("time,so2_ppm\n")
+    with pytest.raises(InputError, match="no readings"):
+        import_file(file, "site1", database_url=str(world.database.url))
     file.write_text("time,so2_ppm\n2026-04-03T16:00:00Z,1\n")
     import_file(file, "site1", database_url=str(world.database.url))
     assert [(row.who, row.action, row.subject, row.detail) for row in world.rows(schema.audit)] == [

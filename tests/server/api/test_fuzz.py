@@ -70,14 +70,14 @@ def fuzz(server, operation, mode, token, known):
         path = case.path_parameters or {}
         if dice < 3 or str(path.get("token_id")) == str(TOKEN_IN_USE):
             path |= {name: known[name] for name in known.keys() & path}
-        for part in (case.query, case.body):
-            if dice < 2 and isinstance(part, dict):
-                part |= {name: known[name] for name in {"site", "device", "href", "network"} & part.keys()}
-            if dice == 1 and isinstance(part, dict) and part:
-                part[rng.choice(sorted(part, key=str))] = rng.choice(AWKWARD[part is case.query :])
         request = case.as_transport_kwargs(server.url, headers={"Authorization": f"Bearer {token}"})
+        for part, awkward in ((request.get("json"), AWKWARD), (request.get("params"), AWKWARD[1:])):
+            if dice < 2 and part and isinstance(part, dict):
+                part |= {name: known[name] for name in {"site", "device", "href", "network"} & part.keys()}
+                if dice:
+                    part[rng.choice(list(part))] = rng.choice(awkward)
         with requests.request(**request, timeout=120, stream=operation.path.endswith("/stream")) as response:
-            answers.append((response.status_code, (path, case.query, case.body)))
+            answers.append((response.status_code, request))
 
     with suppress(Unsatisfiable, SkipTest):  # nothing about this route can be made wrong
         send()
@@ -91,9 +91,8 @@ def test_no_request_is_answered_with_a_500(tmp_path, database_url):
     with Server(tmp_path, database_url=database_url, jobs_at_once=int(IS_LONG)) as server:
         device_token, known = furnished(server)
         description = server.get(f"{server.url}/openapi.json")
-        schema = schemathesis.openapi.from_dict(
-            description | {"security": []}
-        )  # else many would lack the token
+        description["security"] = []  # or half of the wrong requests would only lack the token
+        schema = schemathesis.openapi.from_dict(description)
         operations = [found.ok() for found in schema.get_all_operations()]
         if not IS_LONG:
             operations = random.Random(0).sample(operations, SAMPLED_ROUTES)
