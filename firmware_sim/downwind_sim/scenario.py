@@ -2,6 +2,7 @@
 
 import math
 import tomllib
+from functools import cache
 from importlib.resources import files
 from pathlib import Path
 from typing import Annotated, Literal, NamedTuple, Self
@@ -18,6 +19,7 @@ MAX_FILE_BYTES = 256 * 1024
 MAX_FLIGHT_S = 4 * 3600
 
 _BUILT_IN = files("downwind_sim") / "scenarios"
+_zones = cache(available_timezones)  # it walks the disk
 _WGS84_RADIUS_M = 6_378_137.0
 _WGS84_ECCENTRICITY_SQUARED = 6.694_379_990_14e-3
 
@@ -29,7 +31,7 @@ def _rising(span: tuple[float, float]) -> tuple[float, float]:
 
 
 def _known_zone(name: str) -> str:
-    if name not in available_timezones():
+    if name not in _zones():
         raise ValueError(f"{name!r} is not an IANA time zone")
     return name
 

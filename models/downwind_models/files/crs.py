@@ -26,6 +26,7 @@ def prj_text(data: Path) -> str | None:
     return _self_contained(prj.read_text(encoding="utf-8-sig", errors="replace")).strip() or None
 
 
+@lru_cache(maxsize=32)
 def crs_of(wkt: str) -> CRS | None:
     """The horizontal part of a coordinate system, or None for one that is not tied to the Earth."""
     try:

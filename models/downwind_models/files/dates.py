@@ -2,6 +2,7 @@
 
 import re
 from datetime import date
+from functools import cache
 from zoneinfo import available_timezones
 
 from downwind_models.errors import InputError
@@ -10,6 +11,7 @@ ORDERS = ("dmy", "mdy", "ymd")
 
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _WEEKDAY = re.compile(r"\b(mon|tue|wed|thu|fri|sat|sun)[a-z]*|(星期|周).|(?<=\d)(st|nd|rd|th)\b")
+_zones = cache(available_timezones)  # it walks the disk
 _OFFSET = re.compile(r"(?:z|utc|gmt)?\s*(?:([-+])(\d\d?)(?::?([0-5]\d))?)?")
 
 
@@ -65,7 +67,7 @@ def offset_minutes(text: str) -> int | None:
 def check_options(day: str | None, zone: str | None, order: str | None) -> None:
     if order is not None and order not in ORDERS:
         raise InputError(f"--date-order is dmy, mdy or ymd, not {order!r}.")
-    if zone is not None and offset_minutes(zone) is None and zone not in available_timezones():
+    if zone is not None and offset_minutes(zone) is None and zone not in _zones():
         raise InputError(f"--timezone {zone!r} is not a zone such as Asia/Shanghai, UTC or +08:00.")
     try:
         if day is not None:

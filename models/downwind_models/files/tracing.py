@@ -42,7 +42,7 @@ def outlines(
     starts = np.diff(first[order], prepend=-1) != 0
     xy = np.column_stack(mapped(grid.transform, column[order], row[order]))
     numbers, of_ring = np.unique(number[order][starts], return_inverse=True)
-    rings = shapely.linearrings(xy, indices=starts.cumsum() - 1)
+    rings = np.asarray(shapely.linearrings(xy, indices=starts.cumsum() - 1))
     return numbers, np.asarray(shapely.polygons(rings, indices=of_ring))
 
 

@@ -92,11 +92,11 @@ class Grader:
             raise InputError(f"{name} was trained for other limits than those of {limits.id}")
         return cls(network_of(preset)(limits, weights))
 
-    def save(self, path: Path) -> None:
+    def save(self, path: Path, metadata: dict[str, str] | None = None) -> None:
         from safetensors.numpy import save
 
         tensors = {self.network.preset: self.network.weights.numpy(), "limits_ppm": self.limits.ppm}
-        path.write_bytes(save(tensors))
+        path.write_bytes(save(tensors, metadata))
 
     def grade(
         self,

@@ -17,6 +17,7 @@ from downwind_models.gas.grader import Grader
 from downwind_models.gas.mixture_rule import GRADE_OF_LEVEL, LEVEL_OF_GRADE, LimitSet
 from downwind_models.gas.mixtures import borderline_mixtures, even_mixtures
 from downwind_models.gas.networks import MAX_WEIGHT, Network, inference, network_of, one_thread
+from downwind_models.gas.steps import Step, adam_step, momentum_step
 from downwind_models.optimize.genetic import GeneticSettings, evolve
 
 # Gets the stage, the steps done, the stage's steps in all, and its error. Raising stops training.
@@ -36,7 +37,8 @@ class Recipe:
     genetic_rows: int
     iterations: int
     batch_rows: int
-    optimiser: Callable[[Tensor], torch.optim.Optimizer]
+    optimiser: Callable[[Tensor], Step]
+    rate: float
     # The learning rate falls geometrically to this share of its first value.
     last_rate_share: float
 
@@ -49,7 +51,8 @@ RECIPES = {
         genetic_rows=1000,
         iterations=5000,
         batch_rows=2000,
-        optimiser=lambda weights: torch.optim.Adam([weights], lr=0.03),
+        optimiser=adam_step,
+        rate=0.03,
         last_rate_share=0.001,
     ),
     "paper": Recipe(
@@ -59,7 +62,8 @@ RECIPES = {
         genetic_rows=3000,
         iterations=5000,
         batch_rows=3000,
-        optimiser=lambda weights: torch.optim.SGD([weights], lr=0.1, momentum=0.3),
+        optimiser=lambda weights: momentum_step(weights, 0.3),
+        rate=0.1,
         last_rate_share=1.0,
     ),
 }
@@ -200,10 +204,7 @@ def _backpropagate(
     progress: Progress,
 ) -> tuple[Tensor, Floats]:
     weights = torch.tensor(first.reshape(network.shape), dtype=torch.float32, requires_grad=True)
-    optimiser = recipe.optimiser(weights)
-    decay = torch.optim.lr_scheduler.ExponentialLR(
-        optimiser, recipe.last_rate_share ** (1 / max(recipe.iterations, 1))
-    )
+    step, rate = recipe.optimiser(weights.detach()), recipe.rate
     count = math.ceil(len(levels) / recipe.batch_rows)
     batches = [
         (batch.contiguous(), wanted)
@@ -211,12 +212,10 @@ def _backpropagate(
     ]
     curve: list[float] = []
     for iteration, batch in enumerate(rng.integers(0, count, recipe.iterations)):
-        optimiser.zero_grad()
         inputs, wanted = batches[batch]
         loss = network.loss(weights, inputs, wanted, iteration / recipe.iterations)
-        torch.autograd.backward(loss)
-        optimiser.step()
-        decay.step()
+        step(torch.autograd.grad(loss, weights)[0], rate)
+        rate *= recipe.last_rate_share ** (1 / recipe.iterations)
         weights.detach().clamp_(0, MAX_WEIGHT)
         curve.append(loss.item())
         progress("bp", iteration + 1, recipe.iterations, curve[-1])

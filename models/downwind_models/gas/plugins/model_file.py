@@ -4,7 +4,6 @@ from pathlib import Path
 
 from pydantic import TypeAdapter, ValidationError
 from safetensors import SafetensorError, safe_open
-from safetensors.numpy import load, save
 
 from downwind_models.errors import InputError
 from downwind_models.files.archive import first_bytes
@@ -17,8 +16,7 @@ _LIMITS: TypeAdapter[Limits] = TypeAdapter(Limits)
 
 
 def save_model(path: Path, grader: Grader, limits: Limits) -> None:
-    grader.save(path)
-    path.write_bytes(save(load(path.read_bytes()), {"limits": _LIMITS.dump_json(limits).decode()}))
+    grader.save(path, {"limits": _LIMITS.dump_json(limits).decode()})
 
 
 def model_limits(path: Path) -> Limits:
