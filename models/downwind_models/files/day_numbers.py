@@ -26,11 +26,11 @@ def dates_written_out(text: pl.Series) -> pl.Series:
         return text
     days, decimals = days[rows], _decimals(text.gather(rows))
     steps = np.abs(np.diff(days))
-    minutes = days * 24 * 60
+    ticks = days * (86_400 if decimals >= 8 else 1440)  # seconds if the digits can show them, else minutes
     if not (
         any(word in text.name.lower() for word in ("date", "datum", "日期"))
         or (steps.any() and np.median(steps[steps > 0]) < _STEP_DAYS)
-        or (decimals > 3 and np.allclose(minutes, minutes.round(), rtol=0, atol=0.01))
+        or (decimals > 3 and np.allclose(ticks, ticks.round(), rtol=0, atol=0.01))
     ):
         return text
     form = "%Y-%m-%d %H:%M:%S%.3f" if (days % 1).any() else "%Y-%m-%d"
