@@ -7,7 +7,7 @@ from fastapi import Depends, Request, Response
 
 from downwind.api.common import Operator
 from downwind.jobs.store import Job
-from downwind.jobs.view import Jobs, JobStatus, submitted
+from downwind.jobs.view import Jobs, JobStatus, status_of
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,10 @@ class Submission:
         return self.start(kind, inputs, files={inputs["href"]: self.runner.locate_href(inputs["href"])})
 
     def answer(self, job: Job) -> JobStatus:
-        return submitted(self.request, self.response, job)
+        """The body of the route's 201, whose `Location` this sets."""
+        status = status_of(self.request, job)
+        self.response.headers["Location"] = status.links[0].href
+        return status
 
 
 Submit = Annotated[Submission, Depends()]

@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import Annotated, Any, Literal
 from urllib.parse import quote
 
-from fastapi import Request, Response
+from fastapi import Request
 from fastapi.responses import FileResponse
 from pydantic import BaseModel, Field
 
@@ -76,13 +76,6 @@ def status_of(request: Request, job: Job) -> JobStatus:
         finished=None if job.finished_ms is None else to_datetime(job.finished_ms),
         links=links,
     )
-
-
-def submitted(request: Request, response: Response, job: Job) -> JobStatus:
-    """The body of a route's 201, whose `Location` this sets."""
-    status = status_of(request, job)
-    response.headers["Location"] = status.links[0].href
-    return status
 
 
 def results_of(request: Request, runner: Runner, job: Job) -> dict[str, Any]:

@@ -34,7 +34,7 @@ class SiteSettings(Strict):
         GAS_IDS, min_length=1, max_length=12, description="Those that safe must cover"
     )
     cell_m: float = Field(10, ge=2, le=1000)
-    band_edges_m: tuple[float, ...] = Field(
+    band_edges_m: tuple[Annotated[float, Field(le=10_000)], ...] = Field(
         (0, BREATHING_TOP_M, 10, 30, 60, 120), min_length=2, max_length=15
     )
     fresh_s: float = Field(900, ge=1, le=86_400, description="How long clean air stays safe")
