@@ -31,6 +31,7 @@ from tests.support.server import wait_for
 FLIGHT = "time,lat,lon,SO2,<b>crew</b>\n" + "".join(
     f"{time},39.06,117.14,{so2},x\n" for time, so2 in [("08:30:00", 26), ("08:30:01", 5240), ("later", 1)]
 )
+RESULT = {"inputs": {}, "files": [], "seed": 0, "generated_inputs": False, "warnings": []}
 
 
 def choose_file(within, name, text):
@@ -118,16 +119,19 @@ def test_maps_and_charts_are_read_by_pointer_and_keys_in_the_pages_theme_and_lan
     )
     report.chart("The forecast, day by day.", Panel(text, [series], days))
     report.bars(text, "MW", [text], Series("Capacity", [72]))
-    result = {"inputs": {}, "files": [], "seed": 0, "generated_inputs": False, "warnings": []}
-    data, _ = report.written(GAS_GRADE, result)
-    page.route("**/report.json", lambda route: route.fulfill(body=data, content_type="application/json"))
+    job = {"jobID": "a", "status": "successful", "created": "2027-01-05T08:30:00Z"}
+    for path, answer in (
+        ("", json.dumps(job)),
+        ("/results/result.json", json.dumps(RESULT)),
+        ("/results/report.json", report.written(GAS_GRADE, RESULT)[0]),
+    ):
+        page.route(
+            f"**/ogc/jobs/a{path}",
+            lambda route, _, body=answer: route.fulfill(body=body, content_type="text/json"),
+        )
     page.emulate_media(color_scheme="dark")
     speak_chinese(page)
-    visit(
-        page,
-        server,
-        f"{server.add_site()}/models/gas-grade/{server.post('models/gas-grade/example')['jobID']}",
-    )
+    visit(page, server, f"{server.add_site()}/models/gas-grade/a")
 
     figure, chart, bars = (page.get_by_role("figure").nth(at) for at in range(3))
     surface, readout = figure.get_by_role("application"), figure.get_by_role("status")

@@ -16,8 +16,8 @@ Pair = tuple[str, str]
 COLOURS: dict[str, Pair] = {
     "blue": ("#1657b5", "#7db3ff"),
     "orange": ("#d4640a", "#f58a2a"),
+    "violet": ("#8a5cd6", "#9d74f0"),
     "pink": ("#d6247f", "#f55fae"),
-    "violet": ("#7a4bd0", "#9d74f0"),
     "cyan": ("#1b9bc4", "#2fd2f0"),
     "brown": ("#8a5a2b", "#b9854f"),
     "gold": ("#9c7f00", "#ecd04a"),
@@ -44,7 +44,7 @@ RAMP_STEPS = 49
 
 # SVG paths in pixels, so that colour is not all that tells points apart.
 SYMBOLS = {
-    "speck": "M-1-1h2v2h-2z",
+    "speck": "M-.6-.6h1.2v1.2h-1.2z",
     "dot": "M-2.5 0a2.5 2.5 0 105 0a2.5 2.5 0 10-5 0z",
     "circle": "M-4 0a4 4 0 108 0a4 4 0 10-8 0z",
     "diamond": "M0-5l4 5-4 5-4-5z",

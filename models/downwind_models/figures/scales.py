@@ -14,6 +14,8 @@ from downwind_models.gas.grades import GRADE_NAMES
 
 Values = NDArray[np.float32]
 
+_STRIP_CELLS = 60_000
+
 
 class Classes:
     """The value 0 is the first (name, colour), 1 the second, and so on.
@@ -80,7 +82,7 @@ class Amounts:
             values = np.abs(values - np.float32((self.weak + self.strong) / 2))
         elif self.strong < self.weak:
             values = -values
-        return np.where(np.isnan(values), np.float32(np.inf if self.unknown else -np.inf), values)
+        return np.fmin(values, np.inf) if self.unknown else np.fmax(values, -np.inf)  # NaN gives way
 
 
 Scale = Classes | Amounts
@@ -90,7 +92,7 @@ GRADES = Classes([Key.of_grade(name, symbol=each) for name, each in zip(GRADE_NA
 
 
 def thinned(values: NDArray[Any], step: int, scale: Scale, nodata: float | None = None) -> Values:
-    """The strongest of each block of `step` × `step` in the last two axes. It takes little more memory."""
+    """The strongest of each block of `step` × `step` in the last two axes."""
 
     def floats(part: NDArray[Any]) -> Values:
         copy = part.astype(np.float32)
@@ -98,13 +100,18 @@ def thinned(values: NDArray[Any], step: int, scale: Scale, nodata: float | None 
             copy[part == nodata] = np.nan
         return copy
 
-    for _ in range(2):
-        kept = floats(values[..., ::step, :])
+    def down(part: NDArray[Any]) -> Values:
+        """Thins the rows, and turns them into columns."""
+        kept = floats(part[..., ::step, :])
         strength = scale.strength(kept)
-        for first in range(1, min(step, values.shape[-2])):
-            other = floats(values[..., first::step, :])
+        for first in range(1, min(step, part.shape[-2])):
+            other = floats(part[..., first::step, :])
             rows, own = np.s_[..., : other.shape[-2], :], scale.strength(other)
             np.copyto(kept[rows], other, where=own > strength[rows])
             np.maximum(strength[rows], own, out=strength[rows])
-        values = kept.swapaxes(-1, -2)
-    return np.ascontiguousarray(values)
+        return kept.swapaxes(-1, -2)
+
+    # By strips that fit the processor's cache, which also spares memory.
+    high = step * max(_STRIP_CELLS // values[..., 0, :].size, 1)
+    strips = (values[..., top : top + high, :] for top in range(0, values.shape[-2], high))
+    return np.concatenate([down(down(strip)) for strip in strips], axis=-2)

@@ -4,9 +4,8 @@ import { useState } from "react";
 import { get } from "../api/client";
 import { isUnfinished, type Job } from "../api/jobs";
 import { useRoute } from "../shell/route";
-import { t } from "../text";
 import { span, unixS } from "../text/format";
-import { Empty, Loaded, Panel } from "../ui/layout";
+import { Empty, Loaded, More, Panel } from "../ui/layout";
 import { DateAndTime } from "../ui/time";
 import { words } from "./words";
 
@@ -52,13 +51,7 @@ export function History({ title, models, hrefOf, nameOf }: Props) {
           )
         }
       </Loaded>
-      {(runs.data?.length ?? 0) > limit && (
-        <footer>
-          <button className="link" onClick={() => setLimit(limit * 3)}>
-            {t.more}
-          </button>
-        </footer>
-      )}
+      {(runs.data?.length ?? 0) > limit && <More onClick={() => setLimit(limit * 3)} />}
     </Panel>
   );
 }

@@ -83,7 +83,6 @@ export function ModelForm({ spec, given, onStart }: Props) {
         ref={(details) => {
           if (details && inputs.some(([name]) => problemOf(name))) details.open = true;
         }}
-        onInvalid={({ currentTarget }) => (currentTarget.open = true)}
       >
         <summary>{title}</summary>
         <div className="stack">{fields(inputs)}</div>

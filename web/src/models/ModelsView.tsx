@@ -11,7 +11,7 @@ import type { Inputs } from "./given";
 import { History } from "./History";
 import { ModelForm } from "./ModelForm";
 import { Run } from "./Run";
-import { type Spec, useModels } from "./spec";
+import { descriptionOf, downloadsOf, type Spec, useModels } from "./spec";
 import { words } from "./words";
 
 export function ModelsView() {
@@ -125,14 +125,11 @@ function Model({ id }: { id: string }) {
 const Gives = ({ spec }: { spec: Spec }) => (
   <Panel title={words.gives} className="gives">
     <dl className="body">
-      {Object.entries(spec.outputs).map(
-        ([name, { schema, description = "" }]) =>
-          schema.contentMediaType && (
-            <Fact key={name} label={name}>
-              {said(description)}
-            </Fact>
-          ),
-      )}
+      {downloadsOf(spec).map(([name, file]) => (
+        <Fact key={name} label={name}>
+          {descriptionOf(file)}
+        </Fact>
+      ))}
     </dl>
   </Panel>
 );

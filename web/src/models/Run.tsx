@@ -3,13 +3,13 @@ import { dismissJob, isUnfinished, type Job, jobFile, useJob } from "../api/jobs
 import { useRole } from "../api/queries";
 import { said } from "../text/said";
 import { Ask } from "../ui/Dialog";
-import { Icon } from "../ui/Icon";
+import { Download } from "../ui/Download";
 import { Empty, Failure, Notice, Panel } from "../ui/layout";
 import { JobProgress } from "../ui/Progress";
 import { DateAndTime } from "../ui/time";
 import { type Inputs, inputsOf } from "./given";
 import { Report } from "./report/Report";
-import type { Spec } from "./spec";
+import { descriptionOf, downloadsOf, type Spec } from "./spec";
 import { words } from "./words";
 
 interface Result {
@@ -52,20 +52,14 @@ export function Run({ id, spec, onAgain }: { id: string; spec: Spec; onAgain: (i
         {isDone && (
           <>
             <div className="row" role="group" aria-label={words.downloads}>
-              {result.files
-                .filter((name) => name !== "report.json")
-                .map((name) => (
-                  <a
-                    key={name}
-                    className="button"
-                    href={jobFile(id, name)}
-                    download
-                    title={said(spec.outputs[name]?.description ?? "")}
-                  >
-                    <Icon name="download" />
-                    {name}
-                  </a>
-                ))}
+              {downloadsOf(spec).map(
+                ([name, file]) =>
+                  result.files.includes(name) && (
+                    <Download key={name} href={jobFile(id, name)} title={descriptionOf(file)}>
+                      {name}
+                    </Download>
+                  ),
+              )}
             </div>
             {job.example && <p className="notice generated">{words.generated}</p>}
             {result.warnings.map((warning, at) => (
@@ -96,6 +90,7 @@ export function Dismiss({ job }: { job: Job }) {
       label={words.delete}
       title={words.deleteRun}
       submit={words.delete}
+      isHarmful
       onSubmit={() => dismissJob(job.jobID)}
     >
       <p>{words.deleteDetail}</p>

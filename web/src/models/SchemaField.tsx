@@ -1,7 +1,6 @@
 import { type ReactNode, useState } from "react";
 import { t } from "../text";
 import { dateAndTime } from "../text/format";
-import { said } from "../text/said";
 import { Input, Remarks, Select } from "../ui/form";
 import { Icon, IconButton } from "../ui/Icon";
 import { useRows } from "../ui/rows";
@@ -9,7 +8,7 @@ import { useTimeZone } from "../ui/time";
 import { FileValue } from "./FileValue";
 import { entriesOf, fits, partOf, textOf } from "./given";
 import { names, valuesOf } from "./reading";
-import { choicesOf, kindOf, labelOf, type Schema, variantsOf } from "./spec";
+import { choicesOf, descriptionOf, kindOf, labelOf, type Schema, variantsOf } from "./spec";
 import { CHOICES } from "./terms";
 import { words } from "./words";
 
@@ -74,7 +73,7 @@ function Variant(props: Props) {
   const zone = useTimeZone();
   const kind = kindOf(schema);
   const label = kind === "time" ? t.withUnit(props.label, zone) : props.label;
-  const hint = schema.description && said(schema.description);
+  const hint = descriptionOf(schema);
   const text = textOf(given);
   const defaultValue = kind === "time" && HAS_ZONE.test(text) ? dateAndTime(text, zone, "T") : text;
   const field = { label, hint, problem, name: path, defaultValue, "aria-required": required };

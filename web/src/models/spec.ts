@@ -62,6 +62,14 @@ export function kindOf(schema: Schema): Kind {
   return type === "array" ? "array" : "string";
 }
 
+/** In the page's language, with the names that a spec sets as code in quotation marks. */
+export const descriptionOf = ({ description = "" }: { description?: string }) =>
+  said(description).replace(/`([^`]*)`/g, "“$1”");
+
+/** The files that are worth a download: report.json is only for the page to draw. */
+export const downloadsOf = ({ outputs }: Spec) =>
+  Object.entries(outputs).filter(([name, { schema }]) => schema.contentMediaType && name !== "report.json");
+
 const UNIT_IN_NAME = /_(deg|ms|s|h|m|km2|ppm)$/;
 
 /** A title that Pydantic made, from the name or from a class, reads worse than the name itself. */

@@ -15,12 +15,12 @@ from downwind_models.gas.grades import Grade
 from downwind_models.gas.limits import LimitSet
 from downwind_models.report import Report
 
-_HAZARDS = {"light": "gold", "moderate": "orange", "severe": "red"}
+_LIMITS = {"Light": "gold", "Moderate": "orange", "Severe": "red"}
 
 
 def gases(report: Report, ppm: Floats, limits: LimitSet) -> None:
     def panel(gas: int) -> Panel:
-        levels = list(map(Level, _HAZARDS, limits.ppm[gas], _HAZARDS.values()))
+        levels = list(map(Level, _LIMITS, limits.ppm[gas], _LIMITS.values()))
         near = max(int((limits.ppm[gas] <= 3 * np.nanmax(ppm[:, gas])).sum()), 1)
         label = GASES[gas].label
         return Panel(f"{label}, ppm", [Series(label, ppm[:, gas])], x_label="Reading", levels=levels[:near])
@@ -45,12 +45,12 @@ def curves(report: Report, ga_curve: Floats, bp_curve: Floats) -> None:
 
 
 def confusion(report: Report, counts: NDArray[np.intp]) -> None:
-    names = ("safe", *_HAZARDS)
+    grades = [grade for grade in Grade if grade != Grade.UNKNOWN]
     shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
     report.table(
         "Held-out rows by label and grade. Below the diagonal, the network is milder than the label",
-        ["Label", *(f"Graded {name}" for name in names)],
-        [(Grade[name.upper()], *row) for name, row in zip(names, counts, strict=True)],
+        ["Label", *(f"Graded {grade.name.lower()}" for grade in grades)],
+        [(grade, *row) for grade, row in zip(grades, counts, strict=True)],
         [(0, *row) for row in shares],
     )
 

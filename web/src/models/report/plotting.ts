@@ -57,9 +57,9 @@ export function plot(
     legend: { show: false },
     cursor: { y: false, points: { size: (_, at) => (at > 2 * ranged.length ? 8 : 0) } },
     tzDate: (timeS) => uPlot.tzDate(new Date(timeS * 1000), "Etc/UTC"),
-    // eslint-disable-next-line @typescript-eslint/no-unsafe-enum-assignment -- uPlot's enums exist only as types
     scales: {
       x: { time: across.time },
+      // eslint-disable-next-line @typescript-eslint/no-unsafe-enum-assignment -- uPlot's enums are only types
       y: { distr: up.log ? 3 : 1, range: () => [up.low, up.high] },
     },
     axes: [
