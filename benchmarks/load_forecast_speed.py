@@ -1,15 +1,9 @@
-"""Rule mining beside NiaPy's bee colony, and a whole run on a million generated cells. Under a minute.
+"""Rule mining beside NiaPy's bee colony.
 
 OMP_NUM_THREADS=1 python benchmarks/load_forecast_speed.py
 """
 
-import json
-import os
-import subprocess
-import sys
 import time
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 from niapy.algorithms.basic import ArtificialBeeColonyAlgorithm
@@ -17,7 +11,6 @@ from niapy.problems import Problem
 from niapy.task import Task
 
 from downwind_models.load_forecast.attributes import NEARNESS, fuzzy_thirds, thresholds
-from downwind_models.load_forecast.example import town
 from downwind_models.load_forecast.mining import RuleSpace, packed, sensitivity_specificity
 from downwind_models.load_forecast.paper_rules import COLONY
 from downwind_models.optimize.bees import forage
@@ -81,24 +74,7 @@ def mining(rows):
     )
 
 
-def million_cells():
-    with TemporaryDirectory() as name:
-        given = [
-            f"{key}={value if isinstance(value, Path) else json.dumps(value, default=str)}"
-            for key, value in town(Path(name), towns=9).items()
-        ]
-        command = [Path(sys.executable).with_name("downwind"), "run", "load-forecast", *given, "--out", name]
-        start = time.perf_counter()
-        _, status, usage = os.wait4(subprocess.Popen(command, stdout=subprocess.DEVNULL).pid, 0)
-    assert status == 0
-    print(
-        f"1,080 × 1,080 cells, the whole command: {usage.ru_utime + usage.ru_stime:.1f} s of CPU, "
-        f"{time.perf_counter() - start:.1f} s by the clock, {usage.ru_maxrss / 1024:.0f} MB at most"
-    )
-
-
 if __name__ == "__main__":
     print(f"One rule for each of {CLASSES} classes, {COLONY.evaluations:,} evaluations each, in CPU time:")
     mining(300)
     mining(20_000)
-    million_cells()

@@ -4,21 +4,13 @@ Both run the same fitted rule with the same random numbers, and must end on the 
 works out the rule only where a cell can turn, so what differs is how they find those cells.
 """
 
-import resource
 import time
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 from scipy import ndimage
 
-from downwind_models.files.geo_export import write_raster
-from downwind_models.files.raster_grid import RasterGrid
 from downwind_models.oil_spill.automaton import Slick, passing
 from downwind_models.oil_spill.model import SpillModel
-from downwind_models.oil_spill.plugin import OIL_SPILL
-from downwind_models.running import run_plugin
-from downwind_models.validation import on_disk, validate_inputs
 from tests.models.oil_spill.slicks import disc, open_sea
 
 SHAPE, STEPS, K = (2000, 2000), 200, 2
@@ -57,23 +49,6 @@ def main():
     assert (ends[0] == ends[1]).all()
     print(f"{STEPS} steps on {SHAPE} cells, from {later.sum():,} to the same {ends[0].sum():,} oiled cells")
     print(f"Downwind {cpu_s[0]:.2f} s, scipy.ndimage {cpu_s[1]:.2f} s of CPU: {cpu_s[1] / cpu_s[0]:.0f}×")
-
-    with TemporaryDirectory() as name:
-        grid = RasterGrid.around((118.4, 38.9, 118.4, 38.9), 10).part(0, 0, *SHAPE)
-        given = {
-            f"{each}_time": f"2027-01-05T{hour}:00:00Z"
-            for each, hour in (("earlier", 10), ("later", 11), ("forecast", 13))
-        }
-        for each, mask in (("earlier", earlier), ("later", later), ("land", land)):
-            given[each] = Path(name) / f"{each}.tif"
-            write_raster(given[each], mask, grid)
-        start = time.process_time()
-        result = run_plugin(OIL_SPILL, validate_inputs(OIL_SPILL, given, on_disk), Path(name) / "out")
-    print(
-        f"A whole run, with drift, {result['members']} members and the report: "
-        f"{time.process_time() - start:.1f} s"
-    )
-    print(f"Peak memory of all this: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024:.0f} MB")
 
 
 if __name__ == "__main__":

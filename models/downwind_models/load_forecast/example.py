@@ -18,11 +18,10 @@ _TOWN_CELLS = 120
 _CAPACITIES_MW = {"North-west": 72, "North-east": 60, "South-west": 92, "South-east": 90}
 
 
-def town(folder: Path, towns: int = 1) -> dict[str, object]:
-    """`towns` × `towns` towns of 120 × 120 cells. The first has supply areas."""
-    rng, size = np.random.default_rng(0), towns * _TOWN_CELLS
+def town(folder: Path) -> dict[str, object]:
+    rng, size = np.random.default_rng(0), _TOWN_CELLS
     grid = RasterGrid.around((117.1, 39.0, 117.1, 39.0), _CELL_M).part(0, 0, size, size)
-    row, column = np.indices(grid.shape) % _TOWN_CELLS - _TOWN_CELLS // 2
+    row, column = np.indices(grid.shape) - size // 2
     rough, lakes, hills = (gaussian_filter(rng.normal(size=grid.shape), sigma) for sigma in (2, 5, 4))
     slope_deg = (6 + 3 * hills / hills.std()).clip(0).astype(np.float32)
     roads = (row == 0) | (column == row // 3)
