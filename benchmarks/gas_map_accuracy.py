@@ -26,7 +26,7 @@ OURS = "gas-map", ""
 FOLDS = 5
 # Ways to cut a flight into legs: their length, and the head start of the first, in seconds.
 CUTS = (30, 0), (30, 15), (20, 7), (45, 0), (60, 20)
-SEEDS = 11, 201, 202
+SEEDS = 11, 201, 202, 301, 302
 
 
 def predictions(survey, lat, lon, height_m, gas=0, floor_ppm=FLOOR_PPM):

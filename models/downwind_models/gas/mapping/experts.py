@@ -11,11 +11,10 @@ from scipy.linalg import blas
 from downwind_models.gas.mapping import plume as p
 from downwind_models.gas.mapping.field import Term, summed, tuned, white, whitener
 from downwind_models.gas.mapping.plume_fit import PlumeFit, slopes
-from downwind_models.gas.mapping.samples import Samples, level_of
+from downwind_models.gas.mapping.samples import GUST_S, Samples, level_of
 from downwind_models.gas.mapping.survey import Floats, Mask
 
 _CHUNK = 128
-_GUST_S = 4.0
 _MOST_LIFT = 0.5
 
 
@@ -83,7 +82,7 @@ class FieldAlone:
         ]
         if samples.clock_s is not None:
             # Along one track, time explains all that place does. Long gusts would leave the map empty.
-            terms.append(Term(samples.clock_s[:, None], ones, np.array([_GUST_S]), 0.3 * size, free=False))
+            terms.append(Term(samples.clock_s[:, None], ones, np.array([GUST_S]), 0.3 * size, free=False))
         self._mean = samples.mean()
         terms = tuned(terms, value - self._mean)
         self.residual = Residual(terms, 2, value - self._mean)
@@ -154,7 +153,7 @@ class PlumeAndField:
             white(strength, 0.1 * size),
         ]
         if samples.clock_s is not None:
-            terms.append(Term(samples.clock_s[:, None], strength, np.array([_GUST_S]), 0.3 * size))
+            terms.append(Term(samples.clock_s[:, None], strength, np.array([GUST_S]), 0.3 * size))
         return terms
 
     def _places(self, xyz: Floats) -> list[tuple[Floats, Floats]]:

@@ -36,9 +36,7 @@ class GasModel:
     def __init__(self, samples: Samples, heading: float) -> None:
         self.samples, self._field = samples, FieldAlone(samples, heading)
         means = [kind(samples, width * samples.extent_m) for kind, width in _SMOOTHERS]
-        # A sample counts as often as it has readings.
-        count = samples.count[samples.scored]
-        share = np.sqrt(count * len(count) / max(count.sum(), 1))
+        share = np.sqrt(samples.worth)
         errors = [share * self._field.held_out.error, *(share * each.error for each in means)]
         weights = np.append(_weights(errors), 0)
         self.errors = {"field": _score(weights[:-1] @ errors)}

@@ -11,6 +11,7 @@ from scipy.spatial import KDTree
 from downwind_models.gas.mapping.survey import Floats, Ints, Mask
 
 BREATHING_HEIGHT_M = 1.5
+GUST_S = 4.0
 _MAX_SAMPLES_IN_CLEAN_AIR = 150
 _MAX_LEGS = 150
 _FOLDS = 5
@@ -70,6 +71,16 @@ class Samples:
         """The samples that are held out in turn. Groups alternate, so that neighbours stay in."""
         fold = np.unique(self.group, return_inverse=True)[1] % _FOLDS
         return [self.scored & (fold == number) for number in np.unique(fold[self.scored])]
+
+    @cached_property
+    def worth(self) -> Floats:
+        """Of each scored sample, with a mean of 1: its readings, less a gust that another leg has read too."""
+        worth = self.count.astype(float)
+        if self.clock_s is not None:
+            apart_s = np.abs(self.clock_s[:, None] - self.clock_s)
+            apart_s = apart_s.min(axis=1, where=self.group[:, None] != self.group, initial=np.inf)
+            worth *= 1 - np.exp(-((apart_s / GUST_S) ** 2))
+        return np.asarray(worth[self.scored] * self.scored.sum() / max(worth[self.scored].sum(), 1e-9))
 
     @cached_property
     def extent_m(self) -> float:
