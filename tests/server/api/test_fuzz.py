@@ -26,7 +26,7 @@ EXAMPLES = int(os.environ.get("FUZZ_EXAMPLES", 4))
 SAMPLED_ROUTES = 10
 # Text that Schemathesis seldom makes, or never.
 AWKWARD = ["a\ud800", "a\0", "😀" * 64, "0001-01-01T00:00:00+23:59", "9999-12-31T23:59:59-23:59"]
-TOKEN_IN_USE, SPARE_TOKEN = 1, 2
+TOKEN_IN_USE = 1
 
 
 def furnished(server):
@@ -45,7 +45,7 @@ def furnished(server):
         "site": site,
         "device": device["id"],
         "name": "result.json",  # of a user, and of a job's file
-        "token_id": SPARE_TOKEN,
+        "token_id": server.get("tokens")["items"][-1]["id"],
         "alarm": 1,
         "process": "gas-grade",
         "model": "gas-grade",
