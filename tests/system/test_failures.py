@@ -15,7 +15,7 @@ from tests.support.server import Server, wait_for
 
 
 def test_kill_9_under_load(tmp_path, database_url):
-    with Server(tmp_path, database_url=database_url) as server:
+    with Server(tmp_path, database_url=database_url, jobs_at_once=0) as server:
         trial = Trial(server, devices=6, readings=2000)
         for _ in range(2):
             with trial.under_load(1500):
@@ -30,7 +30,7 @@ def test_kill_9_under_load(tmp_path, database_url):
 
 
 def test_a_clean_shutdown_acknowledges_all_that_it_stored(tmp_path):
-    with Server(tmp_path) as server:
+    with Server(tmp_path, jobs_at_once=0) as server:
         trial = Trial(server, devices=4, readings=3000)
         with trial.under_load(1000):
             assert server.stop() == 0
@@ -61,7 +61,7 @@ def test_the_database_dies_mid_flight(tmp_path):
 def test_readings_come_through_a_broker_whichever_restarts(tmp_path, failing):
     with (
         Mosquitto(tmp_path) as broker,
-        Server(tmp_path, broker_url=f"mqtt://127.0.0.1:{broker.port}") as server,
+        Server(tmp_path, broker_url=f"mqtt://127.0.0.1:{broker.port}", jobs_at_once=0) as server,
     ):
         site, start = server.add_site(), ago(100)
         device = server.add_device(site)

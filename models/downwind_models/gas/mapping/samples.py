@@ -74,7 +74,7 @@ class Samples:
 
     @cached_property
     def worth(self) -> Floats:
-        """Of each scored sample, with a mean of 1: its readings, less a gust that another leg has read too."""
+        """Of each scored sample, with a mean of 1: its readings, less a gust that another leg also read."""
         worth = self.count.astype(float)
         if self.clock_s is not None:
             apart_s = np.abs(self.clock_s[:, None] - self.clock_s)
