@@ -6,7 +6,7 @@ import { t } from "../text";
 import { Copyable } from "../ui/Copyable";
 import { Ask } from "../ui/Dialog";
 import { Input } from "../ui/form";
-import { Empty, Loaded, Notice, Panel, Table } from "../ui/layout";
+import { Empty, Loaded, Notice, numeric, Panel, Table } from "../ui/layout";
 import { DateAndTime } from "../ui/time";
 import { RoleSelect } from "./RoleSelect";
 import { words as accounts } from "./words";
@@ -58,7 +58,7 @@ export function Tokens() {
           items.length === 0 ? (
             <Empty>{words.empty}</Empty>
           ) : (
-            <Table columns={[accounts.name, accounts.role, words.made, [accounts.actions, "number"]]}>
+            <Table columns={[accounts.name, accounts.role, words.made, ...numeric(t.actions)]}>
               {items.map(({ id, name, role, made_at }) => (
                 <tr key={id}>
                   <td>
@@ -73,6 +73,7 @@ export function Tokens() {
                       label={words.revoke}
                       title={words.revokeOne(name)}
                       submit={words.revoke}
+                      isHarmful
                       onSubmit={() => revoke(id)}
                     >
                       <p>{words.revokeDetail}</p>

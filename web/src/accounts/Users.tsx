@@ -5,7 +5,7 @@ import type { List, Role } from "../api/types";
 import { t } from "../text";
 import { Ask } from "../ui/Dialog";
 import { Input, Options, text } from "../ui/form";
-import { Empty, Failure, Loaded, Panel, Table } from "../ui/layout";
+import { Empty, Failure, Loaded, numeric, Panel, Table } from "../ui/layout";
 import { NewPassword, newPassword } from "./NewPassword";
 import { RoleSelect } from "./RoleSelect";
 import { words as accounts } from "./words";
@@ -50,7 +50,7 @@ export function Users() {
           items.length === 0 ? (
             <Empty>{words.empty}</Empty>
           ) : (
-            <Table columns={[accounts.name, accounts.role, [accounts.actions, "number"]]}>
+            <Table columns={[accounts.name, accounts.role, ...numeric(t.actions)]}>
               {items.map(({ name, role }) => (
                 <tr key={name}>
                   <td>
@@ -80,6 +80,7 @@ export function Users() {
                       label={t.remove}
                       title={words.remove(name)}
                       submit={t.remove}
+                      isHarmful
                       onSubmit={() => send("DELETE", name)}
                     >
                       <p>{words.removeDetail}</p>

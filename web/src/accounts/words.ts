@@ -3,7 +3,6 @@ import { pick } from "../text/language";
 const en = {
   name: "Name",
   role: "Role",
-  actions: "Actions",
   roleHint:
     "A viewer reads. An operator also handles alarms, imports and runs models. An admin also sets everything up.",
   password: {
@@ -49,7 +48,6 @@ const en = {
 export const words = pick(en, {
   name: "名称",
   role: "角色",
-  actions: "操作",
   roleHint: "查看者只能查看。操作员还可处理报警、导入文件和运行模型。管理员还可进行全部设置。",
   password: {
     label: "密码",

@@ -5,13 +5,13 @@ import type { Alarm } from "../api/types";
 import { useSite } from "../live/context";
 import { href } from "../shell/route";
 import { t } from "../text";
-import { said } from "../text/said";
 import { height, position, span, unixS } from "../text/format";
+import { said } from "../text/said";
 import { Form, Input, text } from "../ui/form";
 import { GradeLabel } from "../ui/Grade";
 import { Icon } from "../ui/Icon";
 import { Fact } from "../ui/layout";
-import { Time, useTime } from "../ui/time";
+import { Time, TimeAndAge, useTime } from "../ui/time";
 import { words } from "./words";
 
 const LATE_S = 30;
@@ -19,8 +19,6 @@ const LATE_S = 30;
 export function AlarmCard({ alarm, detailed }: { alarm: Alarm; detailed: boolean }) {
   const { site } = useSite();
   const { isOperator } = useRole();
-  const { measured_at, received_at } = alarm;
-  const delayS = unixS(received_at) - unixS(measured_at);
   return (
     <li className={`alarm ${alarm.state}`} style={{ borderLeftColor: `var(--${alarm.grade})` }}>
       <div className="what">
@@ -42,31 +40,40 @@ export function AlarmCard({ alarm, detailed }: { alarm: Alarm; detailed: boolean
         <Handled alarm={alarm} step="acknowledged" />
         <Handled alarm={alarm} step="closed" />
       </div>
-      <dl className="stacked">
-        <Fact label={words.measured}>
-          <Time time={measured_at} />
-        </Fact>
-        <Fact label={words.received}>
-          <Time time={received_at} />{" "}
-          {delayS >= LATE_S && <span className="tag caution">{words.late(span(delayS))}</span>}
-        </Fact>
-
-        {detailed && (
-          <>
-            <Fact label={t.columns.height}>{height(alarm.height_m)}</Fact>
-            <Fact label={words.opened}>
-              <Time time={alarm.opened_at} />
-            </Fact>
-            <Fact label={words.lastSeen}>
-              <Time time={alarm.last_seen_at} />
-            </Fact>
-            <Fact label={t.columns.position}>{position(alarm)}</Fact>
-          </>
-        )}
-      </dl>
+      {detailed ? (
+        <Facts alarm={alarm} />
+      ) : (
+        <p className="when">
+          <TimeAndAge time={alarm.measured_at} /> <Late alarm={alarm} />
+        </p>
+      )}
       {isOperator && alarm.state !== "closed" && <Actions alarm={alarm} />}
     </li>
   );
+}
+
+const Facts = ({ alarm }: { alarm: Alarm }) => (
+  <dl className="stacked">
+    <Fact label={words.measured}>
+      <Time time={alarm.measured_at} />
+    </Fact>
+    <Fact label={words.received}>
+      <Time time={alarm.received_at} /> <Late alarm={alarm} />
+    </Fact>
+    <Fact label={t.columns.height}>{height(alarm.height_m)}</Fact>
+    <Fact label={words.opened}>
+      <Time time={alarm.opened_at} />
+    </Fact>
+    <Fact label={words.lastSeen}>
+      <Time time={alarm.last_seen_at} />
+    </Fact>
+    <Fact label={t.columns.position}>{position(alarm)}</Fact>
+  </dl>
+);
+
+function Late({ alarm }: { alarm: Alarm }) {
+  const delayS = unixS(alarm.received_at) - unixS(alarm.measured_at);
+  return delayS >= LATE_S && <span className="tag caution">{words.late(span(delayS))}</span>;
 }
 
 function Handled({ alarm, step }: { alarm: Alarm; step: "acknowledged" | "closed" }) {
@@ -90,7 +97,9 @@ function Actions({ alarm }: { alarm: Alarm }) {
         {alarm.state === "open" && (
           <button onClick={() => setAction("acknowledge")}>{words.actions.acknowledge}</button>
         )}
-        <button onClick={() => setAction("close")}>{words.actions.close}</button>
+        <button aria-label={words.actions.close} onClick={() => setAction("close")}>
+          {t.close}
+        </button>
       </div>
     );
   }

@@ -1,45 +1,22 @@
-import { MAX_ALARMS, useAlarms } from "../api/queries";
-import { type Alarm, rank } from "../api/types";
+import { usePages } from "../api/queries";
+import type { Alarm } from "../api/types";
 import { useSite } from "../live/context";
-import { Empty, Loaded, Panel } from "../ui/layout";
-import { AlarmCard } from "./AlarmCard";
+import { Loaded, More, Page, Panel } from "../ui/layout";
+import { ActiveAlarms, AlarmList, PAGE } from "./AlarmList";
 import { words } from "./words";
 
-const byUrgency = (a: Alarm, b: Alarm) =>
-  Number(b.state === "open") - Number(a.state === "open") || rank(b.grade) - rank(a.grade) || b.id - a.id;
-
-export function AlarmList({ state, detailed }: { state: "active" | "closed"; detailed: boolean }) {
+export function AlarmsView() {
   const { site } = useSite();
-  const alarms = useAlarms(site.id, state);
-  const isActive = state === "active";
+  const closed = usePages<Alarm>("alarms", `/sites/${site.id}/alarms?state=closed`, PAGE);
   return (
-    <Panel
-      title={words[state]}
-      className={`alarms ${detailed ? "detailed" : ""}`}
-      tools={<span className="quiet">{alarms.data?.items.length || ""}</span>}
-    >
-      <Loaded query={alarms}>
-        {({ items }) =>
-          items.length === 0 ? (
-            <Empty>{isActive ? words.noneActive : words.noneClosed}</Empty>
-          ) : (
-            <ul className="scroll">
-              {(isActive ? items.toSorted(byUrgency) : items).map((alarm) => (
-                <AlarmCard key={alarm.id} alarm={alarm} detailed={detailed} />
-              ))}
-              {items.length === MAX_ALARMS && <li className="empty">{words.capped(MAX_ALARMS)}</li>}
-            </ul>
-          )
-        }
-      </Loaded>
-    </Panel>
+    <Page title={words.title}>
+      <ActiveAlarms detailed />
+      <Panel title={words.closed}>
+        <Loaded query={closed}>
+          {(alarms) => <AlarmList alarms={alarms} none={words.noneClosed} detailed />}
+        </Loaded>
+        {closed.hasNextPage && <More onClick={closed.fetchNextPage} />}
+      </Panel>
+    </Page>
   );
 }
-
-export const AlarmsView = () => (
-  <main className="page">
-    <h1 className="unseen">{words.active}</h1>
-    <AlarmList state="active" detailed />
-    <AlarmList state="closed" detailed />
-  </main>
-);

@@ -1,5 +1,5 @@
 import { useEffect, useRef, useState } from "react";
-import { useAlarms } from "../api/queries";
+import { useActiveAlarms } from "../api/queries";
 import { useSite } from "../live/context";
 import { t } from "../text";
 import { Icon } from "../ui/Icon";
@@ -10,7 +10,7 @@ const REPEAT_MS = 15_000;
 
 function useOpenAlarms() {
   const { site } = useSite();
-  return useAlarms(site.id, "active").data?.items.filter(({ state }) => state === "open") ?? [];
+  return useActiveAlarms(site.id).data?.items.filter(({ state }) => state === "open") ?? [];
 }
 
 export function AlarmCount() {
@@ -60,7 +60,7 @@ export function Announcer() {
     <>
       <button className={`sound ${state}`} onClick={() => setMuted(state === "on")}>
         <Icon name={state === "on" ? "sound" : "muted"} />
-        {words.sound[state]}
+        <span>{words.sound[state]}</span>
       </button>
       <span className="unseen" aria-live="assertive">
         {open.length > 0 && words.waiting(open.length)}

@@ -2,11 +2,11 @@ import { count } from "../text/en";
 import { pick } from "../text/language";
 
 const en = {
+  title: "Alarms",
   active: "Active alarms",
   closed: "Closed alarms",
   noneActive: "No active alarms.",
   noneClosed: "No closed alarms.",
-  capped: (n: number) => `Only ${n} alarms are listed.`,
   kinds: { gas: "Gas", silent: "Terminal silent", sensor: "Sensor" },
   states: { open: "Open", acknowledged: "Acknowledged", closed: "Closed" },
   actions: { acknowledge: "Acknowledge", close: "Close alarm" },
@@ -22,11 +22,11 @@ const en = {
 };
 
 export const words = pick(en, {
+  title: "报警",
   active: "当前报警",
   closed: "已关闭的报警",
   noneActive: "当前没有报警。",
   noneClosed: "没有已关闭的报警。",
-  capped: (n) => `只列出 ${n} 条报警。`,
   kinds: { gas: "气体", silent: "终端失联", sensor: "传感器" },
   states: { open: "待确认", acknowledged: "已确认", closed: "已关闭" },
   actions: { acknowledge: "确认", close: "关闭报警" },

@@ -54,7 +54,11 @@ export const request = async <Answer>(method: string, path: string, body?: unkno
 
 export const get = <Answer>(path: string) => request<Answer>("GET", path);
 
-export const getText = async (path: string) => (await call("GET", path)).text();
+export async function getFile(path: string) {
+  const response = await call("GET", path);
+  const name = /filename="(.*)"/.exec(response.headers.get("Content-Disposition") ?? "")?.[1];
+  return new File([await response.blob()], name ?? "");
+}
 
 /** Fetches again whatever is shown of one topic. */
 export const refresh = (topic: string) => cache.invalidateQueries({ queryKey: [topic] });

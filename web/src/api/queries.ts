@@ -1,8 +1,7 @@
-import { useQuery } from "@tanstack/react-query";
+import { keepPreviousData, useInfiniteQuery, useQuery } from "@tanstack/react-query";
 import { get } from "./client";
 import type { Alarm, Connection, Device, Gaps, LimitSet, List, Problem, Session, Site } from "./types";
 
-export const MAX_ALARMS = 200;
 // The stream announces a terminal's change of state, but not each message, refusal or gap.
 const POLL_MS = 3000;
 export const RETRY_MS = 2000;
@@ -17,9 +16,23 @@ export function useGet<Answer>(topic: string, path: string, pollMs: number | fal
   });
 }
 
+/** A list that is fetched newest first, `size` at a time. `path` has a query already. */
+export const usePages = <Item extends { id: number }>(topic: string, path: string, size: number) =>
+  useInfiniteQuery({
+    queryKey: [topic, path],
+    queryFn: ({ pageParam }) =>
+      get<List<Item>>(`${path}&limit=${size}${pageParam ? `&before=${pageParam}` : ""}`),
+    initialPageParam: 0,
+    getNextPageParam: ({ items }) => items[size - 1]?.id,
+    select: ({ pages }) => pages.flatMap(({ items }) => items),
+    placeholderData: keepPreviousData,
+  });
+
 export const useSession = () =>
   useQuery({
     queryKey: ["session"],
+    // Many parts ask for the role as they appear.
+    staleTime: 10_000,
     queryFn: () => get<Session | null>("/session"),
     refetchInterval: (query) => query.state.error !== null && RETRY_MS,
   });
@@ -32,8 +45,9 @@ export function useRole() {
 export const useSites = () => useGet<List<Site>>("site", "/sites");
 export const useLimitSets = () => useGet<List<LimitSet>>("limits", "/limits");
 export const useConnection = () => useGet<Connection>("connection", "/connection");
-export const useAlarms = (site: string, state: "active" | "closed") =>
-  useGet<List<Alarm>>("alarms", `/sites/${site}/alarms?state=${state}&limit=${MAX_ALARMS}`);
+/** All of them, so that a fleet's sensor faults cannot push a gas alarm out of the list. */
+export const useActiveAlarms = (site: string) =>
+  useGet<List<Alarm>>("alarms", `/sites/${site}/alarms?state=active&limit=10000`);
 export const useDevices = (site: string, polled = false) =>
   useGet<List<Device>>("devices", `/sites/${site}/devices`, polled && POLL_MS);
 export const useDevice = (id: string) => useGet<Device>("devices", `/devices/${id}`, POLL_MS);

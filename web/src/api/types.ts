@@ -3,7 +3,6 @@ export const UNITS = ["ppm", "ppb", "mg_m3", "ug_m3"] as const;
 export const HAZARDS = ["light", "moderate", "severe"] as const;
 /** From best to worst. */
 export const GRADES = ["safe", "unknown", ...HAZARDS] as const;
-export const ROLES = ["viewer", "operator", "admin"] as const;
 export const SIDE_KEYS = [
   "lat",
   "lon",
@@ -19,7 +18,7 @@ export const SIDE_KEYS = [
 
 export type Gas = (typeof GASES)[number];
 export type Unit = (typeof UNITS)[number];
-export type Role = (typeof ROLES)[number];
+export type Role = "viewer" | "operator" | "admin";
 export type Hazard = (typeof HAZARDS)[number];
 export type Grade = (typeof GRADES)[number];
 export type Concentrations = Record<`${Gas}_ppm`, number | null>;
@@ -104,7 +103,7 @@ export interface Alarm extends Handling {
   last_seen_at: string;
 }
 
-export interface Channel {
+interface Channel {
   unit: Unit | null;
   range_ppm: number | null;
   noise_ppm: number | null;

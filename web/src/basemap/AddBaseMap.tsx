@@ -1,10 +1,11 @@
 import { useMutation } from "@tanstack/react-query";
 import { useEffect, useEffectEvent, useState } from "react";
 import { refresh, request } from "../api/client";
-import { type Job, useJob } from "../api/jobs";
+import { startJob, useJob } from "../api/jobs";
 import { uploadFile } from "../api/upload";
 import { useSite } from "../live/context";
 import { Card } from "../map/Card";
+import { t } from "../text";
 import { FileDrop } from "../ui/FileDrop";
 import { Choice, Form, Input, number, text } from "../ui/form";
 import { Failure } from "../ui/layout";
@@ -41,14 +42,14 @@ function FromFile({ onAdded }: Props) {
   const sending = useMutation({
     async mutationFn(file: File) {
       const { href } = await uploadFile(file, setShare);
-      return request<Job>("POST", `${baseMapsPath(site.id)}/uploads`, { href });
+      return startJob(`${baseMapsPath(site.id)}/uploads`, { href });
     },
   });
   const { job, result, error, isRunning } = useJob<BaseMap>(sending.data?.jobID);
   const added = useEffectEvent(onAdded);
   useEffect(() => result && added(result), [result]);
 
-  if (sending.isPending) return <Progress label={words.add.uploading} share={share} />;
+  if (sending.isPending) return <Progress label={t.uploading(sending.variables.name)} share={share} />;
   if (isRunning || result) return <JobProgress job={job} />;
   return (
     <>
@@ -73,7 +74,7 @@ function FromUrl({ onAdded }: Props) {
   }
   return (
     <Form submit={words.add.submit} onSubmit={add}>
-      <Input label={words.add.name} name="name" required maxLength={200} />
+      <Input label={t.name} name="name" required maxLength={200} />
       <Input label={words.add.url} hint={words.add.urlHint} name="url" inputMode="url" required />
       <label className="tick">
         <input type="checkbox" name="gcj02" />

@@ -8,7 +8,6 @@ import { type BaseMap, canBeShown, type Plan, useBaseMaps } from "./baseMaps";
 import { LayersMenu } from "./LayersMenu";
 import { PlanEditor } from "./PlanEditor";
 import { words } from "./words";
-import "./basemap.css";
 
 /** The card that is open. A plan is being placed. */
 export type Tool = "menu" | "add" | "boundary" | Plan | null;

@@ -5,6 +5,7 @@ import { Card } from "../map/Card";
 import { useMap } from "../map/context";
 import { parsePosition } from "../map/geometry";
 import { words as mapWords } from "../map/words";
+import { t } from "../text";
 import { Ask } from "../ui/Dialog";
 import { Form, Input, text } from "../ui/form";
 import { Icon } from "../ui/Icon";
@@ -94,7 +95,7 @@ function Row({ baseMap, baseMaps: { shown, choose }, onTool }: Props & { baseMap
         </button>
       )}
       {mayChange && (
-        <Ask label={words.remove} className="link" submit={words.remove} onSubmit={remove}>
+        <Ask label={t.remove} className="link" submit={t.remove} isHarmful onSubmit={remove}>
           <p>{words.confirm(baseMap.name)}</p>
         </Ask>
       )}

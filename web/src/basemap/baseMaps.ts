@@ -18,7 +18,7 @@ export interface Online extends Named {
   attribution: string;
 }
 
-export interface Tiles extends Named {
+interface Tiles extends Named {
   kind: "tiles";
   vector: boolean;
   bounds: Extent;

@@ -7,7 +7,6 @@ const en = {
   online: "Online",
   unplaced: "Not placed",
   note: "Base maps are grey, so that colour only ever means a grade. An online map’s provider learns what area you view.",
-  remove: "Remove",
   confirm: (name: string) => `Remove “${name}” for everyone?`,
   placeIt: "Place",
   failed: {
@@ -22,8 +21,6 @@ const en = {
     drop: "Orthophoto, site plan or PMTiles file",
     formats:
       "GeoTIFF, PNG, JPEG or PMTiles, up to 2 GiB. Zip a picture with its world file and .prj. One with no georeference you place by hand.",
-    uploading: "Uploading…",
-    name: "Name",
     url: "Tile URL",
     urlHint: "With {z}, {x} and {y}. Everyone who is signed in can read it.",
     gcj02: "In GCJ-02, like Amap and Tencent",
@@ -51,7 +48,6 @@ export const words = pick(en, {
   online: "在线",
   unplaced: "未定位",
   note: "底图以灰度显示，颜色只表示等级。使用在线地图时，其提供方会得知您查看的范围。",
-  remove: "删除",
   confirm: (name) => `为所有人删除“${name}”？`,
   placeIt: "定位",
   failed: { online: "部分瓦片未能加载：没有网络，或被提供方拒绝", file: "无法读取底图" },
@@ -63,8 +59,6 @@ export const words = pick(en, {
     drop: "正射影像、平面图或 PMTiles 文件",
     formats:
       "支持 GeoTIFF、PNG、JPEG 和 PMTiles，最大 2 GiB。坐标文件和 .prj 请与图片一同压缩为 zip。没有地理参考的图片可手动定位。",
-    uploading: "正在上传…",
-    name: "名称",
     url: "瓦片地址",
     urlHint: "须含 {z}、{x} 和 {y}。所有已登录的用户都能看到该地址。",
     gcj02: "GCJ-02 坐标，如高德、腾讯",

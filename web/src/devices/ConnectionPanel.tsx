@@ -7,6 +7,7 @@ import { Fact, Loaded, Notice, Panel } from "../ui/layout";
 import { words as devices } from "./words";
 
 const words = devices.connection;
+const MESSAGE = '{"time": …, "lat": …, "lon": …, "height_m": …, "so2_ppm": …}';
 
 export function ConnectionPanel({ id }: { id: string }) {
   return (
@@ -19,6 +20,11 @@ export function ConnectionPanel({ id }: { id: string }) {
 function Ways({ id, connection }: { id: string; connection: Connection }) {
   const host = connection.host.includes(":") ? `[${connection.host}]` : connection.host;
   const secure = connection.tls ? "s" : "";
+  const message = (
+    <Fact label={words.message}>
+      <code>{MESSAGE}</code>
+    </Fact>
+  );
   return (
     <div className="body">
       {connection.warning && <Notice tone="warning">{said(connection.warning)}</Notice>}
@@ -28,6 +34,7 @@ function Ways({ id, connection }: { id: string; connection: Connection }) {
         <Copyable label={words.topic} value={`downwind/${id}/readings`} />
         <Copyable label={words.user} value={id} />
         <Fact label={words.password}>{words.itsToken}</Fact>
+        {message}
       </dl>
       <h3>
         {words.hj212} {connection.tls && words.tls}
@@ -44,6 +51,7 @@ function Ways({ id, connection }: { id: string; connection: Connection }) {
           value={`http${secure}://${host}:${connection.http_port}${API}/readings`}
         />
         <Fact label={words.header}>{words.itsBearer}</Fact>
+        {message}
       </dl>
     </div>
   );

@@ -2,7 +2,7 @@ import { useState } from "react";
 import { refresh, request } from "../api/client";
 import type { Credentials, Device } from "../api/types";
 import { Copyable } from "../ui/Copyable";
-import { Form } from "../ui/form";
+import { Ask } from "../ui/Dialog";
 import { Notice, Panel } from "../ui/layout";
 import { words as devices } from "./words";
 
@@ -10,20 +10,28 @@ const words = devices.credentials;
 
 export function CredentialsPanel({ device, issued }: { device: Device; issued?: Credentials }) {
   const [shown, setShown] = useState(issued);
-  const [action, setAction] = useState<"rotate" | "revoke" | null>(null);
+  const path = `/devices/${device.id}/credentials`;
 
-  async function confirm() {
-    const path = `/devices/${device.id}/credentials`;
+  async function change(action: keyof typeof words.actions) {
     if (action === "rotate") setShown(await request<Credentials>("POST", path));
     else await request("DELETE", path);
     await refresh("devices");
-    setAction(null);
   }
+  const ask = (action: keyof typeof words.actions) => (
+    <Ask
+      label={words.actions[action]}
+      submit={words.confirm[action]}
+      isHarmful
+      onSubmit={() => change(action)}
+    >
+      <p>{words.warnings[action]}</p>
+    </Ask>
+  );
 
-  function content() {
-    if (shown) {
-      return (
-        <>
+  return (
+    <Panel title={words.title}>
+      {shown ? (
+        <div className="body">
           <Notice tone="info">{words.once}</Notice>
           <dl>
             <Copyable label={words.token} value={shown.token} />
@@ -34,30 +42,16 @@ export function CredentialsPanel({ device, issued }: { device: Device; issued?: 
               {words.done}
             </button>
           </div>
-        </>
-      );
-    }
-    if (action) {
-      return (
-        <Form submit={words.confirm[action]} onSubmit={confirm} onCancel={() => setAction(null)}>
-          <Notice tone="warning">{words.warnings[action]}</Notice>
-        </Form>
-      );
-    }
-    return (
-      <>
-        <p className="quiet">{device.revoked ? words.revoked : words.hidden}</p>
-        <div className="row">
-          <button onClick={() => setAction("rotate")}>{words.actions.rotate}</button>
-          {!device.revoked && <button onClick={() => setAction("revoke")}>{words.actions.revoke}</button>}
         </div>
-      </>
-    );
-  }
-
-  return (
-    <Panel title={words.title}>
-      <div className="body">{content()}</div>
+      ) : (
+        <div className="body">
+          <p className="quiet">{device.revoked ? words.revoked : words.hidden}</p>
+          <div className="row">
+            {ask("rotate")}
+            {!device.revoked && ask("revoke")}
+          </div>
+        </div>
+      )}
     </Panel>
   );
 }

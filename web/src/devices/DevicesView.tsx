@@ -1,10 +1,11 @@
 import { useDevices, useRole } from "../api/queries";
 import { useSite } from "../live/context";
 import { href } from "../shell/route";
+import { NextSteps } from "../sites/NextSteps";
 import { t } from "../text";
 import { position } from "../text/format";
+import { Empty, Loaded, Page, Table } from "../ui/layout";
 import { ReadingGrade } from "../ui/ReadingGrade";
-import { Empty, Loaded, Panel, Table } from "../ui/layout";
 import { Age } from "../ui/time";
 import { DeviceState } from "./DeviceState";
 import { words } from "./words";
@@ -12,15 +13,16 @@ import { words } from "./words";
 export function DevicesView() {
   const { site } = useSite();
   const devices = useDevices(site.id, true);
-  const add = useRole().isAdmin && (
+  const { isAdmin } = useRole();
+  const isNew = devices.data?.items.every(({ latest }) => !latest);
+  const add = isAdmin && (
     <a className="button primary" href={href(site.id, "new-device")}>
       {words.add}
     </a>
   );
   return (
-    <main className="page">
-      <h1 className="unseen">{words.title}</h1>
-      <Panel title={words.title} tools={add} className="devices listing">
+    <Page title={words.title} tools={add}>
+      <div className="panel devices listing">
         <Loaded query={devices}>
           {({ items }) =>
             items.length === 0 ? (
@@ -48,7 +50,8 @@ export function DevicesView() {
             )
           }
         </Loaded>
-      </Panel>
-    </main>
+      </div>
+      {isAdmin && isNew && <NextSteps site={site.id} />}
+    </Page>
   );
 }

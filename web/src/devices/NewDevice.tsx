@@ -5,7 +5,7 @@ import { useSite } from "../live/context";
 import { go } from "../shell/route";
 import { t } from "../text";
 import { Choice, Form, IdInput, Input, text } from "../ui/form";
-import { Notice, Panel } from "../ui/layout";
+import { Notice, Page } from "../ui/layout";
 import { DevicePage } from "./DevicePage";
 import { words } from "./formWords";
 import { readSettings, SettingsFields } from "./SettingsFields";
@@ -33,29 +33,31 @@ export function NewDevice() {
 
   const { protocol, protocols } = words;
   return (
-    <main className="page narrow">
-      <h1 className="unseen">{devices.add}</h1>
-      <Panel title={devices.add}>
-        <div className="body">
-          <Form submit={devices.add} onSubmit={create} onCancel={() => go(site.id, "devices")}>
-            <Choice
-              label={protocol}
-              options={[
-                [false, protocols.json],
-                [true, protocols.hj212],
-              ]}
-              value={hj212}
-              onChange={setHj212}
-            />
-            <div className="fields">
-              <IdInput label={hj212 ? words.mn : t.id} />
-              {hj212 && <Input label={words.password} hint={words.passwordHint} name="password" />}
+    <Page title={devices.add} className="narrow">
+      <div className="panel body">
+        <Form submit={devices.add} onSubmit={create} onCancel={() => go(site.id, "devices")}>
+          <Choice
+            label={protocol}
+            options={[
+              [false, protocols.json],
+              [true, protocols.hj212],
+            ]}
+            value={hj212}
+            onChange={setHj212}
+          />
+          <div className="fields">
+            <IdInput label={hj212 ? words.mn : t.id} autoFocus />
+            {hj212 && <Input label={words.password} hint={words.passwordHint} name="password" />}
+          </div>
+          {hj212 && <Notice tone="warning">{words.hj212Hint}</Notice>}
+          <details open={hj212}>
+            <summary>{words.more}</summary>
+            <div className="stack">
+              <SettingsFields settings={BLANK} hj212={hj212} />
             </div>
-            {hj212 && <Notice tone="warning">{words.hj212Hint}</Notice>}
-            <SettingsFields settings={BLANK} hj212={hj212} />
-          </Form>
-        </div>
-      </Panel>
-    </main>
+          </details>
+        </Form>
+      </div>
+    </Page>
   );
 }

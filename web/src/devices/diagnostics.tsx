@@ -5,7 +5,7 @@ import type { ZeroCheck } from "../api/types";
 import { t } from "../text";
 import { said } from "../text/said";
 import { amount, span } from "../text/format";
-import { Empty, Failure, Loaded, Notice, Panel, Table } from "../ui/layout";
+import { Empty, Failure, Loaded, Notice, numeric, Panel, Table } from "../ui/layout";
 import { Time } from "../ui/time";
 import { words as devices } from "./words";
 
@@ -55,15 +55,7 @@ export function GapsPanel({ id }: { id: string }) {
           items.length === 0 ? (
             <Empty>{words.empty}</Empty>
           ) : (
-            <Table
-              columns={[
-                words.from,
-                words.to,
-                [words.after, "number"],
-                [words.before, "number"],
-                [words.missing, "number"],
-              ]}
-            >
+            <Table columns={[words.from, words.to, ...numeric(words.after, words.before, words.missing)]}>
               {items.map((gap) => (
                 <tr key={`${gap.from} ${gap.after_seq}`}>
                   <td>
@@ -91,7 +83,7 @@ export function ZeroCheckPanel({ id }: { id: string }) {
     mutationFn: () => get<ZeroCheck>(`/devices/${id}/zero-check?seconds=${ZERO_CHECK_S}`),
   });
   const result = check.data;
-  const numbers = [t.columns.readings, words.mean, words.noise, words.limit];
+  const numbers = numeric(t.columns.readings, words.mean, words.noise, words.limit);
   return (
     <Panel
       title={words.title}
@@ -112,7 +104,7 @@ export function ZeroCheckPanel({ id }: { id: string }) {
         {result?.items.map(({ gas, warning }) => warning && <p key={gas}>{said(warning)}</p>)}
       </div>
       {result && result.items.length > 0 && (
-        <Table columns={[t.columns.gas, ...numbers.map((name): [string, string] => [name, "number"])]}>
+        <Table columns={[t.columns.gas, ...numbers]}>
           {result.items.map((item) => (
             <tr key={item.gas} className={item.warning ? "warned" : undefined}>
               <td>{t.gases[item.gas]}</td>

@@ -6,6 +6,7 @@ const en = {
   mn: "ID (the terminal’s MN)",
   password: "Password (PW)",
   passwordHint: "Leave empty to have one made.",
+  more: "Sensors, calibration and position",
   timezone: "Time zone of its clock",
   siteZone: (zone: string) => `The site’s (${zone})`,
   hj212Hint:
@@ -54,6 +55,7 @@ export const words = pick(en, {
   mn: "编号（终端的 MN）",
   password: "密码（PW）",
   passwordHint: "留空则自动生成。",
+  more: "传感器、校准与位置",
   timezone: "终端时钟的时区",
   siteZone: (zone) => `与场地相同（${zone}）`,
   hj212Hint: "HJ 212 既不发送单位，也不发送时区，猜错就会得出错误的等级。请以终端自身的设置为准。",

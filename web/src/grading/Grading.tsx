@@ -8,7 +8,7 @@ import { t } from "../text";
 import { Ask } from "../ui/Dialog";
 import { FileField } from "../ui/FileField";
 import { Input, text } from "../ui/form";
-import { Loaded, Panel, Table } from "../ui/layout";
+import { Loaded, numeric, Panel, Table } from "../ui/layout";
 import { DateAndTime } from "../ui/time";
 import { keepNetwork, nameOf, type Network, TRAIN, useGrading, useLimitsTitle, useNetworks } from "./api";
 import { Comparison } from "./Comparison";
@@ -65,7 +65,7 @@ function Networks({
 }) {
   const titleOf = useLimitsTitle();
   return (
-    <Table columns={[t.name, words.limitSet, words.made, [words.actions, "number"]]}>
+    <Table columns={[t.name, words.limitSet, words.made, ...numeric(t.actions)]}>
       {networks.map((network) => (
         <tr key={network.id}>
           <td className="wraps">

@@ -6,7 +6,7 @@ import { fromLocal } from "../text/format";
 import { said } from "../text/said";
 import { Ask } from "../ui/Dialog";
 import { Input, text } from "../ui/form";
-import { Fact, Notice, Panel, Table } from "../ui/layout";
+import { Fact, Notice, numeric, Panel, Table } from "../ui/layout";
 import { Progress } from "../ui/Progress";
 import { changeGrading, nameOf, type Network, type SiteGrading, useLimitsTitle } from "./api";
 import { words } from "./words";
@@ -68,7 +68,7 @@ export function InUse({ grading, networks }: { grading: SiteGrading; networks: N
       <Table
         columns={[
           t.columns.gas,
-          ...HAZARDS.map((grade): [string, string] => [words.startsAt(t.grades[grade]), "number"]),
+          ...numeric(...HAZARDS.map((grade) => words.startsAt(t.grades[grade]))),
           [words.source, "source"],
         ]}
       >

@@ -21,7 +21,6 @@ const en = {
   regrading: (left: number) => `Grading again: ${count(left, "reading")} to go. No zone is safe meanwhile.`,
   networks: "Networks",
   made: "Added",
-  actions: "Actions",
   compare: "Compare",
   compared: (n: number) =>
     `Compared on the site’s latest ${count(n, "reading")}. Rows are by the network in use, and columns by this one.`,
@@ -80,7 +79,6 @@ export const words = pick(en, {
   regrading: (left) => `正在重新分级：还剩 ${left} 条读数。其间没有区域显示为安全。`,
   networks: "网络",
   made: "添加时间",
-  actions: "操作",
   compare: "比较",
   compared: (n) => `基于本场地最新的 ${n} 条读数。行是当前网络的等级，列是此网络的等级。`,
   nothingToCompare: "本场地还没有可供比较的读数。",

@@ -1,13 +1,13 @@
 import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
-import { API, refusal } from "../api/client";
+import { API, getFile } from "../api/client";
 import { useSite } from "../live/context";
 import { bandName, bandSpan } from "../map/bands";
 import { t } from "../text";
+import { Download, save } from "../ui/Download";
 import { Choice } from "../ui/form";
 import { Icon } from "../ui/Icon";
 import { Failure, Panel } from "../ui/layout";
-import { Download, save } from "./Download";
 import type { Period } from "./PeriodPanel";
 import { words } from "./words";
 
@@ -19,14 +19,11 @@ const GEOTIFF = "GeoTIFF";
 const BEFORE_ALL_READINGS = "1900-01-01T00:00:00Z";
 
 /** Not a plain link, which could not show why a period with no zones has no raster. */
-async function saveRaster(href: string) {
-  const response = await fetch(href).catch(() => {
-    throw new Error(t.errors.unreachable);
-  });
-  if (!response.ok) throw refusal(response.status, await response.json().catch(() => null));
-  const file = URL.createObjectURL(await response.blob());
-  save(file, /filename="(.*)"/.exec(response.headers.get("Content-Disposition") ?? "")?.[1]);
-  setTimeout(() => URL.revokeObjectURL(file), 60_000);
+async function saveRaster(path: string) {
+  const file = await getFile(path);
+  const href = URL.createObjectURL(file);
+  save(href, file.name);
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }
 
 export function FilesPanel({ period }: { period: Period | null }) {
@@ -37,15 +34,15 @@ export function FilesPanel({ period }: { period: Period | null }) {
   const own = words.files;
   if (!period) return <Panel title={own.title}>{null}</Panel>;
 
-  const address = (file: string, query: Record<string, string | null>) => {
+  const path = (file: string, query: Record<string, string | null>) => {
     const given = Object.entries(query).filter((pair): pair is [string, string] => !!pair[1]);
-    return `${API}/sites/${site.id}/${file}?${new URLSearchParams(given).toString()}`;
+    return `/sites/${site.id}/${file}?${new URLSearchParams(given).toString()}`;
   };
   const links = (what: string, name: string, query: Record<string, string | null>) =>
     FORMATS.map((format) => (
       <Download
         key={format}
-        href={address(`${what}.${format.toLowerCase()}`, query)}
+        href={API + path(`${what}.${format.toLowerCase()}`, query)}
         aria-label={own.download(name, format)}
       >
         {format}
@@ -84,7 +81,7 @@ export function FilesPanel({ period }: { period: Period | null }) {
             type="button"
             aria-label={own.download(own.zones, GEOTIFF)}
             disabled={raster.isPending}
-            onClick={() => raster.mutate(address("zones.tif", zones))}
+            onClick={() => raster.mutate(path("zones.tif", zones))}
           >
             <Icon name="download" />
             {GEOTIFF}

@@ -1,4 +1,4 @@
-import "./handover.css";
+import { Page } from "../ui/layout";
 import { FilesPanel } from "./FilesPanel";
 import { PeriodPanel, usePeriod } from "./PeriodPanel";
 import { ReportList } from "./ReportList";
@@ -8,12 +8,11 @@ import { words } from "./words";
 export function HandoverView() {
   const chosen = usePeriod();
   return (
-    <main className="page handover">
-      <h1 className="unseen">{words.title}</h1>
+    <Page title={words.title} className="handover">
       <PeriodPanel {...chosen} />
       <ReportPanel period={chosen.period} />
       <FilesPanel period={chosen.period} />
       <ReportList />
-    </main>
+    </Page>
   );
 }

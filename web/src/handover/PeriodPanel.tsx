@@ -1,7 +1,7 @@
 import { useState } from "react";
 import { useLive, useSite } from "../live/context";
 import { useFlights } from "../replay/flights";
-import { dateAndTime, fromLocal, unixS } from "../text/format";
+import { dateAndTime, fromLocal, stamp, unixS } from "../text/format";
 import { Choice, Input, Select } from "../ui/form";
 import { Notice, Panel } from "../ui/layout";
 import { words } from "./words";
@@ -29,7 +29,7 @@ export function usePeriod() {
   const minuteS = useLive((live) => Math.floor(live.nowS / 60) * 60);
   const hours = HOURS[span];
   const period: Period = { from: null, to: null };
-  if (hours) period.from = new Date((minuteS - hours * 3600) * 1000).toISOString();
+  if (hours) period.from = stamp(minuteS - hours * 3600);
   if (span === "own" && typed.from) period.from = fromLocal(typed.from, zone);
   if (span === "own" && typed.to)
     period.to = new Date(Date.parse(fromLocal(typed.to, zone)) + LAST_MS_OF_A_SECOND).toISOString();

@@ -5,8 +5,8 @@ import { useSite } from "../live/context";
 import { dateAndTime } from "../text/format";
 import type { Language } from "../text/language";
 import { said } from "../text/said";
+import { Download } from "../ui/Download";
 import { Empty, Loaded, Panel, Table } from "../ui/layout";
-import { Download } from "./Download";
 import { type Period, periodName } from "./PeriodPanel";
 import { words } from "./words";
 
@@ -36,7 +36,7 @@ export function ReportList() {
                 <tr key={job.jobID}>
                   <td>{dateAndTime(job.created, timezone)}</td>
                   <td>{job.owner}</td>
-                  <td>{periodName({ from, to }, timezone, own.making)}</td>
+                  <td className="wraps">{periodName({ from, to }, timezone, own.making)}</td>
                   <td>{words.languages[language]}</td>
                   <td>
                     {pdf ? (

@@ -1,13 +1,13 @@
 import { useEffect, useState } from "react";
-import { refresh, request } from "../api/client";
-import { type Job, jobFile, useJob } from "../api/jobs";
+import { refresh } from "../api/client";
+import { jobFile, startJob, useJob } from "../api/jobs";
 import { useRole } from "../api/queries";
 import { useSite } from "../live/context";
 import { language } from "../text/language";
+import { save } from "../ui/Download";
 import { Field, Form, Options, Select, text } from "../ui/form";
 import { Failure, Notice, Panel } from "../ui/layout";
 import { JobProgress } from "../ui/Progress";
-import { save } from "./Download";
 import type { Period } from "./PeriodPanel";
 import { words } from "./words";
 
@@ -27,7 +27,7 @@ export function ReportPanel({ period }: { period: Period | null }) {
   async function make(form: FormData) {
     if (!period) throw new Error(words.period.backwards);
     const wanted = { ...period, language: text(form, "language"), remarks: text(form, "remarks") };
-    setId((await request<Job>("POST", `/sites/${site.id}/reports`, wanted)).jobID);
+    setId((await startJob(`/sites/${site.id}/reports`, wanted)).jobID);
   }
 
   const own = words.report;

@@ -1,4 +1,3 @@
-import "../styles/imports.css";
 import { useEffect, useEffectEvent, useState } from "react";
 import { useJob } from "../api/jobs";
 import { useRole } from "../api/queries";

@@ -1,7 +1,6 @@
 import { useMutation, useQuery } from "@tanstack/react-query";
 import { useState } from "react";
-import { request } from "../api/client";
-import { type Job, useJob } from "../api/jobs";
+import { type Job, startJob, useJob } from "../api/jobs";
 import { useDevices } from "../api/queries";
 import { useSite } from "../live/context";
 import { said } from "../text/said";
@@ -20,7 +19,7 @@ const given = (answers: Answers) => Object.entries(answers).filter(([, value]) =
 function usePreview(body: object) {
   const started = useQuery({
     queryKey: ["preview", body],
-    queryFn: () => request<Job>("POST", "/previews", body),
+    queryFn: () => startJob("/previews", body),
     staleTime: Infinity,
   });
   const { job, result, error } = useJob<Preview>(started.data?.jobID);
@@ -44,7 +43,7 @@ export function Review({ href, onStart }: { href: string; onStart: (job: Job) =>
   const body = { href, ...Object.fromEntries(given({ ...options, units: unitList.join() })) };
   const { job, result, shown, everAsked, error } = usePreview(body);
   const start = useMutation({
-    mutationFn: () => request<Job>("POST", `/sites/${site.id}/imports`, { ...body, device: device || null }),
+    mutationFn: () => startJob(`/sites/${site.id}/imports`, { ...body, device: device || null }),
     onSuccess: (started) => onStart(started),
   });
 

@@ -46,22 +46,19 @@ export interface ZoneChanges {
 
 export const bandOf = (id: number | string) => Number(id) % 16;
 
-export const zonesOf = (looks: Looks) =>
-  looks.id.map((id, i): Zone => {
-    const at = (column: keyof Looks) => looks[column][i] as number;
-    return {
-      id,
-      band: bandOf(id),
-      grade: GRADES[at("grade")] as Grade,
-      worse: at("worse_grade") ? (GRADES[at("worse_grade")] as Grade) : null,
-      stale: at("stale") === 1,
-      showsThrough: at("shows_through") === 1,
-      west: at("west"),
-      south: at("south"),
-      east: at("east"),
-      north: at("north"),
-    };
-  });
+export const zonesOf = ({ id, grade, worse_grade, stale, shows_through, west, south, east, north }: Looks) =>
+  id.map((id, i): Zone => ({
+    id,
+    band: bandOf(id),
+    grade: GRADES[grade[i] as number] as Grade,
+    worse: worse_grade[i] ? (GRADES[worse_grade[i]] as Grade) : null,
+    stale: stale[i] === 1,
+    showsThrough: shows_through[i] === 1,
+    west: west[i] as number,
+    south: south[i] as number,
+    east: east[i] as number,
+    north: north[i] as number,
+  }));
 
 /** The zones of all height bands. `list` is the same array for as long as none of them changes. */
 export class Zones {

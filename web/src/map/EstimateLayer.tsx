@@ -11,27 +11,44 @@ import { t } from "../text";
 import { cssVariable } from "../ui/theme";
 import { type Layer, layerId, useFeatures, useMap } from "./context";
 import type { Estimate, Source } from "./estimate";
+import { EstimateTip } from "./EstimateTip";
 import { Pin } from "./Pin";
 import { words } from "./words";
 
 const CIRCLE_POINTS = 48;
+const FIRST_WAYPOINTS = 3;
+const [GREEN, GREEN_EDGE, HAZARD] = [layerId("estimate", 0), layerId("estimate", 1), layerId("estimate", 2)];
+const TAPPED = [GREEN, HAZARD];
 
 function byHazard(suffix: string): ExpressionSpecification {
   const of = (grade: string) => cssVariable(grade + suffix);
   return ["match", ["get", "grade"], "light", of("light"), "moderate", of("moderate"), of("severe")];
 }
+const IS_SAFE: FilterSpecification = ["==", ["get", "grade"], "safe"];
 const IS_HAZARD: FilterSpecification = ["in", ["get", "grade"], ["literal", HAZARDS]];
 
 /** Measured zones are solid, square and patterned. These are pale, curved and plain, with a dotted edge. */
 const layers = (): Layer[] => [
   {
-    slot: "underZones",
+    slot: "besideZones",
     type: "fill",
-    filter: ["==", ["get", "grade"], "safe"],
+    filter: IS_SAFE,
     paint: { "fill-color": cssVariable("safe"), "fill-opacity": 0 },
   },
   {
-    slot: "underZones",
+    slot: "besideZones",
+    type: "line",
+    filter: IS_SAFE,
+    layout: { "line-cap": "round" },
+    paint: {
+      "line-color": cssVariable("safe-line"),
+      "line-dasharray": [0, 1.7],
+      "line-width": 2.4,
+      "line-opacity": 0,
+    },
+  },
+  {
+    slot: "besideZones",
     type: "fill",
     filter: IS_HAZARD,
     paint: { "fill-color": byHazard(""), "fill-opacity": 0.32 },
@@ -84,7 +101,13 @@ function circle({ at, radiusM }: Leak): Feature {
   return { type: "Feature", properties: { source: true }, geometry: { type: "LineString", coordinates } };
 }
 
-export function EstimateLayer({ estimate, earnsGreen }: { estimate: Estimate; earnsGreen: boolean }) {
+interface Props {
+  estimate: Estimate;
+  earnsGreen: boolean;
+  hasAllWaypoints: boolean;
+}
+
+export function EstimateLayer({ estimate, earnsGreen, hasAllWaypoints }: Props) {
   const { map } = useMap();
   const { features: zones, sources, waypoints } = estimate;
   const features = useMemo(
@@ -97,28 +120,34 @@ export function EstimateLayer({ estimate, earnsGreen }: { estimate: Estimate; ea
   useFeatures("estimate", features, layers);
   // New data takes a round through the worker. The green must go in the very next frame.
   useLayoutEffect(() => {
-    const green = layerId("estimate", 0);
-    if (map.getLayer(green)) map.setPaintProperty(green, "fill-opacity", earnsGreen ? 0.16 : 0);
+    if (!map.getLayer(GREEN)) return;
+    map.setPaintProperty(GREEN, "fill-opacity", earnsGreen ? 0.16 : 0);
+    map.setPaintProperty(GREEN_EDGE, "line-opacity", Number(earnsGreen));
   }, [map, features, earnsGreen]);
 
   return (
     <>
-      {waypoints.map(({ lon, lat }, i) => (
+      {waypoints.slice(0, hasAllWaypoints ? undefined : FIRST_WAYPOINTS).map(({ lon, lat }, i) => (
         <Pin key={i} at={[lon, lat]}>
           <span className="waypoint" role="img" aria-label={words.estimate.waypoint(i + 1)}>
             {i + 1}
           </span>
+          {i === 0 && <span className="map-label next">{words.estimate.waypoints}</span>}
         </Pin>
       ))}
-      {leaksOf(sources).map(({ at, gases }, i) => (
-        <Pin key={i} at={at.toArray()}>
-          <span className="source-mark" />
-          <span className="map-label guess">
-            <strong>{words.estimate.leak}</strong>
-            {gases.map((gas) => t.gases[gas]).join(" ")}
-          </span>
-        </Pin>
-      ))}
+      {/* From west to east, so that neighbours have their labels on opposite sides. */}
+      {leaksOf(sources)
+        .sort((a, b) => a.at.lng - b.at.lng)
+        .map(({ at, gases }, i) => (
+          <Pin key={i} at={at.toArray()}>
+            <span className="source-mark" />
+            <span className={i % 2 ? "map-label guess above" : "map-label guess"}>
+              <strong>{words.estimate.leak}</strong>
+              {gases.map((gas) => t.gases[gas]).join(" ")}
+            </span>
+          </Pin>
+        ))}
+      <EstimateTip layers={TAPPED} />
     </>
   );
 }

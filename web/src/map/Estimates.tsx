@@ -10,16 +10,16 @@ import { EstimateLayer } from "./EstimateLayer";
 import type { View } from "./view";
 import { Wind } from "./Wind";
 import { words } from "./words";
-import "./estimate.css";
 
 /** What the live map has beyond its zones: the estimate with its key, and the wind. */
 export function Estimates({ view }: { view: View }) {
   const { estimate, error, isCurrent, earnsGreen } = useEstimate(view);
   const [isShown, setShown] = useState(true);
+  const [isOpen, setOpen] = useState(false);
   const made = estimate?.state === "none" ? undefined : estimate;
   return (
     <>
-      {made && isShown && <EstimateLayer estimate={made} earnsGreen={earnsGreen} />}
+      {made && isShown && <EstimateLayer estimate={made} earnsGreen={earnsGreen} hasAllWaypoints={isOpen} />}
       <div className="map-chips">
         <Wind estimated={isCurrent ? estimate?.wind : null} />
         {(estimate ?? error) && (
@@ -33,7 +33,7 @@ export function Estimates({ view }: { view: View }) {
                 onChange={({ target }) => setShown(target.checked)}
               />
             )}
-            <details>
+            <details onToggle={({ currentTarget }) => setOpen(currentTarget.open)}>
               <summary>
                 {earnsGreen && <span className="swatch guess safe" />}
                 {made && HAZARDS.map((grade) => <span key={grade} className={`swatch guess ${grade}`} />)}

@@ -1,10 +1,10 @@
-import { type ReactNode, useEffect, useRef, useState } from "react";
+import { type ReactNode, type RefObject, useEffect, useRef, useState } from "react";
 import { length } from "../text/format";
 import { Icon, IconButton } from "../ui/Icon";
 import { useTheme } from "../ui/theme";
 import { MapContext } from "./context";
 import type { GridStep } from "./grid";
-import { HazardMap } from "./hazardMap";
+import { HazardMap, type Viewpoint } from "./hazardMap";
 import { words } from "./words";
 
 interface Props {
@@ -13,24 +13,33 @@ interface Props {
   children: ReactNode;
 }
 
-/** Starts afresh in another theme, and when the browser gives back a WebGL context that it took away. */
+/** Starts afresh, at the same place, in another theme, and when the browser gives back a WebGL context that it took away. */
 export function MapCanvas(props: Props) {
   const [restarts, setRestarts] = useState(0);
-  return <Canvas key={`${useTheme()}${restarts}`} {...props} onRestarts={setRestarts} />;
+  const viewpointRef = useRef<Viewpoint>({ center: [0, 0], zoom: 16 });
+  return (
+    <Canvas
+      key={`${useTheme()}${restarts}`}
+      {...props}
+      viewpointRef={viewpointRef}
+      onRestarts={setRestarts}
+    />
+  );
 }
 
-function Canvas({
-  onSelect,
-  onRestarts,
-  children,
-}: Props & { onRestarts: (count: (n: number) => number) => void }) {
+interface CanvasProps extends Props {
+  viewpointRef: RefObject<Viewpoint>;
+  onRestarts: (count: (n: number) => number) => void;
+}
+
+function Canvas({ onSelect, viewpointRef, onRestarts, children }: CanvasProps) {
   const container = useRef<HTMLDivElement>(null);
   const [map, setMap] = useState<HazardMap | null>(null);
   const [step, setStep] = useState<GridStep>();
 
   useEffect(() => {
     const element = container.current as HTMLDivElement;
-    const made = new HazardMap(element, {
+    const made = new HazardMap(element, viewpointRef.current, {
       ready: () => setMap(made),
       select: onSelect,
       move(step, bearing) {
@@ -40,8 +49,11 @@ function Canvas({
     });
     made.map.on("webglcontextlost", () => setMap(null));
     made.map.on("webglcontextrestored", () => onRestarts((n) => n + 1));
-    return () => made.remove();
-  }, [onSelect, onRestarts]);
+    return () => {
+      viewpointRef.current = { center: made.map.getCenter().toArray(), zoom: made.map.getZoom() };
+      made.remove();
+    };
+  }, [onSelect, viewpointRef, onRestarts]);
 
   return (
     <>

@@ -3,6 +3,7 @@ import { useDevices } from "../api/queries";
 import { type Gas, GASES } from "../api/types";
 import { Ground, type Tool } from "../basemap/Ground";
 import { useSite } from "../live/context";
+import { useRoute } from "../shell/route";
 import { t } from "../text";
 import { Choice } from "../ui/form";
 import { Icon } from "../ui/Icon";
@@ -14,12 +15,15 @@ import type { Scene, View } from "./view";
 import { words } from "./words";
 
 const STRETCHES = [1, 3, 10];
+// What a link to the map can open.
+const TOOLS: Partial<Record<string, Tool>> = { layers: "menu", boundary: "boundary" };
 
 /** The map with its controls. `children` lie on the map, and may use `useMap`. */
 export function MapPanel({ scene, view, children }: { scene: Scene; view: View; children: ReactNode }) {
   const { site } = useSite();
   const simulated = useDevices(site.id).data?.items.some((device) => device.simulated);
-  const [tool, setTool] = useState<Tool>(null);
+  const [opened = ""] = useRoute().items;
+  const [tool, setTool] = useState<Tool>(TOOLS[opened] ?? null);
   const [shown, setShown] = useState(view.selected);
   const { gas, band, isSolid, selected } = view;
   // A zone's card takes the menu's place, but never that of work which is not yet saved.

@@ -1,11 +1,13 @@
 import { useEffect, useEffectEvent, useLayoutEffect, useMemo } from "react";
 import { useSite } from "../live/context";
 import type { Fix } from "../live/tracks";
+import type { Zone } from "../live/zones";
+import { href } from "../shell/route";
 import { height } from "../text/format";
 import { blocksOf } from "./bands";
 import { useMap } from "./context";
 import { pointOf } from "./fleet";
-import { centreOf, extentOf, type LonLat } from "./geometry";
+import { centreOf, extentOf } from "./geometry";
 import { Pin } from "./Pin";
 import type { Scene, View } from "./view";
 import { words } from "./words";
@@ -23,18 +25,12 @@ export function Measured({ scene, view, isBusy }: { scene: Scene; view: View; is
   const lift = isSolid ? view.stretch : 0;
   const floor = useMemo(() => zones?.filter((zone) => zone.band === band) ?? [], [zones, band]);
   const blocks = useMemo(() => (lift && zones ? blocksOf(site, zones, lift) : []), [site, zones, lift]);
-  const zone = useMemo(
-    () => [...blocks, ...floor].find(({ id }) => id === selected),
-    [blocks, floor, selected],
-  );
+  const zone = useMemo(() => {
+    const isSelected = ({ id }: Zone) => id === selected;
+    return selected === null ? undefined : (blocks.find(isSelected) ?? floor.find(isSelected));
+  }, [blocks, floor, selected]);
 
-  const surveyed = useMemo(() => {
-    const corners = (zones ?? []).flatMap((zone): LonLat[] => [
-      [zone.west, zone.south],
-      [zone.east, zone.north],
-    ]);
-    return extentOf([...corners, ...(site.boundary ?? [])]);
-  }, [zones, site.boundary]);
+  const surveyed = useMemo(() => extentOf(site.boundary ?? [], zones ?? []), [zones, site.boundary]);
   const extent =
     past?.extent ?? surveyed ?? extentOf(drones.flatMap(({ fixes }) => fixes.map((fix) => pointOf(fix))));
   const isKnown = zones !== null;
@@ -66,6 +62,7 @@ export function Measured({ scene, view, isBusy }: { scene: Scene; view: View; is
         <p className="map-empty">
           <strong>{words.map.empty}</strong>
           {words.map.emptyDetail}
+          {drones.length === 0 && <a href={href(site.id, "devices")}>{words.map.toTerminals}</a>}
         </p>
       )}
       {zone && !isBusy && (

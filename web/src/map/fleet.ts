@@ -20,7 +20,7 @@ export const pointOf = ({ lon, lat, heightM }: Fix, lift = 0): Point => [lon, la
 /** Tracks, and over them each drone as a dot: filled if it is there, else hollow. */
 export function fleetStrokes(drones: Drone[], lift: number) {
   const [track, accent, ink, paper] = [
-    colour("accent", 0.55),
+    colour("accent", 0.45),
     colour("accent"),
     colour("ink"),
     colour("map"),
@@ -41,5 +41,5 @@ export function fleetStrokes(drones: Drone[], lift: number) {
       { points: [at], widthPx: 12, colour: isThere ? accent : paper },
     );
   }
-  return [...tracks, ...dots];
+  return { tracks, dots };
 }

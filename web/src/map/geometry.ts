@@ -17,13 +17,18 @@ export const centreOf = ({ west, south, east, north }: Zone): LonLat => [
   (south + north) / 2,
 ];
 
-export function extentOf(points: Iterable<Point>): Extent | null {
+export function extentOf(points: Point[], zones: Zone[] = []): Extent | null {
   let [west, south, east, north] = [Infinity, Infinity, -Infinity, -Infinity];
-  for (const [lon, lat] of points) {
+  function take(lon: number, lat: number) {
     west = Math.min(west, lon);
     south = Math.min(south, lat);
     east = Math.max(east, lon);
     north = Math.max(north, lat);
+  }
+  for (const [lon, lat] of points) take(lon, lat);
+  for (const zone of zones) {
+    take(zone.west, zone.south);
+    take(zone.east, zone.north);
   }
   return west <= east ? [west, south, east, north] : null;
 }

@@ -14,11 +14,18 @@ import { words } from "./words";
 
 setWorkerUrl(workerUrl);
 
-/** What to add a layer before, for it to be a base map, lie under the measured zones, or lie over them. */
-export const SLOTS = { base: "camera", underZones: "cells", overZones: "light-blocks" };
+/** What to add a layer before, for it to be a base map, show only where no zone is measured, or lie over them. */
+export const SLOTS = { base: "camera", besideZones: "unmask", overZones: "light-blocks" };
+
+export interface Viewpoint {
+  center: LonLat;
+  zoom: number;
+}
 
 // How far beside a tiny zone a tap still finds it.
 const REACH_PX = 6;
+// From afar, tracks lie so close together that they would paint over the hazards.
+const TRACKS_FADE_M = 1.5;
 
 /** A MapLibre map with the measured zones, the drones and the grid, outside React. */
 export class HazardMap {
@@ -28,17 +35,20 @@ export class HazardMap {
   isGone = false;
   /** A tool that takes the taps, in place of selecting zones. */
   private tool: ((at: LonLat) => void) | null = null;
-  private readonly cells = new Cells(SLOTS.underZones);
+  private readonly bareTaps = new Set<(pixel: Pixel | null) => void>();
+  private readonly cells = new Cells("cells");
   private readonly solids = HAZARDS.map((grade) => new Blocks(grade));
   private readonly grid = new Strokes("grid");
   private readonly outline = new Strokes("outline");
-  private readonly fleet = new Strokes("fleet");
+  private readonly tracks = new Strokes("tracks", TRACKS_FADE_M);
+  private readonly dots = new Strokes("dots");
   private matrix = new DOMMatrix();
   private floor: Zone[] = [];
   private blocks: Block[] = [];
 
   constructor(
     container: HTMLElement,
+    start: Viewpoint,
     on: {
       ready: () => void;
       select: (zone: number | null) => void;
@@ -48,7 +58,7 @@ export class HazardMap {
     const map = (this.map = new MapLibre({
       container,
       style: { version: 8, transition: { duration: 0 }, sources: {}, layers: [] },
-      zoom: 16,
+      ...start,
       minZoom: 1,
       maxZoom: 21,
       attributionControl: false,
@@ -67,8 +77,13 @@ export class HazardMap {
     map.on("move", regrid);
     map.on("webglcontextlost", () => (this.isGone = true));
     map.on("click", ({ point, lngLat }) => {
-      if (this.tool) this.tool(lngLat.toArray());
-      else on.select(this.zoneAt(point)?.id ?? null);
+      if (this.tool) {
+        this.tool(lngLat.toArray());
+        return;
+      }
+      const zone = this.zoneAt(point);
+      on.select(zone?.id ?? null);
+      for (const listener of this.bareTaps) listener(zone ? null : point);
     });
     void map.once("style.load", () => {
       map.addLayer(this.grid);
@@ -79,7 +94,16 @@ export class HazardMap {
         render: (_, { defaultProjectionData: { mainMatrix } }) =>
           (this.matrix = new DOMMatrix([...mainMatrix])),
       });
-      for (const layer of [this.cells, ...this.solids, this.outline, this.fleet]) map.addLayer(layer);
+      map.addLayer(this.cells);
+      map.addLayer({
+        id: SLOTS.besideZones,
+        type: "custom",
+        render(gl) {
+          gl.depthMask(true);
+          gl.clear(gl.DEPTH_BUFFER_BIT);
+        },
+      });
+      for (const layer of [...this.solids, this.outline, this.tracks, this.dots]) map.addLayer(layer);
       regrid();
       on.ready();
     });
@@ -92,7 +116,9 @@ export class HazardMap {
   }
 
   showDrones(drones: Drone[], lift: number) {
-    this.fleet.showStrokes(fleetStrokes(drones, lift));
+    const { tracks, dots } = fleetStrokes(drones, lift);
+    this.tracks.showStrokes(tracks);
+    this.dots.showStrokes(dots);
   }
 
   showSelected(zone: Zone | Block | undefined) {
@@ -120,6 +146,12 @@ export class HazardMap {
     this.tool = tool;
     this.camera.hold();
     return () => void (this.tool = null);
+  }
+
+  /** Tells where each tap met no measured zone, or null where it met one, until the returned function is called. */
+  onBareTap(listener: (pixel: Pixel | null) => void) {
+    this.bareTaps.add(listener);
+    return () => void this.bareTaps.delete(listener);
   }
 
   /** Where the last frame drew a point, in pixels, or null behind the camera. */

@@ -2,6 +2,7 @@ import { useState } from "react";
 import type { Gas } from "../api/types";
 import { useSite } from "../live/context";
 import type { Zone } from "../live/zones";
+import { stamp } from "../text/format";
 import type { Drone } from "./fleet";
 import type { Extent } from "./geometry";
 import type { Clean } from "./gl/cells";
@@ -35,8 +36,6 @@ export function useView() {
 }
 
 export type View = ReturnType<typeof useView>;
-
-const stamp = (timeS: number) => new Date(Math.round(timeS * 1000)).toISOString();
 
 export const queryOf = ({ gas, fromS, toS }: Partial<Period> & { gas?: Gas | null }) =>
   new URLSearchParams({

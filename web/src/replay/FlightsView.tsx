@@ -5,15 +5,14 @@ import { ImportFile } from "../imports/ImportFile";
 import { useSite } from "../live/context";
 import { href, useRoute } from "../shell/route";
 import { t } from "../text";
-import { height, local, unixS } from "../text/format";
+import { duration, height, local, unixS, whole } from "../text/format";
 import { Concentration } from "../ui/Concentration";
 import { Icon } from "../ui/Icon";
-import { Empty, Loaded, Panel, Table } from "../ui/layout";
+import { Empty, Loaded, numeric, Page, Panel, Table } from "../ui/layout";
 import { type Flight, useFlight, useFlights } from "./flights";
 import { PastGrade } from "./PastGrade";
 import { Replay } from "./Replay";
-import { duration, words } from "./words";
-import "./replay.css";
+import { words } from "./words";
 
 export function FlightsView() {
   const [key] = useRoute().items;
@@ -38,10 +37,9 @@ function FlightList() {
   const query = useFlights(site.id, cursors.at(-1));
   const next = query.data?.next;
   const { terminal, readings } = t.columns;
-  const numbers = [words.duration, readings, words.highest, ...GASES.map((gas) => t.gases[gas])];
+  const numbers = numeric(words.duration, readings, words.highest, ...GASES.map((gas) => t.gases[gas]));
   return (
-    <main className="page flights past">
-      <h1>{words.title}</h1>
+    <Page title={words.title} className="flights past">
       <ImportFile onImported={() => void refresh("flights")} />
       <Panel
         title={words.count(query.data?.total ?? 0)}
@@ -52,15 +50,7 @@ function FlightList() {
             items.length === 0 ? (
               <Empty>{words.empty}</Empty>
             ) : (
-              <Table
-                columns={[
-                  words.replay,
-                  words.start,
-                  terminal,
-                  words.worst,
-                  ...numbers.map((name): [string, string] => [name, "number"]),
-                ]}
-              >
+              <Table columns={[words.replay, words.start, terminal, words.worst, ...numbers]}>
                 {items.map((flight) => (
                   <Row key={flight.key} flight={flight} />
                 ))}
@@ -79,7 +69,7 @@ function FlightList() {
           </footer>
         )}
       </Panel>
-    </main>
+    </Page>
   );
 }
 
@@ -98,24 +88,26 @@ function Row({ flight }: { flight: Flight }) {
           aria-label={words.replayOne(flight.device, `${date} ${time}`)}
         >
           <Icon name="play" />
-          {words.replay}
+          <span>{words.replay}</span>
         </a>
       </td>
-      <td>
+      <td className="wraps">
         <time dateTime={flight.start}>
-          <span className="quiet">{date}</span> {time}
+          <span className="quiet whole">{date}</span> {time}
         </time>
       </td>
-      <td>
-        {flight.device}
-        {flight.state === "flying" && <span className="tag flying">{words.flying}</span>}
-        {flight.simulated && <span className="tag simulated">{t.simulated}</span>}
+      <td className="wraps">
+        <span className="row">
+          <span className="whole">{flight.device}</span>
+          {flight.state === "flying" && <span className="tag busy">{words.flying}</span>}
+          {flight.simulated && <span className="tag simulated">{t.simulated}</span>}
+        </span>
       </td>
       <td>
         <PastGrade grade={flight.grade} />
       </td>
       <td className="number">{duration(unixS(flight.end) - unixS(flight.start))}</td>
-      <td className="number">{flight.readings.toLocaleString(t.locale)}</td>
+      <td className="number">{whole(flight.readings)}</td>
       <td className="number">{height(flight.highest_m)}</td>
       {GASES.map((gas) => (
         <td key={gas} className="number">

@@ -8,7 +8,8 @@ import { type Period, queryOf, useView } from "../map/view";
 import { Wind } from "../map/Wind";
 import { href } from "../shell/route";
 import { t } from "../text";
-import { height, local, unixS } from "../text/format";
+import { duration, height, local, stamp, unixS, whole } from "../text/format";
+import { Download } from "../ui/Download";
 import { Icon } from "../ui/Icon";
 import { Fact, Failure, Panel } from "../ui/layout";
 import { useTheme } from "../ui/theme";
@@ -19,7 +20,7 @@ import type { FlightDetail } from "./flights";
 import { PastGrade } from "./PastGrade";
 import { useScene } from "./scene";
 import { Timeline } from "./Timeline";
-import { duration, words } from "./words";
+import { words } from "./words";
 
 export function Replay({ flight }: { flight: FlightDetail }) {
   const { site } = useSite();
@@ -37,7 +38,7 @@ export function Replay({ flight }: { flight: FlightDetail }) {
           <time>
             {date} {time}
           </time>{" "}
-          · <Age time={new Date(atS * 1000).toISOString()} />
+          · <Age time={stamp(atS)} />
         </p>
         <a className="button" href={href(site.id, "flights")}>
           {words.all}
@@ -63,12 +64,7 @@ export function Replay({ flight }: { flight: FlightDetail }) {
 function Facts({ flight, period }: { flight: FlightDetail; period: Period }) {
   const { site } = useSite();
   const csv = `${API}/sites/${site.id}/readings.csv?device=${flight.device}&${queryOf(period)}`;
-  const download = (
-    <a className="button" href={csv} download>
-      <Icon name="download" />
-      {words.csv}
-    </a>
-  );
+  const download = <Download href={csv}>{words.csv}</Download>;
   return (
     <Panel title={words.flightOf(flight.device)} className="flight" tools={download}>
       <dl className="body stacked">
@@ -76,7 +72,7 @@ function Facts({ flight, period }: { flight: FlightDetail; period: Period }) {
           <PastGrade grade={flight.grade} />
         </Fact>
         <Fact label={words.duration}>{duration(period.toS - period.fromS)}</Fact>
-        <Fact label={t.columns.readings}>{flight.readings.toLocaleString(t.locale)}</Fact>
+        <Fact label={t.columns.readings}>{whole(flight.readings)}</Fact>
         <Fact label={words.highest}>{height(flight.highest_m)}</Fact>
       </dl>
       <footer className="row">

@@ -1,9 +1,9 @@
-import { t } from "../text";
+import { count } from "../text/en";
 import { pick } from "../text/language";
 
 const en = {
   title: "Flights",
-  count: (n: number) => `${n.toLocaleString("en")} ${n === 1 ? "flight" : "flights"}`,
+  count: (n: number) => count(n, "flight"),
   peaksNote: "Gases are peaks, in ppm",
   empty: "No flights yet. One is listed as soon as a drone sends readings, or a file is imported.",
   start: "Start",
@@ -58,11 +58,3 @@ export const words = pick(en, {
   play: "播放",
   pause: "暂停",
 });
-
-/** In its two largest units. */
-export function duration(seconds: number) {
-  const whole = Math.round(seconds);
-  const [hours, minutes] = [Math.floor(whole / 3600), Math.floor(whole / 60) % 60];
-  if (hours > 0) return `${t.hours(hours)} ${t.minutes(minutes)}`;
-  return minutes > 0 ? `${t.minutes(minutes)} ${t.seconds(whole % 60)}` : t.seconds(whole);
-}

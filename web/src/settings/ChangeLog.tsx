@@ -1,18 +1,18 @@
-import { keepPreviousData, useInfiniteQuery } from "@tanstack/react-query";
 import { useState } from "react";
-import { get } from "../api/client";
-import type { List } from "../api/types";
+import { usePages } from "../api/queries";
 import { t } from "../text";
 import { said } from "../text/said";
-import { Empty, Loaded, Panel, Table } from "../ui/layout";
+import { Empty, Loaded, More, Panel, Table } from "../ui/layout";
 import { DateAndTime } from "../ui/time";
 import { words as settings } from "./words";
 
 const words = settings.log;
 const ACTIONS: Partial<Record<string, string>> = words.actions;
+const FIELDS: Partial<Record<string, string>> = words.fields;
+const ROLES: Partial<Record<string, string>> = t.roles;
 const COMMAND_LINE = "command line";
 const PAGE = 50;
-const LONGEST_VALUE = 240;
+const LONGEST_VALUE = 60;
 
 interface Entry {
   id: number;
@@ -23,26 +23,18 @@ interface Entry {
   detail: Record<string, unknown>;
 }
 
-function shown(value: unknown): string {
+function shown(name: string, value: unknown): string {
   if (value === null) return t.none;
-  if (typeof value === "string") return value;
+  if (typeof value === "string") return (name === "role" ? ROLES[value] : undefined) ?? value;
   if (typeof value === "object" && "from" in value && "to" in value)
-    return `${shown(value.from)} → ${shown(value.to)}`;
+    return `${shown(name, value.from)} → ${shown(name, value.to)}`;
   const json = JSON.stringify(value).replaceAll('"', "").replace(/[,:]/g, "$& ");
   return Array.isArray(value) && json.length > LONGEST_VALUE ? words.entries(value.length) : json;
 }
 
 export function ChangeLog() {
   const [search, setSearch] = useState("");
-  const log = useInfiniteQuery({
-    queryKey: ["audit", search],
-    queryFn: ({ pageParam }) =>
-      get<List<Entry>>(`/audit?limit=${PAGE}&before=${pageParam}&search=${encodeURIComponent(search)}`),
-    initialPageParam: 0,
-    getNextPageParam: ({ items }) => items[PAGE - 1]?.id,
-    select: ({ pages }) => pages.flatMap(({ items }) => items),
-    placeholderData: keepPreviousData,
-  });
+  const log = usePages<Entry>("audit", `/audit?search=${encodeURIComponent(search)}`, PAGE);
   const searching = (
     <input
       type="search"
@@ -71,7 +63,7 @@ export function ChangeLog() {
                   <td>
                     {Object.entries(detail).map(([name, value]) => (
                       <p key={name}>
-                        <span className="quiet">{name}</span> {shown(value)}
+                        <span className="quiet">{FIELDS[name] ?? name}</span> {shown(name, value)}
                       </p>
                     ))}
                   </td>
@@ -81,13 +73,7 @@ export function ChangeLog() {
           )
         }
       </Loaded>
-      {log.hasNextPage && (
-        <footer>
-          <button className="link" onClick={() => void log.fetchNextPage()}>
-            {t.more}
-          </button>
-        </footer>
-      )}
+      {log.hasNextPage && <More onClick={log.fetchNextPage} />}
     </Panel>
   );
 }

@@ -1,4 +1,3 @@
-import "../styles/settings.css";
 import { use } from "react";
 import { Account } from "../accounts/Account";
 import { Tokens } from "../accounts/Tokens";

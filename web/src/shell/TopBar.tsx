@@ -1,15 +1,12 @@
-import { useMutation } from "@tanstack/react-query";
 import type { ReactNode } from "react";
 import { AlarmCount } from "../alarms/Announcer";
-import { cache, request } from "../api/client";
-import { useRole, useSession, useSites } from "../api/queries";
+import { useRole, useSites } from "../api/queries";
 import { words as sites } from "../sites/words";
 import { t } from "../text";
-import { Icon, IconButton } from "../ui/Icon";
-import { Failure } from "../ui/layout";
+import { IconButton } from "../ui/Icon";
 import logo from "./logo.svg";
-import { Preferences } from "./Preferences";
 import { go, href, useRoute } from "./route";
+import { UserMenu } from "./UserMenu";
 import { words } from "./words";
 
 type Tab = keyof typeof words.views;
@@ -27,31 +24,21 @@ export const Brand = () => (
 export function TopBar({ site, children }: { site?: string; children?: ReactNode }) {
   const { view } = useRoute();
   const current = view === "new-device" ? "devices" : view;
-  const signOut = useMutation({
-    mutationFn: () => request("DELETE", "/session"),
-    onSuccess: () => cache.setQueryData(["session"], null),
-  });
   return (
-    <>
-      <header className="top-bar">
-        <Brand />
-        <Sites site={site} />
-        <nav aria-label={words.sections}>
-          {(site ? TABS : TABS_WITHOUT_SITE).map((tab) => (
-            <a key={tab} href={href(site, tab)} aria-current={tab === current ? "page" : undefined}>
-              {words.views[tab]}
-              {tab === "alarms" && <AlarmCount />}
-            </a>
-          ))}
-        </nav>
-        {children}
-        <span className="row own">
-          <UserMenu site={site} />
-          <IconButton name="leave" label={words.signOut} onClick={() => signOut.mutate()} />
-        </span>
-      </header>
-      <Failure error={signOut.error} />
-    </>
+    <header className="top-bar">
+      <Brand />
+      <Sites site={site} />
+      <nav aria-label={words.sections}>
+        {(site ? TABS : TABS_WITHOUT_SITE).map((tab) => (
+          <a key={tab} href={href(site, tab)} aria-current={tab === current ? "page" : undefined}>
+            {words.views[tab]}
+            {tab === "alarms" && <AlarmCount />}
+          </a>
+        ))}
+      </nav>
+      {children}
+      <UserMenu site={site} />
+    </header>
   );
 }
 
@@ -76,28 +63,5 @@ function Sites({ site }: { site?: string }) {
       )}
       {site && isAdmin && <IconButton name="plus" label={sites.add} onClick={() => go(site, "new-site")} />}
     </span>
-  );
-}
-
-function UserMenu({ site }: { site?: string }) {
-  const session = useSession().data;
-  return (
-    session && (
-      <>
-        <button className="square" popoverTarget="user-menu" aria-label={words.account} title={session.name}>
-          <Icon name="user" />
-        </button>
-        <div id="user-menu" popover="auto">
-          <p className="row spread">
-            <strong>{session.name}</strong>
-            <span className="tag">{t.roles[session.role]}</span>
-          </p>
-          <Preferences />
-          <button popoverTarget="user-menu" onClick={() => go(site, "settings", "account")}>
-            {words.account}
-          </button>
-        </div>
-      </>
-    )
   );
 }

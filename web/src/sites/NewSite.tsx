@@ -1,12 +1,22 @@
+import { useState } from "react";
 import { refresh, request } from "../api/client";
 import { useRole } from "../api/queries";
 import type { Site } from "../api/types";
 import { go } from "../shell/route";
 import { t } from "../text";
 import { Form, IdInput, Input, text } from "../ui/form";
-import { Empty, Panel } from "../ui/layout";
+import { Page } from "../ui/layout";
 import { readSite, SiteFields } from "./SiteFields";
 import { words } from "./words";
+
+const idOf = (name: string) =>
+  name
+    .normalize("NFKD")
+    .replace(/\p{M}/gu, "")
+    .toLowerCase()
+    .match(/[a-z0-9]+/g)
+    ?.join("-")
+    .slice(0, 64) ?? "";
 
 async function create(form: FormData) {
   const site = await request<Site>("POST", "/sites", { id: text(form, "id"), ...readSite(form) });
@@ -16,26 +26,34 @@ async function create(form: FormData) {
 
 export function NewSite({ onCancel }: { onCancel?: () => void }) {
   const { isAdmin } = useRole();
-  const title = isAdmin ? words.add : words.none;
+  const [name, setName] = useState("");
+  const [id, setId] = useState<string>();
+  if (!isAdmin) {
+    return (
+      <Page title={words.none} className="narrow">
+        <p className="quiet">{words.askAdmin}</p>
+      </Page>
+    );
+  }
   return (
-    <main className="page narrow">
-      <h1 className="unseen">{title}</h1>
-      <Panel title={title}>
-        {isAdmin ? (
-          <div className="body">
-            <p className="quiet">{words.intro}</p>
-            <Form submit={words.add} onSubmit={create} onCancel={onCancel}>
-              <div className="fields">
-                <Input label={t.name} name="name" maxLength={200} required autoFocus />
-                <IdInput label={t.id} />
-              </div>
-              <SiteFields />
-            </Form>
+    <Page title={words.add} className="narrow">
+      <section className="panel body" aria-label={words.add}>
+        <p className="quiet">{words.intro}</p>
+        <Form submit={words.add} onSubmit={create} onCancel={onCancel}>
+          <div className="fields">
+            <Input
+              label={t.name}
+              name="name"
+              maxLength={200}
+              required
+              autoFocus
+              onChange={({ target }) => setName(target.value)}
+            />
+            <IdInput label={t.id} value={id ?? idOf(name)} onChange={({ target }) => setId(target.value)} />
           </div>
-        ) : (
-          <Empty>{words.askAdmin}</Empty>
-        )}
-      </Panel>
-    </main>
+          <SiteFields />
+        </Form>
+      </section>
+    </Page>
   );
 }

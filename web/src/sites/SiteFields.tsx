@@ -20,11 +20,11 @@ export function SiteFields({ site }: { site?: Site }) {
   );
   return (
     <>
-      <div className="fields">
+      <div className="fields first-wide">
         <Select
           key={site?.limits}
           label={words.limits}
-          hint={site && words.limitsHint}
+          hint={site ? words.limitsHint : words.limitsIntro}
           name="limits"
           defaultValue={site?.limits}
         >

@@ -91,7 +91,7 @@ function Sections({ site }: { site: Site }) {
               defaultValue={site.band_edges_m.slice(BREATHING_EDGES_M.length).join(", ")}
             />
           </div>
-          <a href={href(site.id, "map")}>{words.boundary}</a>
+          <a href={href(site.id, "map", "boundary")}>{words.boundary}</a>
         </div>
       </Panel>
       <Panel title={words.alarms}>

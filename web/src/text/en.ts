@@ -14,6 +14,7 @@ export const en = {
   save: "Save",
   saved: "Saved.",
   remove: "Remove",
+  actions: "Actions",
   name: "Name",
   id: "ID",
   idHint: "Letters, digits and _ . : - only. It cannot be changed.",

@@ -28,6 +28,16 @@ export function span(seconds: number) {
   return t.days(Math.floor(seconds / 86_400));
 }
 
+/** In its two largest units. */
+export function duration(seconds: number) {
+  const rounded = Math.round(seconds);
+  const [hours, minutes] = [Math.floor(rounded / 3600), Math.floor(rounded / 60) % 60];
+  if (hours > 0) return `${t.hours(hours)} ${t.minutes(minutes)}`;
+  return minutes > 0 ? `${t.minutes(minutes)} ${t.seconds(rounded % 60)}` : t.seconds(rounded);
+}
+
+export const stamp = (timeS: number) => new Date(Math.round(timeS * 1000)).toISOString();
+
 export const unixS = (time: string) => Date.parse(time) / 1000;
 
 /** The date (2027-01-05) and the time of day (16:30:00) in a time zone. */

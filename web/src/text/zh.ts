@@ -13,6 +13,7 @@ export const zh: typeof en = {
   save: "保存",
   saved: "已保存。",
   remove: "删除",
+  actions: "操作",
   name: "名称",
   id: "编号",
   idHint: "只能使用字母、数字和 _ . : -，创建后不可更改。",

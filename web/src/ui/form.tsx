@@ -17,14 +17,18 @@ interface FormProps {
   onCancel?: () => void;
   /** Shown after success, for a form that stays. */
   done?: string;
+  /** It cannot be undone. */
+  isHarmful?: boolean;
   children?: ReactNode;
 }
 
-export function Form({ submit, onSubmit, onCancel, done, children }: FormProps) {
+export function Form({ submit, onSubmit, onCancel, done, isHarmful, children }: FormProps) {
   const sending = useMutation({ mutationFn: onSubmit });
   return (
     <form
       onChange={() => sending.isSuccess && sending.reset()}
+      // A browser cannot show what is wrong with a field that is folded away.
+      onInvalid={({ target }) => (target as Element).closest("details")?.setAttribute("open", "")}
       onSubmit={(event) => {
         event.preventDefault();
         sending.mutate(new FormData(event.currentTarget));
@@ -34,7 +38,7 @@ export function Form({ submit, onSubmit, onCancel, done, children }: FormProps) 
       <Failure error={sending.error} />
       {done && sending.isSuccess && <Notice tone="info">{done}</Notice>}
       <div className="row">
-        <button className="primary" disabled={sending.isPending}>
+        <button className={isHarmful ? "harmful" : "primary"} disabled={sending.isPending}>
           {submit}
         </button>
         {onCancel && (
@@ -47,7 +51,7 @@ export function Form({ submit, onSubmit, onCancel, done, children }: FormProps) 
   );
 }
 
-export interface FieldProps {
+interface FieldProps {
   label: string;
   hint?: string;
   problem?: string;
@@ -101,9 +105,9 @@ export const NumberCell = ({ label, ...input }: ComponentProps<"input"> & { labe
   </td>
 );
 
-export const IdInput = ({ label }: { label: string }) => (
+export const IdInput = (input: ComponentProps<typeof Input>) => (
   <Input
-    label={label}
+    {...input}
     hint={t.idHint}
     name="id"
     required

@@ -7,12 +7,13 @@ interface Children {
   children: ReactNode;
 }
 
-export function Panel({
-  title,
-  tools,
-  className = "",
-  children,
-}: Children & { title: string; tools?: ReactNode; className?: string }) {
+interface Titled extends Children {
+  title: string;
+  tools?: ReactNode;
+  className?: string;
+}
+
+export function Panel({ title, tools, className = "", children }: Titled) {
   return (
     <section className={`panel ${className}`} aria-label={title}>
       <header>
@@ -45,7 +46,26 @@ export function Notice({ tone, children }: Children & { tone: "error" | "warning
 export const Failure = ({ error }: { error: Error | null }) =>
   error && <Notice tone="error">{error.message}</Notice>;
 
+/** A view that scrolls under its heading. */
+export const Page = ({ title, tools, className = "", children }: Titled) => (
+  <main className={`page ${className}`}>
+    <header className="row heading">
+      <h1>{title}</h1>
+      {tools}
+    </header>
+    {children}
+  </main>
+);
+
 export const Empty = ({ children }: Children) => <p className="empty">{children}</p>;
+
+export const More = ({ onClick }: { onClick: () => unknown }) => (
+  <footer>
+    <button className="link" onClick={onClick}>
+      {t.more}
+    </button>
+  </footer>
+);
 
 /** The last answer to a query. A failure stands above it, so that old data does not pass for new. */
 export function Loaded<Data>({
@@ -63,6 +83,10 @@ export function Loaded<Data>({
     </>
   );
 }
+
+/** Columns of numbers, for a `Table`. */
+export const numeric = (...headings: string[]) =>
+  headings.map((heading): [string, string] => [heading, "number"]);
 
 /** A table whose columns are [heading, class] pairs or plain headings. */
 export function Table({ columns, children }: Children & { columns: (string | [string, string])[] }) {

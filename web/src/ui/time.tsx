@@ -31,7 +31,7 @@ export const TimeAndAge = ({ time }: { time: string | null }) => (
   <>
     <Time time={time} />{" "}
     {time && (
-      <span className="quiet age">
+      <span className="quiet whole">
         <Age time={time} />
       </span>
     )}

@@ -8,31 +8,14 @@ import { t } from "../text";
 import { height } from "../text/format";
 import { said } from "../text/said";
 import { Concentration } from "../ui/Concentration";
+import { Download } from "../ui/Download";
+import { Empty, numeric, Panel, Table } from "../ui/layout";
 import { ReadingGrade } from "../ui/ReadingGrade";
-import { Icon } from "../ui/Icon";
-import { Empty, Panel, Table } from "../ui/layout";
 import { Time } from "../ui/time";
+import { ReadingNotes } from "./ReadingNotes";
 import { words } from "./words";
 
-export function ReadingNotes({ reading }: { reading: Reading }) {
-  const missing = GASES.filter((gas) => reading.not_measured.split(" ").includes(gas)).map(
-    (gas) => t.gases[gas],
-  );
-  return (
-    <>
-      {reading.flags
-        .split(" ")
-        .filter(Boolean)
-        .map((flag) => (
-          <span key={flag} className="tag">
-            {words.readings.flags[flag] ?? flag}
-          </span>
-        ))}
-      {reading.grade !== "safe" && said(reading.reason)}
-      {missing.length > 0 && <span className="tag">{words.readings.notMeasured(missing.join(", "))}</span>}
-    </>
-  );
-}
+const FORMATS = ["CSV", "GeoJSON"];
 
 const Row = memo(function Row({ reading }: { reading: Reading }) {
   const { site } = useSite();
@@ -63,14 +46,13 @@ const Row = memo(function Row({ reading }: { reading: Reading }) {
 export function LatestReadings() {
   const { site } = useSite();
   const readings = useLive((live) => live.readings);
-  const downloads = (["csv", "geojson"] as const).map((format) => (
-    <a key={format} className="button" href={`${API}/sites/${site.id}/readings.${format}`} download>
-      <Icon name="download" />
-      {words.readings[format]}
-    </a>
+  const downloads = FORMATS.map((format) => (
+    <Download key={format} href={`${API}/sites/${site.id}/readings.${format.toLowerCase()}`}>
+      {format}
+    </Download>
   ));
   const { time, terminal, grade, reason } = t.columns;
-  const numbers = [t.columns.height, ...GASES.map((gas) => t.gases[gas])];
+  const numbers = numeric(t.columns.height, ...GASES.map((gas) => t.gases[gas]));
   return (
     <Panel
       title={words.readings.title}
@@ -85,15 +67,7 @@ export function LatestReadings() {
       {readings.length === 0 ? (
         <Empty>{words.readings.empty}</Empty>
       ) : (
-        <Table
-          columns={[
-            time,
-            terminal,
-            grade,
-            ...numbers.map((name): [string, string] => [name, "number"]),
-            reason,
-          ]}
-        >
+        <Table columns={[time, terminal, grade, ...numbers, reason]}>
           {readings.map((reading) => (
             <Row key={readingKey(reading)} reading={reading} />
           ))}

@@ -1,7 +1,7 @@
 import { GRADES } from "../api/types";
 import { useIsLive, useLive, useSite } from "../live/context";
 import { t } from "../text";
-import { span } from "../text/format";
+import { span, whole } from "../text/format";
 import { said } from "../text/said";
 import { Swatch } from "../ui/Grade";
 import { Panel } from "../ui/layout";
@@ -28,7 +28,7 @@ export function Legend({ band }: { band: number }) {
             <p>
               <strong>{t.grades[grade]}</strong> {said(limits.meanings[grade])}
             </p>
-            <data value={grade}>{counts[grade].toLocaleString(t.locale)}</data>
+            <data value={grade}>{whole(counts[grade])}</data>
           </li>
         ))}
         <li>
@@ -41,6 +41,12 @@ export function Legend({ band }: { band: number }) {
           <span className="swatch old" />
           <p>
             <strong>{words.legend.old}</strong> {words.legend.oldMeaning(span(site.fresh_s))}
+          </p>
+        </li>
+        <li>
+          <span className="swatch guess light" />
+          <p>
+            <strong>{words.legend.guess}</strong> {words.legend.guessMeaning}
           </p>
         </li>
       </ul>

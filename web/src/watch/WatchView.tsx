@@ -1,5 +1,5 @@
 import { useEffect, useLayoutEffect, useMemo } from "react";
-import { AlarmList } from "../alarms/AlarmsView";
+import { ActiveAlarms } from "../alarms/AlarmList";
 import { useDevices } from "../api/queries";
 import { useIsLive, useLive, useSite } from "../live/context";
 import { Estimates } from "../map/Estimates";
@@ -20,7 +20,7 @@ export function WatchView() {
       <h1 className="unseen">{words.title}</h1>
       <div className="side">
         <Worst band={view.band} onShow={view.select} />
-        <AlarmList state="active" detailed={false} />
+        <ActiveAlarms detailed={false} />
       </div>
       <LiveMap view={view} />
       <Legend band={view.band} />
@@ -39,7 +39,9 @@ function LiveMap({ view }: { view: View }) {
 
   useLayoutEffect(() => feed.showGas(view.gas), [feed, view.gas]);
   useEffect(() => {
-    for (const { latest } of devices ?? []) if (latest) feed.tracks.addReading(latest);
+    // One that was never heard has imported readings only, and is not on the site.
+    for (const { latest, state } of devices ?? [])
+      if (latest && state !== "never") feed.tracks.addReading(latest);
   }, [feed, devices]);
 
   const drones = useMemo(() => {

@@ -11,12 +11,16 @@ export type Line = [timesS: number[], ppm: (number | null)[]];
 export class Peaks {
   private readonly byGas = new Map(GASES.map((gas) => [gas, new Map<number, number>()]));
   private readonly stepS: number;
+  private gapS: number;
 
   constructor(private readonly periodS: number) {
     this.stepS = periodS / POINTS;
+    this.gapS = Math.max(MAX_GAP_S, 2 * this.stepS);
   }
 
   addSeries(series: Series) {
+    // Of very many readings the server gives whole minutes.
+    this.gapS = Math.max(this.gapS, series.step_s + this.stepS);
     for (const gas of GASES)
       series.time.forEach((timeS, i) => this.add(gas, timeS, series[`${gas}_ppm`][i] ?? null));
   }
@@ -36,7 +40,7 @@ export class Peaks {
           continue;
         }
         const lastS = timesS.at(-1) ?? timeS;
-        if (timeS - lastS > Math.max(MAX_GAP_S, 2 * this.stepS)) {
+        if (timeS - lastS > this.gapS) {
           timesS.push(lastS + this.stepS);
           ppm.push(null);
         }

@@ -18,6 +18,8 @@ const en = {
     blankMeaning: "Unknown, not safe.",
     old: "Old hazard",
     oldMeaning: (span: string) => `Over ${span}; stays until flown clean.`,
+    guess: "Estimated",
+    guessMeaning: "Pale and dotted. Not measured.",
   },
   charts: {
     title: "Peaks, ppm",
@@ -31,8 +33,6 @@ const en = {
     title: "Latest readings",
     unitNote: "Gases in ppm",
     empty: "No readings yet.",
-    csv: "CSV",
-    geojson: "GeoJSON",
     notMeasured: (gases: string) => `Not measured: ${gases}`,
     flags: {
       clock_wrong: "Clock wrong",
@@ -64,6 +64,8 @@ export const words = pick(en, {
     blankMeaning: "未知，不代表安全。",
     old: "早先的危险",
     oldMeaning: (span) => `已超过 ${span}，复飞确认洁净后才消除。`,
+    guess: "估算",
+    guessMeaning: "浅色、虚点边线，非实测。",
   },
   charts: {
     title: "峰值（ppm）",
@@ -77,8 +79,6 @@ export const words = pick(en, {
     title: "最新读数",
     unitNote: "气体单位：ppm",
     empty: "尚无读数。",
-    csv: "CSV",
-    geojson: "GeoJSON",
     notMeasured: (gases) => `未测量：${gases}`,
     flags: {
       clock_wrong: "时钟错误",

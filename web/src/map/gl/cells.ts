@@ -19,11 +19,12 @@ const vertex = `
   flat out vec3 v_look;
   void main() {
     vec4 box = datum(0), look = datum(1);
+    vec2 cells = vec2(datum(2).x, 1);
     vec2 corner = QUAD[gl_VertexID % 6];
     vec2 grown = max(look.w * u_pixel_m - (box.zw - box.xy), 0.) / 2.;
     gl_Position = u_matrix * vec4(mix(box.xy - grown, box.zw + grown, corner), 0, 1);
-    v_size = (box.zw - box.xy + 2. * grown) / u_pixel_m;
-    v_at = corner * v_size;
+    v_size = (box.zw - box.xy + 2. * grown) / u_pixel_m / cells;
+    v_at = corner * v_size * cells;
     v_look = look.xyz;
   }`;
 const fragment = `
@@ -38,8 +39,8 @@ const fragment = `
     return texelFetch(u_tiles, ivec2(int(n) * side + at.x, side - 1 - at.y), 0).rgb;
   }
   void main() {
-    vec2 inside = min(v_at, v_size - v_at);
-    float edge = min(inside.x, inside.y), along = inside.x < inside.y ? v_at.y : v_at.x;
+    vec2 at = vec2(mod(v_at.x, v_size.x), v_at.y), inside = min(at, v_size - at);
+    float edge = min(inside.x, inside.y), along = inside.x < inside.y ? at.y : at.x;
     bool isLarge = v_size.x > 8.;
     bool isDash = isLarge && v_look.z > 0. && edge < 1.2 && mod(along, 5.) < 2.5;
     vec3 rgb = tile(isDash ? ${tile("ink")}. : edge < max(v_size.x / 5., 2.) ? v_look.y : v_look.x);
@@ -68,13 +69,28 @@ function tileSheet() {
   return pen.getImageData(0, 0, side * TILES.length, side);
 }
 
-/** Measured zones, flat on the ground. */
+/** Zones that look alike and follow each other in a row, which are drawn as one shape. */
+function runsOf(zones: Zone[]) {
+  const runs: { first: Zone; east: number; count: number }[] = [];
+  let run: (typeof runs)[number] | undefined;
+  for (const zone of zones) {
+    const { grade, worse, stale, south } = run?.first ?? zone;
+    const isAlike = zone.grade === grade && zone.worse === worse && zone.stale === stale;
+    if (run && isAlike && zone.south === south && zone.west === run.east) {
+      run.east = zone.east;
+      run.count += 1;
+    } else runs.push((run = { first: zone, east: zone.east, count: 1 }));
+  }
+  return runs;
+}
+
+/** Measured zones, flat on the ground. Later layers that heed depth are kept off them until it is cleared. */
 export class Cells extends Shapes {
   opacity = 1;
   private tiles?: WebGLTexture;
 
   constructor(id: string) {
-    super(id, { vertex, fragment, vertices: 6, numbers: 8 });
+    super(id, { vertex, fragment, vertices: 6, numbers: 12 });
   }
 
   showZones(zones: Zone[], clean: Clean) {
@@ -82,12 +98,14 @@ export class Cells extends Shapes {
     this.show((place) => {
       const numbers: number[] = [];
       // Worse grades lie on top, for when zones are under a pixel.
-      for (const zone of zones.toSorted((a, b) => worst(a) - worst(b))) {
+      for (const { first: zone, east, count } of runsOf(zones).sort(
+        (a, b) => worst(a.first) - worst(b.first),
+      )) {
         const own =
           zone.grade === "safe" ? clean : zone.worse && zone.grade === "unknown" ? "map" : zone.grade;
         const leastPx = worst(zone) > rank("unknown") ? LEAST_HAZARD_PX : 0;
-        numbers.push(...place(zone.west, zone.north), ...place(zone.east, zone.south));
-        numbers.push(tile(own), tile(zone.worse ?? own), Number(zone.stale), leastPx);
+        numbers.push(...place(zone.west, zone.north), ...place(east, zone.south));
+        numbers.push(tile(own), tile(zone.worse ?? own), Number(zone.stale), leastPx, count, 0, 0, 0);
       }
       return numbers;
     });
@@ -103,6 +121,10 @@ export class Cells extends Shapes {
     gl.activeTexture(gl.TEXTURE0);
     gl.uniform1i(uniform("u_tiles"), 1);
     gl.uniform1f(uniform("u_opacity"), this.opacity);
+    gl.enable(gl.DEPTH_TEST);
+    gl.depthFunc(gl.ALWAYS);
+    gl.depthMask(true);
+    gl.depthRange(0, 0);
     gl.drawArrays(gl.TRIANGLES, 0, vertices);
   }
 }

@@ -27,7 +27,7 @@ export type Colour = [red: number, green: number, blue: number, alpha: number];
 /** Metres east and south of a layer's origin. */
 export type Place = (lon: number, lat: number) => [x: number, y: number];
 
-export interface Shader {
+interface Shader {
   /** It reads the four numbers at `4 * n` of its shape as `datum(n)`. */
   vertex: string;
   fragment: string;

@@ -1,4 +1,4 @@
-import { type Colour, Shapes } from "./shapes";
+import { type Colour, Shapes, type Uniform } from "./shapes";
 
 export type Point = readonly [lon: number, lat: number, heightM?: number];
 
@@ -10,6 +10,7 @@ export interface Stroke {
 }
 
 const vertex = `
+  uniform float u_fade_m;
   out vec2 v_off;
   flat out float v_radius;
   flat out vec4 v_colour;
@@ -26,7 +27,7 @@ const vertex = `
     v_off = (corner * 2. - 1.) * vec2(to.w, 1) * (v_radius + .5);
     vec2 at = mix(start, end, corner.x) + ahead * v_off.x + vec2(-ahead.y, ahead.x) * v_off.y;
     gl_Position = vec4(at / u_screen * 2., max(a.w, b.w) < 1. ? 2. : 0., 1);
-    v_colour = datum(2);
+    v_colour = datum(2) * clamp(u_fade_m / u_pixel_m, .1, 1.);
   }`;
 const fragment = `
   in vec2 v_off;
@@ -38,7 +39,11 @@ const fragment = `
 
 /** Lines and dots of a fixed width on the screen, on the ground or in the air. */
 export class Strokes extends Shapes {
-  constructor(id: string) {
+  /** They fade once a pixel is more than `fadeM`. */
+  constructor(
+    id: string,
+    private readonly fadeM = 1e9,
+  ) {
     super(id, { vertex, fragment, vertices: 6, numbers: 12 });
   }
 
@@ -57,7 +62,8 @@ export class Strokes extends Shapes {
     });
   }
 
-  protected draw(gl: WebGL2RenderingContext, vertices: number) {
+  protected draw(gl: WebGL2RenderingContext, vertices: number, uniform: Uniform) {
+    gl.uniform1f(uniform("u_fade_m"), this.fadeM);
     gl.drawArrays(gl.TRIANGLES, 0, vertices);
   }
 }

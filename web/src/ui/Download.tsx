@@ -1,5 +1,5 @@
 import type { ComponentProps } from "react";
-import { Icon } from "../ui/Icon";
+import { Icon } from "./Icon";
 
 export function save(href: string, name = "") {
   Object.assign(document.createElement("a"), { href, download: name }).click();

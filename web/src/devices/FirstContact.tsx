@@ -1,0 +1,30 @@
+import { useState } from "react";
+import { useProblems } from "../api/queries";
+import type { Device } from "../api/types";
+import { href } from "../shell/route";
+import { said } from "../text/said";
+import { Notice } from "../ui/layout";
+import { words as devices } from "./words";
+
+const words = devices.first;
+
+/** For a terminal that had no reading when its page was opened: whether one has come, or why not. */
+export function FirstContact({ device }: { device: Device }) {
+  const [isNew] = useState(!device.latest);
+  const refused = useProblems(device.id).data?.items.find(({ stored }) => !stored);
+  if (!isNew) return null;
+  if (device.latest) {
+    return (
+      <Notice tone="info">
+        <strong>{words.received}</strong> <a href={href(device.site, "map")}>{words.toMap}</a>
+      </Notice>
+    );
+  }
+  return refused ? (
+    <Notice tone="error">
+      <strong>{words.refused}</strong> {said(refused.reason)}
+    </Notice>
+  ) : (
+    <Notice tone="warning">{words.waiting}</Notice>
+  );
+}

@@ -1,0 +1,45 @@
+import { type Device, GASES } from "../api/types";
+import { t } from "../text";
+import { height, position } from "../text/format";
+import { Concentration } from "../ui/Concentration";
+import { Empty, Fact, Panel } from "../ui/layout";
+import { ReadingGrade } from "../ui/ReadingGrade";
+import { TimeAndAge } from "../ui/time";
+import { ReadingNotes } from "../watch/ReadingNotes";
+import { words } from "./words";
+
+export function LatestPanel({ device: { latest, heard_at } }: { device: Device }) {
+  return (
+    <Panel title={words.latest}>
+      {latest ? (
+        <div className="body">
+          <p className="row">
+            <strong>
+              <ReadingGrade reading={latest} />
+            </strong>
+            <ReadingNotes reading={latest} />
+          </p>
+          <dl className="stacked values">
+            {GASES.map((gas) => (
+              <Fact key={gas} label={t.withUnit(t.gases[gas], t.units.ppm)}>
+                <Concentration gas={gas} of={latest} />
+              </Fact>
+            ))}
+          </dl>
+          <dl>
+            <Fact label={words.measured}>
+              <TimeAndAge time={latest.time} />
+            </Fact>
+            <Fact label={words.heard}>
+              <TimeAndAge time={heard_at} />
+            </Fact>
+            <Fact label={t.columns.position}>{position(latest)}</Fact>
+            <Fact label={t.columns.height}>{height(latest.height_m)}</Fact>
+          </dl>
+        </div>
+      ) : (
+        <Empty>{words.noReading}</Empty>
+      )}
+    </Panel>
+  );
+}

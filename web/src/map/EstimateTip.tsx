@@ -1,0 +1,39 @@
+import { useEffect, useState } from "react";
+import { type Grade, GRADES } from "../api/types";
+import { t } from "../text";
+import { useMap } from "./context";
+import type { LonLat } from "./geometry";
+import { Pin } from "./Pin";
+import { words } from "./words";
+
+const SHOWN_MS = 5000;
+
+/** Answers a tap on an estimated zone, which has no reading to show. */
+export function EstimateTip({ layers }: { layers: string[] }) {
+  const hazardMap = useMap();
+  const [tip, setTip] = useState<{ at: LonLat; grade: Grade } | null>(null);
+  useEffect(() => {
+    const { map } = hazardMap;
+    return hazardMap.onBareTap((pixel) => {
+      const found = pixel
+        ? map.queryRenderedFeatures(pixel).filter(({ layer }) => layers.includes(layer.id))
+        : [];
+      const grade = GRADES.findLast((each) => found.some(({ properties }) => properties.grade === each));
+      setTip(pixel && grade ? { at: map.unproject(pixel).toArray(), grade } : null);
+    });
+  }, [hazardMap, layers]);
+  useEffect(() => {
+    const timer = setTimeout(() => setTip(null), SHOWN_MS);
+    return () => clearTimeout(timer);
+  }, [tip]);
+  return (
+    tip && (
+      <Pin at={tip.at}>
+        <span className="map-label guess" role="status">
+          <strong>{words.estimate.key}</strong>
+          {tip.grade === "safe" ? words.estimate.likelyClean : words.estimate.likely(t.grades[tip.grade])}
+        </span>
+      </Pin>
+    )
+  );
+}
