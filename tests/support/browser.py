@@ -6,7 +6,8 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-AXE = Path(__file__).parents[2] / "web/node_modules/axe-core/axe.min.js"
+WEB = Path(__file__).parents[2] / "web"
+AXE = WEB / "node_modules/axe-core/axe.min.js"
 _FAULTS = """async () => (await axe.run({ iframes: false, preload: false, resultTypes: ["violations"] }))
     .violations
     .flatMap((rule) => rule.nodes.map((node) => `${rule.id}: ${node.html}\\n${node.failureSummary}`))"""
@@ -14,14 +15,18 @@ _FAULTS = """async () => (await axe.run({ iframes: false, preload: false, result
 expect.set_options(timeout=60_000)
 
 
+def launch(playwright):
+    chromium = shutil.which("chromium")
+    assert chromium, "these tests need chromium on PATH"
+    # A machine with no graphics card draws WebGL in software.
+    return playwright.chromium.launch(executable_path=chromium, args=["--enable-unsafe-swiftshader"])
+
+
 @pytest.fixture(scope="package")
 def browser():
     """Shared by all of tests/system. It ends there, since `asyncio.run` cannot be called while it runs."""
     with sync_playwright() as playwright:
-        chromium = shutil.which("chromium")
-        assert chromium, "these tests need chromium on PATH"
-        # A machine with no graphics card draws WebGL in software.
-        yield playwright.chromium.launch(executable_path=chromium, args=["--enable-unsafe-swiftshader"])
+        yield launch(playwright)
 
 
 @pytest.fixture
@@ -77,6 +82,10 @@ def panel(page, name):
 
 def button(within, name):
     return within.get_by_role("button", name=name, exact=True)
+
+
+def follow(page, name):
+    page.get_by_role("link", name=name, exact=True).click()
 
 
 def assert_accessible(page):

@@ -1,5 +1,6 @@
 """Putting readings on the page's map, and reading its pixels back."""
 
+import base64
 import io
 import time
 
@@ -20,22 +21,33 @@ def reading(north_m=0, east_m=0, ago_s=0, **values):
 
 
 def pixels(page):
-    """(rows, columns, 3)"""
-    png = page.screenshot(clip=page.locator(".map-area").bounding_box())
-    return np.asarray(Image.open(io.BytesIO(png)).convert("RGB")).astype(int)
+    """(rows, columns, 3). Playwright's own screenshot takes several times the work."""
+    box = page.locator(".map-area").bounding_box()
+    session = page.context.new_cdp_session(page)
+    png = base64.b64decode(session.send("Page.captureScreenshot", {"optimizeForSpeed": True})["data"])
+    session.detach()
+    left, top, width, height = (round(box[side]) for side in ("x", "y", "width", "height"))
+    return np.asarray(
+        Image.open(io.BytesIO(png)).crop((left, top, left + width, top + height)).convert("RGB")
+    )
 
 
-def painted(page, *names):
-    """How many of the map's pixels have the theme's colour of that name; a list, for several names."""
-    picture = pixels(page)
-    colour = "name => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`)"
-    counts = [(picture == ImageColor.getrgb(page.evaluate(colour, name))).all(axis=2).sum() for name in names]
-    return counts if len(names) > 1 else counts[0]
+def colours(page, *names):
+    """The theme's."""
+    value = "name => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`)"
+    return [ImageColor.getrgb(text) for text in page.evaluate(f"names => names.map({value})", names)]
+
+
+def painted(page, *names, without=()):
+    """Whether the map has pixels of each of these colours of the theme, and of none of those `without`."""
+    red, green, blue = np.moveaxis(pixels(page), 2, 0)
+    found = [((red == r) & (green == g) & (blue == b)).any() for r, g, b in colours(page, *names, *without)]
+    return all(found[: len(names)]) and not any(found[len(names) :])
 
 
 def greenish(page):
     """How many of the map's pixels are of any green, however pale."""
-    red, green, blue = np.moveaxis(pixels(page), 2, 0)
+    red, green, blue = np.moveaxis(pixels(page).astype(np.int16), 2, 0)
     return ((green > red + 8) & (green > blue + 5)).sum()
 
 

@@ -1,6 +1,8 @@
 """Base maps on the page. The only tile server is the test's own."""
 
 import io
+import json
+import subprocess
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -10,12 +12,28 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from tests.server.basemaps.files import orthophoto, plan, tile_of, vector_tiles
-from tests.support.browser import assert_accessible, button, visit
+from tests.support.browser import WEB, assert_accessible, button, visit
 from tests.support.server import wait_for
-from tests.system.maps import painted, pixels, place, reading, spot
+from tests.system.maps import colours, painted, pixels, place, reading, spot
 
-# One place in Beijing in both systems, as the coordtransform library documents it.
-WGS84, GCJ02 = {"lon": 116.404, "lat": 39.915}, (116.41024449916938, 39.91640428150164)
+# Longitude and latitude in WGS 84 and in GCJ-02, as gcoord 1.0.8 and coordtransform 2.1.2 both give them.
+IN_BOTH = {
+    "Beijing": [(116.404, 39.915), (116.410244499, 39.916404282)],
+    "Shanghai": [(121.4737, 31.2304), (121.478223059, 31.228457738)],
+    "Ürümqi": [(87.6168, 43.8256), (87.619649949, 43.826805393)],
+    "Sanya": [(109.5119, 18.2528), (109.515984295, 18.251094792)],
+    "Harbin": [(126.535, 45.8038), (126.541040350, 45.805781525)],
+    "Lhasa": [(91.1172, 29.6469), (91.118760341, 29.644192106)],
+    "Rome": [(12.4964, 41.9028), (12.4964, 41.9028)],
+}
+WGS84, GCJ02 = IN_BOTH["Beijing"]
+TO_GCJ02 = """
+import { readFileSync } from "node:fs";
+import { transformWithOxc } from "vite";
+const { code } = await transformWithOxc(readFileSync("src/basemap/gcj02.ts", "utf8"), "gcj02.ts");
+const { toGcj02 } = await import(`data:text/javascript,${encodeURIComponent(code)}`);
+console.log(JSON.stringify(JSON.parse(process.argv[1]).map(toGcj02)));
+"""
 
 
 class Quarter(BaseHTTPRequestHandler):
@@ -67,10 +85,17 @@ def add_file(page, content):
     page.locator("input[type=file]").set_input_files(
         {"name": "mine", "mimeType": "image/png", "buffer": content}
     )
+    expect(page.get_by_role("complementary", name="Add base map")).to_be_hidden()
+
+
+def test_gcj02_is_that_of_other_libraries_to_a_millimetre():
+    given, expected = zip(*IN_BOTH.values(), strict=True)
+    command = ["node", "--input-type=module", "--eval", TO_GCJ02, json.dumps(given)]
+    np.testing.assert_allclose(json.loads(subprocess.check_output(command, cwd=WEB)), expected, 0, 1e-8)
 
 
 def test_gcj02_tiles_are_lined_up_and_fetched_only_for_one_who_asks(page, server, tile_server, hosts):
-    site, host = open_site(page, server, **WGS84), f"127.0.0.1:{tile_server.server_port}"
+    site, host = open_site(page, server, lon=WGS84[0], lat=WGS84[1]), f"127.0.0.1:{tile_server.server_port}"
     server.post(f"sites/{site}/base-maps", name="Added by another", url=f"http://{host}/{{z}}/{{x}}/{{y}}")
     button(page, "Layers").click()
     expect(page.get_by_role("radio", name="Added by another")).not_to_be_checked()
@@ -92,7 +117,13 @@ def test_an_orthophoto_and_vector_tiles_lie_under_the_zones(page, server, tmp_pa
     add_file(page, orthophoto(tmp_path / "photo.tif").read_bytes())
     wait_for(lambda: dark(page, (-55, 0), (-66, 0), (0, 55), (0, 66)) == [True, False, True, False])
     add_file(page, vector_tiles())
-    wait_for(lambda: painted(page, "base-water") > 10_000)
+    water, house, road = colours(page, "base-water", "base-building", "base-road")
+    x, y = spot(page, page.locator(".drone-label"))
+    wait_for(lambda: pixels(page)[y + 10, [x - 140, x + 140]].tolist() == [list(water), list(house)])
+    assert road in map(tuple, pixels(page)[y + 130 : y + 150, x + 20])
+    wait_for(
+        lambda: (pixels(page)[y - 150 : y - 130, x - 20 : x + 20].max(axis=2) < 160).sum() > 20
+    )  # the name
     button(page, "Layers").click()
     button(page, "Remove").last.click()
     button(page.get_by_role("dialog"), "Remove").click()

@@ -3,6 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
+from downwind.estimates.answer import Answer
 from tests.support.browser import allow_failed_requests, assert_accessible, button, panel, visit
 from tests.support.server import wait_for
 from tests.system.maps import greenish, painted, place, reading, spot, tap
@@ -25,7 +26,7 @@ def test_one_gas_keeps_other_hazards_in_sight_and_3d_stands_on_breathing_air(pag
 
     page.get_by_label("Gas", exact=True).select_option("so2")
     expect(page.get_by_text("SO₂ only: not a map of where to walk.")).to_be_visible()
-    wait_for(lambda: all(painted(page, "light", "severe")))
+    wait_for(lambda: painted(page, "light", "severe"))
     tap(page, *spot(page, page.get_by_text("map-leak")))
     expect(card(page, "Zone").get_by_role("heading").first).to_have_text("Severe")
     expect(card(page, "Zone")).to_contain_text("0.3 ppm reaches the light limit")
@@ -49,7 +50,7 @@ def test_an_estimate_is_green_only_while_it_is_ready_and_can_be_fetched(page, se
         return {"type": "Feature", "properties": {"grade": grade}, "geometry": geometry}
 
     site = server.add_site()
-    server.send(server.add_device(site), reading(so2_ppm=2))
+    server.send(server.add_device(site, "map-guess"), reading(so2_ppm=2))
     rates = {"rate_g_s": 5, "rate_low_g_s": 2, "rate_high_g_s": 9}
     answer = server.get(f"sites/{site}/estimate") | {
         "state": "ready",
@@ -62,6 +63,7 @@ def test_an_estimate_is_green_only_while_it_is_ready_and_can_be_fetched(page, se
         "waypoints": [{**place(-20), "height_m": None}],
         "wind": {"from_deg": 0, "speed_ms": 2},
     }
+    Answer.model_validate(answer)
     page.route("**/estimate?*", lambda route: route.fulfill(json=answer, status=answer.get("status", 200)))
 
     def answers(**changes):
@@ -70,9 +72,12 @@ def test_an_estimate_is_green_only_while_it_is_ready_and_can_be_fetched(page, se
 
     visit(page, server, site)
     wait_for(lambda: greenish(page) > 1000)
-    assert painted(page, "safe") == 0, "it must not look measured"
+    assert not painted(page, "safe"), "it must not look measured"
     expect(page.locator(".wind")).to_contain_text("from N, 0° · estimated")
     expect(page.get_by_role("img", name="Waypoint 1")).to_be_visible()
+    x, y = spot(page, page.get_by_text("map-guess"))
+    tap(page, x - 90, y - 120)
+    expect(page.get_by_text("Likely clean, but not known to be safe")).to_be_visible()
     for changes in ({"state": "stale"}, {"status": 503}):
         answers(**changes)
         expect(page.get_by_text("Out of date")).to_be_visible()
@@ -80,7 +85,7 @@ def test_an_estimate_is_green_only_while_it_is_ready_and_can_be_fetched(page, se
         expect(page.locator(".pin").get_by_text("Likely source")).to_have_count(1)
         answers(state="ready", status=200)
         wait_for(lambda: greenish(page) > 1000)
-    page.get_by_text("Estimated, not measured").click()
+    page.locator("summary", has_text="Estimated, not measured").click()
     expect(page.get_by_text("About 5 g/s (2 to 9)")).to_be_visible()
     page.get_by_label("Estimated zones").uncheck()
     wait_for(lambda: greenish(page) < 300)  # the key keeps its swatch
@@ -129,11 +134,11 @@ def test_a_flight_is_listed_and_replayed_with_no_green(page, server):
     page.get_by_role("link", name="Replay").click()
 
     expect(page.get_by_role("heading", name="Replay: this is not the air now")).to_be_visible()
-    wait_for(lambda: all(painted(page, "was-safe", "moderate")))
+    wait_for(lambda: painted(page, "was-safe", "moderate"))
     assert greenish(page) < 50
     assert_accessible(page)
     page.get_by_role("slider").fill("30")
-    wait_for(lambda: (counts := painted(page, "was-safe", "moderate"))[0] and not counts[1])
+    wait_for(lambda: painted(page, "was-safe", without=["moderate"]))
     button(page, "60×").click()
     button(panel(page, "Timeline"), "Play").click()
     wait_for(lambda: painted(page, "moderate"))

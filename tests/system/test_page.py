@@ -1,14 +1,13 @@
 """The dashboard in a real Chromium, against a real server."""
 
 import re
-import signal
 import time
 
 from playwright.sync_api import expect
 
 from tests.support.browser import allow_failed_requests, button, panel, visit
-from tests.support.server import Server, wait_for
-from tests.system.maps import painted, reading
+from tests.support.server import wait_for
+from tests.system.maps import CLEAN, painted, reading
 
 COUNT_BEEPS = """
     window.beeps = 0;
@@ -27,7 +26,7 @@ def test_zones_appear_live_and_only_at_their_height(page, server):
 
     server.send(clean, [reading(0, east_m, ago_s=5 - east_m / 10) for east_m in (0, 10, 20)])
     server.send(leak, reading(40, h2s_ppm=75))
-    wait_for(lambda: painted(page, "safe") and painted(page, "severe"))
+    wait_for(lambda: painted(page, "safe", "severe"))
     expect(page.locator("data[value=safe]")).to_have_text("3")
     expect(panel(page, "Latest readings").get_by_role("row").nth(1)).to_contain_text("Severe")
     expect(page.get_by_role("figure")).to_have_count(6)
@@ -38,7 +37,7 @@ def test_zones_appear_live_and_only_at_their_height(page, server):
     button(page, "10–30 m").click()
     expect(page.get_by_text("Showing 10–30 m above ground")).to_be_visible()
     expect(page.get_by_text("No zones at this height yet")).to_be_visible()
-    assert painted(page, "safe") == 0
+    assert not painted(page, "safe")
     button(page, "3–10 m").click()
     expect(page.get_by_text("Showing 3–10 m above ground")).to_be_visible()
     expect(page.locator("data[value=safe]")).to_have_text("0")
@@ -54,44 +53,10 @@ def test_a_zone_turns_from_green_and_a_late_reading_moves_no_drone(page, server)
 
     server.send(late, reading(0, 60, ago_s=100, so2_ppm=0.3))
     server.send(last, reading(so2_ppm=2))
-    wait_for(lambda: painted(page, "light") and painted(page, "moderate") and not painted(page, "safe"))
+    wait_for(lambda: painted(page, "light", "moderate", without=["safe"]))
     labels = page.locator(".drone-label")
     expect(labels).to_have_count(3)
     assert len(set(labels.evaluate_all("all => all.map((label) => label.getBoundingClientRect().x)"))) == 1
-
-
-def test_nothing_is_green_without_the_server_and_the_page_recovers(page, errors, tmp_path):
-    with Server(tmp_path) as server:
-        site = server.add_site()
-        drone = server.add_device(site)
-        server.send(drone, reading())
-        server.send(server.add_device(site), reading(40, h2s_ppm=75))
-        visit(page, server, site)
-        wait_for(lambda: painted(page, "safe"))
-        banner = page.get_by_text("The link to the server is lost.")
-
-        # The socket stays open, so only the missing pings can tell.
-        server.process.send_signal(signal.SIGSTOP)
-        expect(banner).to_be_visible()
-        wait_for(lambda: not painted(page, "safe") and painted(page, "unknown") and painted(page, "severe"))
-        expect(page.locator("data[value=safe]")).to_have_text("0")
-        for gas in ("co", ""):
-            page.get_by_label("Gas", exact=True).select_option(gas)
-            assert painted(page, "severe")
-
-        # After an HTTP error, as from a proxy, EventSource gives up for good.
-        with page.expect_response(lambda response: response.status == 502):
-            page.route("**/stream", lambda route: route.fulfill(status=502))
-            server.kill()
-        server.start()
-        server.send(drone, reading(0, 20, co_ppm=7.5))
-        page.unroute("**/stream")
-        expect(banner).to_be_hidden()
-        expect(page.locator("data[value=safe]")).to_have_text("2")
-        expect(panel(page, "Latest readings")).to_contain_text("7.5")
-        wait_for(lambda: painted(page, "safe"))
-        page.goto("about:blank")
-    allow_failed_requests(errors)
 
 
 def test_an_alarm_sounds_and_is_handled_in_place(page, server):
@@ -121,11 +86,25 @@ def test_an_alarm_sounds_and_is_handled_in_place(page, server):
     assert server.alarms(site, "gas", state="closed")[0]["closed_reason"] == "Valve shut"
 
 
+def test_no_number_of_sensor_faults_hides_a_gas_alarm(page, server):
+    site = server.add_site()
+    server.send(server.add_device(site), reading(h2s_ppm=75))
+    faults = {key.replace("ppm", "status"): "fault" for key in CLEAN}
+    for _ in range(34):
+        server.send(server.add_device(site), reading(**faults))
+    visit(page, server, f"{site}/alarms")
+    alarms = panel(page, "Active alarms").get_by_role("listitem")
+    expect(alarms.first).to_contain_text("Severe")
+    expect(page).to_have_title(re.compile(r"^\(205\)"))
+    button(page, "Show more").click()
+    expect(alarms).to_have_count(100)
+
+
 def test_a_viewer_signs_in_and_is_offered_no_changes(page, server, errors):
     site = server.add_site()
     drone = server.add_device(site)
     server.send(drone, reading(h2s_ppm=75))
-    server.run("user", "create", "page-viewer", "--role", "viewer", input="a long pass phrase\n")
+    server.post("users", name="page-viewer", role="viewer", password="a long pass phrase")
     page.goto(f"{server.url}/#/sites/{site}/alarms")
     expect(page.get_by_text("downwind user create NAME --role admin")).to_be_visible()
     page.get_by_label("Name").fill("page-viewer")
@@ -140,6 +119,7 @@ def test_a_viewer_signs_in_and_is_offered_no_changes(page, server, errors):
     page.get_by_role("link", name=drone["id"]).first.click()
     expect(panel(page, "Connection")).to_contain_text(f"downwind/{drone['id']}/readings")
     expect(page.get_by_role("button", name=re.compile("Rotate|Revoke|Settings"))).to_have_count(0)
+    button(page, "Your account").click()
     button(page, "Sign out").click()
     expect(button(page, "Sign in")).to_be_visible()
     allow_failed_requests(errors)
@@ -149,6 +129,7 @@ def test_an_admin_adds_a_site_and_a_terminal(page, server):
     visit(page, server, f"{server.add_site()}/devices")
     button(page, "Add site").click()
     page.get_by_label("Name").fill("Tank farm")
+    expect(page.get_by_label("ID", exact=True)).to_have_value("tank-farm")
     page.get_by_label("ID", exact=True).fill("page-tanks")
     page.get_by_label("Time zone").select_option("Europe/Rome")
     page.get_by_label("HCN").uncheck()
@@ -157,7 +138,7 @@ def test_an_admin_adds_a_site_and_a_terminal(page, server):
     site = server.get("sites/page-tanks")
     assert (site["timezone"], site["gases"]) == ("Europe/Rome", ["so2", "co", "no2", "h2s", "nh3"])
 
-    page.get_by_role("link", name="Add terminal").click()
+    page.get_by_role("link", name="Add a terminal").click()
     button(page, "HJ 212").click()
     page.get_by_label("ID (the terminal’s MN)").fill("PAGE0001")
     expect(page.locator("select:invalid")).to_have_count(7)  # the time zone and six units
@@ -172,7 +153,11 @@ def test_an_admin_adds_a_site_and_a_terminal(page, server):
     made = server.get("devices/PAGE0001")
     assert (made["timezone"], made["keys"]) == ("Asia/Shanghai", {"x01": "so2"})
     assert {gas: channel["unit"] for gas, channel in made["channels"].items()} == {"so2": "ug_m3"}
+    expect(page.get_by_text("Waiting for the first reading.")).to_be_visible()
+    server.send({"token": token}, [{"co": 1}])
+    expect(page.get_by_role("alert")).to_contain_text("was refused: co has no unit")
     assert server.send({"token": token}, reading())["stored"] == 1
+    expect(page.get_by_text("First reading received.")).to_be_visible()
     button(page, "I have copied them").click()
     expect(page.get_by_text(token)).to_have_count(0)
 
@@ -180,7 +165,7 @@ def test_an_admin_adds_a_site_and_a_terminal(page, server):
     button(page, "Remove this key").click()
     page.get_by_label("SO₂ Range").fill("20")
     button(page, "Save settings").click()
-    expect(panel(page, "Settings")).to_be_hidden()
+    expect(page.get_by_role("dialog")).to_be_hidden()
     changed = server.get("devices/PAGE0001")
     assert changed["keys"] == {}
     assert changed["channels"] == {"so2": made["channels"]["so2"] | {"range_ppm": 20}}

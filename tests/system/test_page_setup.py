@@ -1,88 +1,8 @@
-"""Setting Downwind up in a real Chromium: the first admin, settings, people, language and theme."""
-
-import re
+"""Setting Downwind up in a real Chromium: a site, a terminal, language and theme."""
 
 from playwright.sync_api import expect
 
-from tests.support.browser import allow_failed_requests, assert_accessible, button, panel, visit
-from tests.support.server import Server, wait_for
-
-PASSWORD = "a long pass phrase"
-
-
-def follow(page, name):
-    page.get_by_role("link", name=name, exact=True).click()
-
-
-def type_new_password(within, password, again=None):
-    within.get_by_label(re.compile("^(New p|P)assword")).fill(password)
-    within.get_by_label("Type it again").fill(again or password)
-
-
-def test_a_new_server_is_set_up_from_the_link_that_it_prints(page, errors, tmp_path):
-    with Server(tmp_path) as server:
-        link = wait_for(lambda: re.search(r"http\S+/#/welcome/\w+", server.log))[0]
-        page.goto(link)
-        page.get_by_label("Name").fill("Mei")
-        type_new_password(page, PASSWORD, again="a slip of the hand")
-        button(page, "Create admin and sign in").click()
-        expect(page.get_by_role("alert")).to_have_text("The two passwords differ.")
-        assert_accessible(page)
-        type_new_password(page, PASSWORD)
-        button(page, "Create admin and sign in").click()
-        expect(panel(page, "Add site")).to_be_visible()
-        assert_accessible(page)
-
-        follow(page, "Settings")
-        button(page, "Add user").click()
-        dialog = page.get_by_role("dialog")
-        dialog.get_by_label("Name").fill("<i>Ola")
-        type_new_password(dialog, PASSWORD)
-        assert_accessible(page)
-        button(dialog, "Add user").click()
-        page.get_by_label("Role of <i>Ola").select_option("operator")
-        expect(page.get_by_label("Role of <i>Ola")).to_have_value("operator")
-        button(page.get_by_role("row", name="Mei"), "Remove").click()
-        button(dialog, "Remove").click()
-        expect(dialog).to_contain_text("Mei is the only admin")
-        page.keyboard.press("Escape")
-        assert [user["role"] for user in server.get("users")["items"]] == ["operator", "admin"]
-
-        follow(page, "API tokens")
-        button(page, "New token").click()
-        dialog.get_by_label("Name").fill("Wall screen")
-        button(dialog, "Create token").click()
-        headers = {"Authorization": f"Bearer {page.locator('.copyable code').inner_text()}"}
-        assert server.api.get("session", headers=headers).json()["role"] == "viewer"
-        assert_accessible(page)
-        button(page.get_by_role("row", name="Wall screen"), "Revoke").click()
-        button(dialog, "Revoke").click()
-        expect(page.get_by_role("row", name="Wall screen")).to_have_count(0)
-        assert server.api.get("sites", headers=headers).status_code == 401
-
-        follow(page, "Your account")
-        page.get_by_label("Current password").fill(PASSWORD)
-        type_new_password(page, "another long phrase")
-        button(page, "Change password").click()
-        expect(page.get_by_text("Your password is changed")).to_be_visible()
-
-        follow(page, "Change log")
-        expect(page.get_by_role("row").nth(1)).to_contain_text("MeiSet a password")
-        page.get_by_role("searchbox").fill("ola")
-        expect(page.get_by_role("row")).to_contain_text(
-            ["Who", "<i>Olarole viewer → operator", "Added a user"]
-        )
-        assert_accessible(page)
-
-        button(page, "Sign out").click()
-        expect(button(page, "Sign in")).to_be_visible()
-        page.goto(link)
-        page.get_by_label("Name").fill("Latecomer")
-        type_new_password(page, PASSWORD)
-        button(page, "Create admin and sign in").click()
-        expect(page.get_by_role("alert")).to_contain_text("used up")
-        page.goto("about:blank")
-    allow_failed_requests(errors)
+from tests.support.browser import assert_accessible, button, follow, panel, visit
 
 
 def test_an_admin_changes_a_site_and_calibrates_a_terminal(page, server):
@@ -123,7 +43,7 @@ def test_an_admin_changes_a_site_and_calibrates_a_terminal(page, server):
     calibration = {"zero_ppm": {"so2": 0.05}, "span": {}, "cross_sensitivity": {"so2": {"h2s": 0.2}}}
     for _ in range(2):  # saving the form as it opens changes nothing
         button(page, "Save settings").click()
-        expect(panel(page, "Settings")).to_be_hidden()
+        expect(page.get_by_role("dialog")).to_be_hidden()
         saved = server.get(f"devices/{drone}")["calibrations"]
         assert saved == [calibration | {"applies_from": "2026-03-29T01:30:00Z"}]
         button(page, "Settings").click()

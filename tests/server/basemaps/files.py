@@ -1,5 +1,6 @@
 """Base maps as users bring them: grey, with one black square whose place is known."""
 
+import gzip
 import io
 
 import numpy as np
@@ -34,19 +35,54 @@ def plan(size=(400, 200)):
     return png.getvalue()
 
 
-def vector_tiles(**header):
-    """A PMTiles archive with one lake, which fills the tile of zoom 14 that holds LON, LAT."""
+def _varints(*numbers):
+    packed = bytearray()
+    for number in numbers:
+        while number > 127:
+            packed.append(number & 127 | 128)
+            number >>= 7
+        packed.append(number)
+    return bytes(packed)
 
-    def field(number, data):
-        return bytes([number << 3 | 2, len(data)]) + data
 
-    # Move to (0, 0), three lines and close, in a tile that is 32 wide.
-    square = field(2, b"\x18\x03" + field(4, bytes([9, 0, 0, 26, 64, 0, 0, 64, 63, 0, 15])))
-    writer = Writer(file := io.BytesIO())
-    x, y = map(int, tile_of(LON, LAT, 14))
-    writer.write_tile(
-        zxy_to_tileid(14, x, y), field(3, b"\x78\x02" + field(1, b"water") + square + b"\x28\x20")
+def _field(number, data):
+    return _varints(number << 3 | 2, len(data)) + data
+
+
+def _layer(name, points, is_closed=False):
+    """Of a Mapbox vector tile that is 4,096 wide: one point, line or polygon, whose `name` is the layer's."""
+    steps = np.diff([(0, 0), *points], axis=0)
+    first, *rest = (steps << 1 ^ steps >> 63).tolist()
+    commands = [9, *first, *([len(rest) << 3 | 2, *np.ravel(rest)] if rest else []), *[15] * is_closed]
+    feature = (
+        _field(2, _varints(0, 0)) + _varints(24, 1 + bool(rest) + is_closed) + _field(4, _varints(*commands))
     )
-    header = {"tile_type": TileType.MVT, "tile_compression": Compression.NONE, **header}
-    writer.finalize(header, {"vector_layers": [{"id": "water"}]})
+    named = _field(3, b"name") + _field(4, _field(1, name.encode()))
+    return _field(3, _varints(120, 2, 40, 4096) + _field(1, name.encode()) + _field(2, feature) + named)
+
+
+def vector_tiles(**header):
+    """A PMTiles archive of one gzipped tile.
+
+    About 45 m from LON, LAT it has a lake to the west, a house to the east, a road to the south and the
+    name of a place to the north.
+    """
+    tile, within = np.divmod(tile_of(LON, LAT, 14), 1)
+
+    def around(*offsets):
+        return np.add(offsets, (4096 * within).astype(int))
+
+    square = around((-30, -30), (30, -30), (30, 30), (-30, 30))
+    layers = [
+        _layer("water", square - [100, 0], is_closed=True),
+        _layer("buildings", np.add(square, [100, 0]), is_closed=True),
+        _layer("roads", around((-100, 100), (100, 100))),
+        _layer("places", around((0, -100))),
+    ]
+    writer = Writer(file := io.BytesIO())
+    writer.write_tile(zxy_to_tileid(14, *map(int, tile)), gzip.compress(b"".join(layers)))
+    header = {"tile_type": TileType.MVT, "tile_compression": Compression.GZIP, **header}
+    writer.finalize(
+        header, {"vector_layers": [{"id": id} for id in ("water", "buildings", "roads", "places")]}
+    )
     return file.getvalue()

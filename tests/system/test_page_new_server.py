@@ -1,0 +1,121 @@
+"""In a real Chromium, on a server of their own: its first admin and people, and then losing it."""
+
+import re
+import signal
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.support.browser import allow_failed_requests, assert_accessible, button, follow, panel, visit
+from tests.support.server import Server, wait_for
+from tests.system.maps import painted, reading
+
+PASSWORD = "a long pass phrase"
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    with Server(tmp_path_factory.mktemp("new")) as running:
+        yield running
+
+
+def type_new_password(within, password, again=None):
+    within.get_by_label(re.compile("^(New p|P)assword")).fill(password)
+    within.get_by_label("Type it again").fill(again or password)
+
+
+def test_a_new_server_is_set_up_from_the_link_that_it_prints(page, server, errors):
+    link = wait_for(lambda: re.search(r"http\S+/#/welcome/\w+", server.log))[0]
+    page.goto(link)
+    page.get_by_label("Name").fill("Mei")
+    type_new_password(page, PASSWORD, again="a slip of the hand")
+    button(page, "Create admin and sign in").click()
+    expect(page.get_by_role("alert")).to_have_text("The two passwords differ.")
+    assert_accessible(page)
+    type_new_password(page, PASSWORD)
+    button(page, "Create admin and sign in").click()
+    expect(panel(page, "Add site")).to_be_visible()
+    assert_accessible(page)
+
+    follow(page, "Settings")
+    button(page, "Add user").click()
+    dialog = page.get_by_role("dialog")
+    dialog.get_by_label("Name").fill("<i>Ola")
+    type_new_password(dialog, PASSWORD)
+    assert_accessible(page)
+    button(dialog, "Add user").click()
+    page.get_by_label("Role of <i>Ola").select_option("operator")
+    expect(page.get_by_label("Role of <i>Ola")).to_have_value("operator")
+    button(page.get_by_role("row", name="Mei"), "Remove").click()
+    button(dialog, "Remove").click()
+    expect(dialog).to_contain_text("Mei is the only admin")
+    page.keyboard.press("Escape")
+    assert [user["role"] for user in server.get("users")["items"]] == ["operator", "admin"]
+
+    follow(page, "API tokens")
+    button(page, "New token").click()
+    dialog.get_by_label("Name").fill("Wall screen")
+    button(dialog, "Create token").click()
+    headers = {"Authorization": f"Bearer {page.locator('.copyable code').inner_text()}"}
+    assert server.api.get("session", headers=headers).json()["role"] == "viewer"
+    assert_accessible(page)
+    button(page.get_by_role("row", name="Wall screen"), "Revoke").click()
+    button(dialog, "Revoke").click()
+    expect(page.get_by_role("row", name="Wall screen")).to_have_count(0)
+    assert server.api.get("sites", headers=headers).status_code == 401
+
+    follow(page, "Your account")
+    page.get_by_label("Current password").fill(PASSWORD)
+    type_new_password(page, "another long phrase")
+    button(page, "Change password").click()
+    expect(page.get_by_text("Your password is changed")).to_be_visible()
+
+    follow(page, "Change log")
+    expect(page.get_by_role("row").nth(1)).to_contain_text("MeiSet a password")
+    page.get_by_role("searchbox").fill("ola")
+    expect(page.get_by_role("row")).to_contain_text(["Who", "<i>OlaRole Viewer → Operator", "Added a user"])
+    assert_accessible(page)
+
+    button(page, "Your account").click()
+    button(page, "Sign out").click()
+    expect(button(page, "Sign in")).to_be_visible()
+    page.goto(link)
+    page.get_by_label("Name").fill("Latecomer")
+    type_new_password(page, PASSWORD)
+    button(page, "Create admin and sign in").click()
+    expect(page.get_by_role("alert")).to_contain_text("used up")
+    page.goto("about:blank")
+    allow_failed_requests(errors)
+
+
+def test_nothing_is_green_without_the_server_and_the_page_recovers(page, server, errors):
+    site = server.add_site()
+    drone = server.add_device(site)
+    server.send(drone, reading())
+    server.send(server.add_device(site), reading(40, h2s_ppm=75))
+    visit(page, server, site)
+    wait_for(lambda: painted(page, "safe"))
+    banner = page.get_by_text("The link to the server is lost.")
+
+    # The socket stays open, so only the missing pings can tell.
+    server.process.send_signal(signal.SIGSTOP)
+    expect(banner).to_be_visible()
+    wait_for(lambda: painted(page, "unknown", "severe", without=["safe"]))
+    expect(page.locator("data[value=safe]")).to_have_text("0")
+    for gas in ("co", ""):
+        page.get_by_label("Gas", exact=True).select_option(gas)
+        assert painted(page, "severe")
+
+    # After an HTTP error, as from a proxy, EventSource gives up for good.
+    with page.expect_response(lambda response: response.status == 502):
+        page.route("**/stream", lambda route: route.fulfill(status=502))
+        server.kill()
+    server.start()
+    server.send(drone, reading(0, 20, co_ppm=7.5))
+    page.unroute("**/stream")
+    expect(banner).to_be_hidden()
+    expect(page.locator("data[value=safe]")).to_have_text("2")
+    expect(panel(page, "Latest readings")).to_contain_text("7.5")
+    wait_for(lambda: painted(page, "safe"))
+    page.goto("about:blank")
+    allow_failed_requests(errors)
