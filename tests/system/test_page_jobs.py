@@ -113,22 +113,17 @@ def test_maps_and_charts_are_read_by_pointer_and_keys_in_the_pages_theme_and_lan
     report, text = Report(), "<img src=x onerror=alert(1)>"
     layers = Raster("Grade", grades, GRADES), Raster(text, ppm, Amounts("ppm", 0, 30, unknown="unknown"))
     report.map(text, grid, *layers, frames=Frames("Height", ["2 m", "10 m"]))
-    days, series = (
-        np.arange(3).astype("datetime64[D]"),
-        Series("Forecast", [1, 2, 4], low=[0, 1], high=[2, 3]),
-    )
-    report.chart("The forecast, day by day.", Panel(text, [series], days))
+    series = Series("Forecast", [1, 2, 4], low=[0, 1], high=[2, 3])
+    report.chart("The forecast, day by day.", Panel(text, [series], np.arange(3).astype("datetime64[D]")))
     report.bars(text, "MW", [text], Series("Capacity", [72]))
-    job = {"jobID": "a", "status": "successful", "created": "2027-01-05T08:30:00Z"}
-    for path, answer in (
-        ("", json.dumps(job)),
-        ("/results/result.json", json.dumps(RESULT)),
-        ("/results/report.json", report.written(GAS_GRADE, RESULT)[0]),
-    ):
-        page.route(
-            f"**/ogc/jobs/a{path}",
-            lambda route, _, body=answer: route.fulfill(body=body, content_type="text/json"),
-        )
+    answers = {
+        "a": {"jobID": "a", "status": "successful", "message": "", "created": "2027-01-05T08:30:00Z"},
+        "result.json": RESULT,
+        "report.json": json.loads(report.written(GAS_GRADE, RESULT)[0]),
+    }
+    page.route(
+        re.compile("/jobs/a"), lambda route: route.fulfill(json=answers[route.request.url.split("/")[-1]])
+    )
     page.emulate_media(color_scheme="dark")
     speak_chinese(page)
     visit(page, server, f"{server.add_site()}/models/gas-grade/a")
@@ -175,7 +170,7 @@ def test_maps_and_charts_are_read_by_pointer_and_keys_in_the_pages_theme_and_lan
     expect(bars).to_contain_text(f"容量, MW{text}72")
 
 
-def test_nested_inputs_reach_the_server_which_names_what_is_wrong(page, server, errors):
+def test_wrong_nested_inputs_are_named_and_an_example_is_started_and_cancelled(page, server, errors):
     visit(page, server, f"{server.add_site(timezone='Asia/Shanghai')}/models/gas-source")
     choose_file(group(page, "Readings"), "flight.csv", FLIGHT)
     page.get_by_label("Form of T90").select_option(label="By name")
@@ -199,9 +194,8 @@ def test_nested_inputs_reach_the_server_which_names_what_is_wrong(page, server, 
     assert_accessible(page)
     allow_failed_requests(errors)
 
-
-def test_an_example_is_started_and_cancelled(page, server):
-    visit(page, server, f"{server.add_site()}/models/oil-spill")
+    page.get_by_role("main").get_by_role("link", name="Models").click()
+    page.get_by_role("link", name="Train a grading network").first.click()
     with page.expect_response("**/example") as started:
         button(page, "Run the example").click()
     button(page, "Cancel run").click()
