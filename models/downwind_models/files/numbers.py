@@ -35,12 +35,13 @@ MISSING_CODES = (
     *(-200, -777, -888, -6999, -7777, -8888, -32767, -32768),
 )
 
-_EXPONENT = r"(?:[eE][-+]?\d+)?"
+# Polars takes far longer to compile \d, which is any script's digits, than [0-9].
+_EXPONENT = r"(?:[eE][-+]?[0-9]+)?"
 # 1.234 and 1,234 are each a thousand and more in one country, and little over one in another.
-_EITHER = r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$"
+_EITHER = r"^[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}$"
 _WITH_MARK = {
-    ".": rf"^[-+]?(?:\d*|\d{{1,3}}(?:,\d{{3}})+)\.\d+{_EXPONENT}$",
-    ",": rf"^[-+]?(?:\d*|\d{{1,3}}(?:\.\d{{3}})+),\d+{_EXPONENT}$",
+    ".": rf"^[-+]?(?:[0-9]*|[0-9]{{1,3}}(?:,[0-9]{{3}})+)\.[0-9]+{_EXPONENT}$",
+    ",": rf"^[-+]?(?:[0-9]*|[0-9]{{1,3}}(?:\.[0-9]{{3}})+),[0-9]+{_EXPONENT}$",
 }
 _WORDED = re.compile(
     rf"(\D*?)([-+]?(?:\d{{1,3}}(?:[ '’]\d{{3}})+(?:[.,]\d+)?|[.,]?\d+(?:[.,]\d+)*\.?){_EXPONENT})(.*)", re.S

@@ -185,6 +185,8 @@ def _sort_rows(grid: Grid, knows: Knows) -> tuple[list[str], NDArray[np.bool_], 
 def _rows_without_data(cells: pl.DataFrame, among: NDArray[np.bool_]) -> NDArray[np.int64]:
     rows = np.flatnonzero(among)
     for column in cells:
+        if not rows.size:
+            break
         rows = rows[~column.gather(rows).str.contains(DATUM).fill_null(False).to_numpy()]
     return rows
 
