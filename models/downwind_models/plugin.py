@@ -68,10 +68,13 @@ Resolver = Callable[[object], InputFile]
 
 
 class Accepts:
-    """Marks a file input. Its value is whatever the caller's resolver understands, and never a bare path."""
+    """Marks a file input. Its value is whatever the caller's resolver understands, and never a bare path.
 
-    def __init__(self, *kinds: FileKind) -> None:
-        self.kinds = kinds
+    Of earlier runs' files, forms offer those of its kinds and those that are `named` so.
+    """
+
+    def __init__(self, *kinds: FileKind, named: str | None = None) -> None:
+        self.kinds, self.named = kinds, named
 
     def __get_pydantic_core_schema__(self, _: type, __: GetCoreSchemaHandler) -> core_schema.CoreSchema:
         def resolve(given: object, info: core_schema.ValidationInfo) -> InputFile:
@@ -90,14 +93,14 @@ class Accepts:
         )
 
     def __get_pydantic_json_schema__(self, _: object, __: GetJsonSchemaHandler) -> dict[str, Any]:
-        return {"type": "string", "format": "file", "x-accepts": list(self.kinds)}
+        named = {"x-named": self.named} if self.named else {}
+        return {"type": "string", "format": "file", "x-accepts": list(self.kinds), **named}
 
 
 TableFile = Annotated[InputFile, Accepts("table")]
 RasterFile = Annotated[InputFile, Accepts("raster")]
 OutlineFile = Annotated[InputFile, Accepts("outline")]
 AreaFile = Annotated[InputFile, Accepts("raster", "outline")]
-ModelFile = Annotated[InputFile, Accepts("model")]
 
 
 @dataclass(frozen=True)

@@ -170,6 +170,29 @@ def test_maps_and_charts_are_read_by_pointer_and_keys_in_the_pages_theme_and_lan
     expect(bars).to_contain_text(f"容量, MW{text}72")
 
 
+def test_a_film_in_a_saved_report_plays_and_prints_as_stills(page, server):
+    grid, report = RasterGrid.around((117.1, 39, 117.1, 39), 10).part(0, 0, 20, 30), Report()
+    frames = Frames("Time", ["first", "second", "third"], film=True)
+    report.map("A film.", grid, Raster("Oil", np.ones((3, *grid.shape)), Amounts("%", 0, 1)), frames=frames)
+    html = report.written(GAS_GRADE, RESULT)[1]
+    page.route("**/report.html", lambda route: route.fulfill(body=html, content_type="text/html"))
+    page.goto(f"{server.url}/report.html")
+    film = page.locator(".film")
+
+    def shown():
+        return [name for name in frames.names if inside(film.get_by_alt_text(name).bounding_box())]
+
+    def inside(box):
+        return -1 < box["x"] - film.bounding_box()["x"] < film.bounding_box()["width"] - 1
+
+    page.emulate_media(reduced_motion="no-preference")
+    for at_ms, name in ((100, "first"), (1100, "third")):
+        page.evaluate(f"document.getAnimations().forEach(a => {{ a.pause(); a.currentTime = {at_ms} }})")
+        assert shown() == [name]
+    page.emulate_media(media="print")
+    assert shown() == frames.names
+
+
 def test_wrong_nested_inputs_are_named_and_an_example_is_started_and_cancelled(page, server, errors):
     visit(page, server, f"{server.add_site(timezone='Asia/Shanghai')}/models/gas-source")
     choose_file(group(page, "Readings"), "flight.csv", FLIGHT)

@@ -1,12 +1,13 @@
 """The spec of `soil-evaporation`."""
 
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, Field, model_validator
 
 from downwind_models.plugin import (
     CSV,
-    ModelFile,
+    Accepts,
+    InputFile,
     OutputFile,
     Part,
     Plugin,
@@ -54,7 +55,7 @@ class EvaporationInputs(TableInputs):
         default=None,
         description="Also learn from days interpolated between measurements. By default only `paper` does.",
     )
-    model: ModelFile | None = Field(
+    model: Annotated[InputFile, Accepts("model", named="model.json")] | None = Field(
         default=None, description="The model.json of an earlier run, in place of `training`."
     )
 

@@ -13,12 +13,14 @@ import { type FileKind, type Schema, useModels } from "./spec";
 import { words } from "./words";
 
 const RUNS_SEARCHED = 100;
-const IS_OF_KIND: Record<FileKind, (name: string, mediaType: string) => boolean> = {
-  table: (_, type) => /csv|spreadsheet/.test(type),
-  raster: (_, type) => type.startsWith("image/"),
-  outline: (_, type) => type.includes("geo+json"),
-  model: (name) => name.startsWith("model."),
+const MEDIA_TYPES: Partial<Record<FileKind, RegExp>> = {
+  table: /csv|spreadsheet/,
+  raster: /^image\//,
+  outline: /geo\+json/,
 };
+
+const suits = (schema: Schema, name: string, mediaType: string) =>
+  schema["x-named"] === name || schema["x-accepts"]?.some((kind) => MEDIA_TYPES[kind]?.test(mediaType));
 
 /** A file input: an upload, or what an earlier run wrote. */
 export function FileValue({ schema, path, given }: { schema: Schema; path: string; given?: unknown }) {
@@ -39,7 +41,7 @@ export function FileValue({ schema, path, given }: { schema: Schema; path: strin
       {isChoosing && (
         <Dialog title={words.fromRun} className="wide" onClose={() => setChoosing(false)}>
           <EarlierFiles
-            kinds={kinds}
+            schema={schema}
             onChoose={(chosen) => {
               setFile(chosen);
               setChoosing(false);
@@ -51,7 +53,7 @@ export function FileValue({ schema, path, given }: { schema: Schema; path: strin
   );
 }
 
-function EarlierFiles({ kinds, onChoose }: { kinds: FileKind[]; onChoose: (file: KeptFile) => void }) {
+function EarlierFiles({ schema, onChoose }: { schema: Schema; onChoose: (file: KeptFile) => void }) {
   const titles = new Map(useModels().data?.processes.map(({ id, title }) => [id, said(title)]));
   const path = `/ogc/jobs?status=successful&processID=${[...titles.keys()].join()}&limit=${RUNS_SEARCHED}`;
   const runs = useGet<{ jobs: (Job & { files: Record<string, string> })[] }>("jobs", path);
@@ -60,7 +62,7 @@ function EarlierFiles({ kinds, onChoose }: { kinds: FileKind[]; onChoose: (file:
       {({ jobs }) => {
         const found = jobs.flatMap((job) => {
           const names = Object.entries(job.files)
-            .filter((file) => titles.has(job.processID) && kinds.some((kind) => IS_OF_KIND[kind](...file)))
+            .filter((file) => titles.has(job.processID) && suits(schema, ...file))
             .map(([name]) => name);
           return names.length ? { job, names } : [];
         });

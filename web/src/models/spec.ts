@@ -27,6 +27,7 @@ export interface Schema {
   contentMediaType?: string;
   "x-unit"?: string;
   "x-accepts"?: FileKind[];
+  "x-named"?: string;
 }
 
 interface Process {

@@ -7,7 +7,8 @@ from pydantic import BaseModel, Field
 from downwind_models.gas.plugins.own_limits import BuiltInLimits, GradeName, Limits
 from downwind_models.plugin import (
     CSV,
-    ModelFile,
+    Accepts,
+    InputFile,
     OutputFile,
     Plugin,
     Preset,
@@ -24,7 +25,7 @@ class GradingInputs(ReadingsInputs):
     limits: BuiltInLimits | None = Field(
         default=None, description="The limit set: by default that of `model`, or else aegl-60min."
     )
-    model: ModelFile | None = Field(
+    model: Annotated[InputFile, Accepts("model", named="model.safetensors")] | None = Field(
         default=None, description="A model.safetensors from gas-train, in place of the shipped network."
     )
 
