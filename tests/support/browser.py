@@ -25,8 +25,13 @@ def launch(playwright):
 @pytest.fixture(scope="package")
 def browser():
     """Shared by all of tests/system. It ends there, since `asyncio.run` cannot be called while it runs."""
-    with sync_playwright() as playwright:
-        yield launch(playwright)
+    with sync_playwright() as playwright, launch(playwright) as chromium:
+        size = {"width": 1320, "height": 800}
+        window = chromium.new_context(viewport=size, locale="en", timezone_id="America/Lima")
+        window.set_default_timeout(60_000)
+        # It keeps the window open. A new one costs far more than a tab, and has nothing in its cache.
+        window.new_page()
+        yield window
 
 
 @pytest.fixture
@@ -43,14 +48,26 @@ def hosts():
 
 @pytest.fixture
 def page(browser, errors, hosts):
-    """Fails the test on a console error, or on a request to a second host."""
-    page = browser.new_page(viewport={"width": 1320, "height": 800}, locale="en", timezone_id="America/Lima")
-    page.set_default_timeout(60_000)
+    """A fresh tab. Fails the test on a console error, or on a request to a second host."""
+
+    def note(request):
+        hosts.add(request.url.removeprefix("blob:").split("/")[2])
+
+    page = browser.new_page()
     page.on("console", lambda message: message.type == "error" and errors.append(message.text))
     page.on("pageerror", lambda error: errors.append(str(error)))
-    page.context.on("request", lambda request: hosts.add(request.url.removeprefix("blob:").split("/")[2]))
+    browser.on("request", note)
     yield page
-    page.close()
+    for tab in browser.pages[1:]:
+        tab.close()
+    browser.remove_listener("request", note)
+    browser.clear_cookies()
+    session = browser.new_cdp_session(browser.pages[0])
+    for host in hosts:
+        session.send(
+            "Storage.clearDataForOrigin", {"origin": f"http://{host}", "storageTypes": "local_storage"}
+        )
+    session.detach()
     assert errors == []
     assert len(hosts) == 1, f"the page asked something of another host: {hosts}"
 

@@ -19,7 +19,7 @@ export const reachOf = (baseMap: BaseMap) =>
       : extentOf(baseMap.corners ?? []);
 
 /** Draws one base map. Give it that map's id as its `key`. */
-export function BaseLayer({ baseMap, zonesOpacity = 0.75 }: { baseMap: BaseMap; zonesOpacity?: number }) {
+export function BaseLayer({ baseMap, zonesOpacity = 0.66 }: { baseMap: BaseMap; zonesOpacity?: number }) {
   const { site } = useSite();
   const hazardMap = useMap();
   const isDark = useTheme() === "dark";

@@ -135,18 +135,16 @@ export function EstimateLayer({ estimate, earnsGreen, hasAllWaypoints }: Props) 
           {i === 0 && <span className="map-label next">{words.estimate.waypoints}</span>}
         </Pin>
       ))}
-      {/* From west to east, so that neighbours have their labels on opposite sides. */}
-      {leaksOf(sources)
-        .sort((a, b) => a.at.lng - b.at.lng)
-        .map(({ at, gases }, i) => (
-          <Pin key={i} at={at.toArray()}>
-            <span className="source-mark" />
-            <span className={i % 2 ? "map-label guess above" : "map-label guess"}>
-              <strong>{words.estimate.leak}</strong>
-              {gases.map((gas) => t.gases[gas]).join(" ")}
-            </span>
-          </Pin>
-        ))}
+      {leaksOf(sources).map(({ at, gases }, i) => (
+        <Pin key={i} at={at.toArray()}>
+          <span className="source-mark" />
+          <span className="map-label guess">
+            {/* Said once, since labels hide zones. */}
+            {i === 0 && <strong>{words.estimate.leak}</strong>}
+            {gases.map((gas) => t.gases[gas]).join(" ")}
+          </span>
+        </Pin>
+      ))}
       <EstimateTip layers={TAPPED} />
     </>
   );

@@ -65,7 +65,7 @@ export const words = pick(en, {
     old: "早先的危险",
     oldMeaning: (span) => `已超过 ${span}，复飞确认洁净后才消除。`,
     guess: "估算",
-    guessMeaning: "浅色、虚点边线，非实测。",
+    guessMeaning: "淡色、点线边缘，非实测。",
   },
   charts: {
     title: "峰值（ppm）",
