@@ -10,7 +10,6 @@ from downwind.arrays import Mask, Records, best_of, split_by, starts_of
 from downwind.clock import MINUTE_MS
 from downwind.devices import states as device_states
 from downwind.devices.states import NEVER_MS, UNKNOWN_INTERVAL
-from downwind.devices.terminal import Terminal
 from downwind.directory import Directory
 from downwind.readings import track
 from downwind.readings.levels import gas_levels
@@ -111,7 +110,7 @@ class Watch:
             rows = self._track(site, together, minute * MINUTE_MS, (minute + 1) * MINUTE_MS)
             for row in best_of(starts_of(rows["device"]), rows["time_ms"]).tolist():
                 device = int(rows["device"][row])
-                terminal = self._terminal(device)
+                terminal = self.directory.terminals[self.directory.device_ids[device]]
                 if terminal.token_hash:  # a terminal that was revoked is meant to be silent
                     quiet_s = (self.now_ms - self.states["heard_ms"][device]) // 1000
                     reason = f"Nothing from {terminal.id} for {quiet_s} s, and it has not landed"
@@ -126,13 +125,6 @@ class Watch:
 
     def _report(self, site: Site, findings: list[rules.Finding]) -> None:
         for finding in findings:
-            self.board.report(self.transaction, site.number, finding, self._received_ms(finding), self.now_ms)
-
-    def _received_ms(self, finding: rules.Finding) -> int:
-        device = int(finding.reading["device"][0])
-        if self._terminal(device).settings.simulated:  # its flight may start in the past
-            return int(finding.reading["time_ms"][0])
-        return int(self.states["heard_ms"][device]) if finding.kind == "silent" else self.now_ms
-
-    def _terminal(self, device: int) -> Terminal:
-        return self.directory.terminals[self.directory.device_ids[device]]
+            heard_ms = int(self.states["heard_ms"][finding.reading["device"][0]])
+            received_ms = heard_ms if finding.kind == "silent" else self.now_ms
+            self.board.report(self.transaction, site.number, finding, received_ms, self.now_ms)

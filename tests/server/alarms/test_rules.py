@@ -32,13 +32,6 @@ def test_severe_alarms_on_one_reading_with_both_times(any_world):
     assert (alarm.measured_at.timestamp(), alarm.received_at.timestamp()) == (T - 600, T)
 
 
-def test_the_head_start_of_a_simulated_flight_is_not_lateness(world):
-    world.device(simulated=True)
-    world.send([reading(T - 570, grade="severe")])
-    (alarm,) = world.alarms()
-    assert (alarm.received_at, alarm.opened_at.timestamp()) == (alarm.measured_at, T)
-
-
 @pytest.mark.parametrize("a_time", [1, 100])
 def test_moderate_takes_three_in_a_row(any_world, a_time):
     any_world.fly(so2([0, 0.8, 0.8, 0, 0.8, 0.8]), a_time=a_time)
