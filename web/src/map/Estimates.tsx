@@ -43,6 +43,9 @@ export function Estimates({ view }: { view: View }) {
                   <span className="quiet">{words.estimate.none}</span>
                 )}
                 {made && !isCurrent && <span className="tag caution">{words.estimate.old}</span>}
+                {made && isCurrent && made.warnings.length > 0 && (
+                  <span className="tag caution">{words.estimate.warnings(made.warnings.length)}</span>
+                )}
               </summary>
               <div className="findings" tabIndex={0}>
                 <Failure error={error} />

@@ -1,3 +1,4 @@
+import { count } from "../text/en";
 import { pick } from "../text/language";
 
 const en = {
@@ -55,6 +56,7 @@ const en = {
     show: "Estimated zones",
     key: "Estimated, not measured",
     old: "Out of date",
+    warnings: (n: number) => count(n, "warning"),
     none: "No estimate",
     source: (gas: string) => `Likely ${gas} source`,
     leak: "Likely source",
@@ -135,6 +137,7 @@ export const words = pick(en, {
     show: "估算区域",
     key: "估算值，非实测",
     old: "已过时",
+    warnings: (n) => `${n} 条提示`,
     none: "暂无估算",
     source: (gas) => `疑似 ${gas} 泄漏源`,
     leak: "疑似泄漏源",

@@ -15,6 +15,11 @@ export function Legend({ band }: { band: number }) {
   for (const zone of zones)
     if (zone.band === band)
       counts[zone.worse ?? (zone.grade === "safe" && !isLive ? "unknown" : zone.grade)] += 1;
+  const others = [
+    ["blank", words.legend.blank, words.legend.blankMeaning],
+    ["old", words.legend.old, words.legend.oldMeaning(span(site.fresh_s))],
+    ["guess light", words.legend.guess, words.legend.guessMeaning],
+  ] as const;
   return (
     <Panel
       title={words.legend.title}
@@ -31,24 +36,14 @@ export function Legend({ band }: { band: number }) {
             <data value={grade}>{whole(counts[grade])}</data>
           </li>
         ))}
-        <li>
-          <span className="swatch blank" />
-          <p>
-            <strong>{words.legend.blank}</strong> {words.legend.blankMeaning}
-          </p>
-        </li>
-        <li>
-          <span className="swatch old" />
-          <p>
-            <strong>{words.legend.old}</strong> {words.legend.oldMeaning(span(site.fresh_s))}
-          </p>
-        </li>
-        <li>
-          <span className="swatch guess light" />
-          <p>
-            <strong>{words.legend.guess}</strong> {words.legend.guessMeaning}
-          </p>
-        </li>
+        {others.map(([look, name, meaning]) => (
+          <li key={look}>
+            <span className={`swatch ${look}`} />
+            <p>
+              <strong>{name}</strong> {meaning}
+            </p>
+          </li>
+        ))}
       </ul>
       <footer className="quiet">{said(limits.title)}</footer>
     </Panel>
