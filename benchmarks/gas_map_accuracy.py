@@ -1,6 +1,6 @@
 """gas-map and gas-source beside kriging, a Gaussian process and Kernel DM+V, on real and simulated data.
 
-    python benchmarks/gas_map_accuracy.py DATA_FOLDER [prairie] [source] [vulcano] [dragonfly] [simulated]
+    python benchmarks/gas_map_accuracy.py DATA [prairie] [source] [vulcano] [dragonfly] [simulated] [leaks]
 
 Each peer is shown in its best variant, chosen with hindsight for each measure. Kernel DM+V needs
 `pip install --no-deps td-kernel-dmvw`.
@@ -26,7 +26,7 @@ OURS = "gas-map", ""
 FOLDS = 5
 # Ways to cut a flight into legs: their length, and the head start of the first, in seconds.
 CUTS = (30, 0), (30, 15), (20, 7), (45, 0), (60, 20)
-SEEDS = 11, 201, 202, 301, 302
+SEEDS, SOURCE_SEEDS = (11, 201, 202, 301, 302), range(401, 441)
 
 
 def predictions(survey, lat, lon, height_m, gas=0, floor_ppm=FLOOR_PPM):
@@ -127,6 +127,27 @@ def two_sources(_):
     show("All seeds", parts)
 
 
+def simulated_sources(_):
+    for name in ("two-sources", "chemical-plant"):
+        rows = []
+        for seed in SOURCE_SEEDS:
+            scene = scenario.load(name).model_copy(update={"seed": seed})
+            sources, leaks = SiteModel(simulated(scene), GRADER.limits).sources, truth.leaks(scene)
+            for leak in leaks:
+                # A leak goes by its first gas. The others' cells may pose as further ones.
+                gas = next(iter(leak.rate_g_s))
+                own = [each for each in sources if each.gas == gas]
+                off_m = np.append(misses_m(own, *leak[:2]) if own else [], np.inf)
+                radius_m = [*(each.radius_m for each in own), 0][off_m.argmin()]
+                rows.append([off_m.min(), radius_m, len(own) - sum(gas in each.rate_g_s for each in leaks)])
+        off_m, radius_m, more = np.transpose(rows)
+        print(
+            f"\nSimulated {name}, {len(SOURCE_SEEDS)} seeds, {len(rows)} leaks\n  {np.sum(off_m < 50)} found "
+            f"within 50 m, a median {np.median(off_m):.1f} m off\n  the radius holds "
+            f"{np.mean(off_m <= radius_m):.0%}; {np.sum(more > 0)} have more sources than their gas has leaks"
+        )
+
+
 TRIALS = {
     "prairie": prairie,
     "source": source,
@@ -135,6 +156,7 @@ TRIALS = {
         "Dragonfly at 5 Hz", part(dragonfly(folder), slice(None, None, 2)), 1, 1
     ),
     "simulated": two_sources,
+    "leaks": simulated_sources,
 }
 
 if __name__ == "__main__":

@@ -26,12 +26,16 @@ _LEAST_NOISE = 1e-3
 
 @dataclass(frozen=True)
 class Lag:
-    """The T90 that was undone on one channel. Its `origin` is `stated`, `estimated` or `assumed`."""
+    """The T90 that was undone on one channel. Its `origin` is `stated`, `estimated` or `assumed`.
+
+    `smear_m` is how far along its track the sensor may carry gas by a lag that could not be ruled out.
+    """
 
     device: int
     gas: str
     t90_s: float
     origin: str
+    smear_m: float
 
 
 @dataclass(frozen=True)
@@ -89,7 +93,8 @@ def air_of(survey: Survey, limits: LimitSet) -> Air:
     fleet_s = [
         [each.t90_s for each in channels if each.gas == gas and each.sure] for gas in range(len(GAS_IDS))
     ]
-    lags = [each.undone(fleet_s[each.gas]) for each in channels]
+    any_lags = any(map(any, fleet_s))
+    lags = [each.undone(fleet_s[each.gas], any_lags) for each in channels]
     for each, own in zip(channels, lags, strict=True):
         air[each.rows, each.gas] = lag.unlagged(each.ppm, each.step_s, own.t90_s, each.noise_ppm)
         noise[each.rows, each.gas], stated[each.rows, each.gas] = each.noise_ppm, each.stated
@@ -117,7 +122,7 @@ class _Channel:
     def __init__(
         self, device: int, gas: int, rows: Ints, ppm: Floats, track: Track, sensors: Sensors, limits: LimitSet
     ) -> None:
-        self.device, self.gas, self.rows, self.ppm = device, gas, rows, ppm
+        self.device, self.gas, self.rows, self.ppm, self._track = device, gas, rows, ppm, track
         step_s = np.diff(track.clock_s[rows], prepend=np.nan)
         joined = (np.diff(track.run[rows], prepend=-1) == 0) & (step_s <= MAX_STEP_S)
         self.step_s = np.where(joined, step_s, np.nan)
@@ -130,14 +135,20 @@ class _Channel:
         self.stated = math.isfinite(t90_s)
         self.t90_s, self.sure = (t90_s, True) if self.stated else lag.t90_of(ppm, self.step_s, self.noise_ppm)
 
-    def undone(self, fleet_s: Sequence[float]) -> Lag:
-        """A track along the wind shows no lag, so it borrows the T90s of the other devices for that gas."""
+    def undone(self, fleet_s: Sequence[float], any_lags: bool) -> Lag:
+        """A track along the wind shows no lag, so it borrows the T90s of the other devices for that gas.
+
+        Failing those, it is taken to lag if any cell of the survey does.
+        """
+        longest_s, smear_m = float(np.fmin(lag.USUAL_T90_S, self.t90_s)), 0.0
         if self.sure:
             t90_s, origin = self.t90_s, "stated" if self.stated else "estimated"
         elif fleet_s:
             t90_s, origin = float(np.fmin(statistics.median(fleet_s), self.t90_s)), "estimated"
-        elif math.isnan(self.t90_s):
-            t90_s, origin = lag.USUAL_T90_S, "assumed"
+        elif any_lags or math.isnan(self.t90_s):
+            t90_s, origin = longest_s, "assumed"
         else:
             t90_s, origin = 0.0, "estimated"
-        return Lag(self.device, GAS_IDS[self.gas], t90_s, origin)
+            speed_ms = np.hypot(*np.diff(self._track.xyz[self.rows, :2], axis=0).T) / self.step_s[1:]
+            smear_m = float(np.median(np.nan_to_num(speed_ms))) * longest_s / math.log(10)
+        return Lag(self.device, GAS_IDS[self.gas], t90_s, origin, smear_m)

@@ -41,12 +41,15 @@ class PlumeFit:
         starts.sort(key=self._cost)
         best = self._best(starts[: 3 if known else 6])
         for count in range(2, MAX_SOURCES + 1):
-            # One wide plume may have been drawn over two narrow ones, so also begin afresh.
-            fresh = self._shared(self.heading if known else best[p.HEADING], 12.0)
-            for _ in range(count):
+            # One wide plume may lie askew over two narrow ones, so also narrow it, and also start anew.
+            heading = self.heading if known else best[p.HEADING]
+            halved = p.sources_of(best) - np.log([1, 1, 1, 2])
+            narrowed = np.append(self._shared(heading, math.exp(best[p.WIDTH]) / 2), halved)
+            fresh = self._shared(heading, 12.0)
+            for _ in range(count - 1):
                 fresh = self._with_source(fresh)
-            more = self._best([self._with_source(best), fresh])
-            gain = _GAIN_IN_SWING if self.samples.flown and _in_swing(more) > _in_swing(best) else _GAIN
+            more = self._best([*map(self._with_source, (best, fresh)), self._with_source(narrowed, _SWING_M)])
+            gain = _GAIN_IN_SWING if _in_swing(more) > _in_swing(best) else _GAIN
             if self._cost(more) > (1 - gain) * self._cost(best) - 4 or not self._distinct(more):
                 break
             best = more
@@ -147,12 +150,19 @@ class PlumeFit:
             ]
         )
 
-    def _with_source(self, parameters: Floats) -> Floats:
-        """Adds the best of some sources upwind of the highest sample that is not yet explained."""
+    def _with_source(self, parameters: Floats, aside_m: float = 0) -> Floats:
+        """Adds the best of some sources upwind of the highest sample that is not yet explained.
+
+        That sample lies at least `aside_m` from the axis of every plume, if any sample does.
+        """
         samples = self.samples
         left_ppm = (
             samples.ppm - 3 * p.shares_ppm(parameters, samples.xyz).sum(axis=0) - parameters[p.BACKGROUND]
         )
+        across_m, axes_m = (
+            p.wind_axes(xy, parameters[p.HEADING])[1] for xy in (samples.xyz, p.sources_of(parameters))
+        )
+        left_ppm[(np.abs(across_m[:, None] - axes_m) < aside_m).any(axis=1)] = -np.inf
         anchor = samples.xyz[left_ppm.argmax()]
         upwind = -np.array([math.cos(parameters[p.HEADING]), math.sin(parameters[p.HEADING])])
         tried = np.array(
@@ -168,7 +178,7 @@ class PlumeFit:
     def _distinct(self, parameters: Floats) -> bool:
         """Whether each source has samples of its own, and stands apart as seen from them.
 
-        Two sources in nearly one place are one plume whose profile is not quite Gaussian.
+        Two sources within a plume's width are one plume whose profile is not quite Gaussian.
         """
         samples, xy = self.samples, p.sources_of(parameters)[:, :2]
         shares = p.shares_ppm(parameters, samples.xyz)
@@ -177,7 +187,9 @@ class PlumeFit:
             if own.sum() < MIN_RAISED or len(np.unique(samples.group[own])) < 2:
                 return False
             seen_from_m = np.hypot(*(samples.xyz[own, :2] - xy[number]).T).min()
-            if np.sort(np.hypot(*(xy - xy[number]).T))[1] < max(seen_from_m, 10):
+            if np.sort(np.hypot(*(xy - xy[number]).T))[1] < max(
+                seen_from_m, 10, math.exp(parameters[p.WIDTH])
+            ):
                 return False
         return True
 

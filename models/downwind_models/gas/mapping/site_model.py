@@ -76,7 +76,10 @@ class SiteModel:
         for gas, model in zip(measured, side_by_side(fitted, measured, quick), strict=True):
             self.models[gas] = model
             progress(len(self.models) / len(measured))
-            self.sources += sources_of(GASES[gas], model, self.frame, self.wind_speed_ms, self.has_heights)
+            smear_m = max((each.smear_m for each in air.lags if each.gas == GAS_IDS[gas]), default=0)
+            self.sources += sources_of(
+                GASES[gas], model, self.frame, self.wind_speed_ms, self.has_heights, smear_m
+            )
         self.sources.sort(key=lambda source: -source.peak_ppm / limits.gases[source.gas].light_ppm)
 
         carrying = [each.plume for each in self.models.values() if each.plume and each.plume_weight >= 0.5]

@@ -18,7 +18,7 @@ _EXTRAPOLATION_SHARE = 0.08
 _FIX_M = 1.5
 _MEANDER_M = 5.0
 _RATE_DOUBT = 0.3
-_HEAD_START_SHARE, _CLIPPED_SHARE = 0.25, 0.4
+_HEAD_START_SHARE, _CLIPPED_SHARE, _SMEAR_SHARE = 0.25, 0.5, 0.6
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,9 @@ class Source:
     peak_ppm: float  # the highest sample in its plume
 
 
-def sources_of(gas: Gas, model: GasModel, frame: Frame, wind_speed_ms: float, heights: bool) -> list[Source]:
+def sources_of(
+    gas: Gas, model: GasModel, frame: Frame, wind_speed_ms: float, heights: bool, smear_m: float
+) -> list[Source]:
     if model.plume is None:
         return []
     parameters, covariance, samples = model.plume.parameters, model.plume.covariance, model.samples
@@ -56,6 +58,7 @@ def sources_of(gas: Gas, model: GasModel, frame: Frame, wind_speed_ms: float, he
         major += (_HEAD_START_SHARE * p.head_start_m(parameters)) ** 2
         # A sensor stays at the top of its range for a while, wherever it is flown.
         major += (_CLIPPED_SHARE * far_m[samples.clipped[own]].max(initial=0)) ** 2 * samples.flown
+        major += (_SMEAR_SHARE * smear_m) ** 2
         # From 1.645 σ for a line to 2.146 σ for a circle; within 2 % of the exact radius in between.
         radius_m = math.sqrt(major) * (_NINETY + 0.501 * (minor / major) ** 1.3)
         rates: list[float | None] = [None] * 3

@@ -44,6 +44,20 @@ def test_a_track_that_shows_no_lag_borrows_that_of_the_other_devices():
     assert [each.t90_s for each in lags] == pytest.approx([20, 20], rel=0.1)
 
 
+def test_a_lag_that_cannot_be_ruled_out_is_doubted_or_assumed_beside_a_cell_that_lags():
+    survey = survey_of(*PATH, np.exp(2 * np.sin(np.arange(len(EAST)) / 30)), t90_s=np.nan)
+    (alone,) = air_of(survey, LIMITS).lags
+    # It falls at most as a sensor would with a time constant of some 12 s, and it flies at 5 m/s.
+    assert (alone.t90_s, alone.smear_m) == (0, pytest.approx(60, rel=0.1))
+    survey.ppm[:, 3] = lagged(leak(*PATH), 20)
+    beside, _ = air_of(survey, LIMITS).lags
+    assert (beside.t90_s, beside.origin, beside.smear_m) == (
+        pytest.approx(alone.smear_m / 5 * np.log(10), rel=0.01),
+        "assumed",
+        0,
+    )
+
+
 @given(st.floats(0, 50), st.floats(0, 50), st.floats(-1, 1), st.floats(0.5, 2), st.floats(-0.6, 0.6))
 @settings(max_examples=20)
 def test_a_calibration_gives_back_the_air(so2, no2, zero, span, cross):
