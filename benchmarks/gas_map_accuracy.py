@@ -1,6 +1,6 @@
 """gas-map and gas-source beside kriging, a Gaussian process and Kernel DM+V, on real and simulated data.
 
-    python benchmarks/gas_map_accuracy.py DATA [prairie] [source] [vulcano] [dragonfly] [simulated] [leaks]
+    python -m benchmarks.gas_map_accuracy DATA [prairie] [source] [vulcano] [dragonfly] [simulated] [leaks]
 
 Each peer is shown in its best variant, chosen with hindsight for each measure. Kernel DM+V needs
 `pip install --no-deps td-kernel-dmvw`.
@@ -10,14 +10,15 @@ import sys
 from pathlib import Path
 
 import numpy as np
-from gas_map_data import PRAIRIE, SO2_PPM_PER_MG, dragonfly, metres, part, prairie_grass, simulated, vulcano
-from gas_map_peers import estimates
 
+from benchmarks.gas_map_data import PRAIRIE, SO2_PPM_PER_MG, dragonfly, metres, part, prairie_grass, vulcano
+from benchmarks.gas_map_peers import estimates
 from downwind_models.gas.grader import Grader
 from downwind_models.gas.grades import Grade
 from downwind_models.gas.mapping.estimate import estimate
 from downwind_models.gas.mapping.site_model import SiteModel
 from downwind_sim import scenario, truth
+from tests.models.gas.mapping.surveys import simulated
 
 GRADER = Grader.shipped("aegl-60min")
 LIGHT_PPM = GRADER.limits.ppm[0, 0]

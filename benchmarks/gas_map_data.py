@@ -2,17 +2,14 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from datetime import UTC, datetime
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from pyproj import Geod
 
-from downwind_models.gas.gases import GAS_IDS, GASES
-from downwind_models.gas.grades import STATUS_NAMES
+from downwind_models.gas.gases import GASES
 from downwind_models.gas.mapping.survey import Survey
-from downwind_sim import fleet
 
 EARTH = Geod(ellps="WGS84")
 PRAIRIE = 42.49, -98.57
@@ -70,18 +67,3 @@ def dragonfly(folder: Path) -> Survey:
     log = pd.read_csv(folder / "dragonfly_co2_drone/lawnmower1.csv", skipinitialspace=True)
     time = pd.to_datetime(log.time, format="ISO8601")
     return one_gas(log.lat, log.lon, log.co2, time_s=(time - time[0]).dt.total_seconds(), gas=1)
-
-
-def simulated(scene) -> Survey:
-    """What the simulator's drones send. No T90 is stated."""
-    flights = fleet.record(scene, datetime(2027, 1, 5, 8, tzinfo=UTC)).values()
-    log = pd.DataFrame([{**reading, "device": at} for at, flight in enumerate(flights) for reading in flight])
-    words = log.reindex(columns=[f"{gas}_status" for gas in GAS_IDS]).astype(object).fillna("ok")
-    return Survey(
-        log.time.to_numpy(float),
-        *(log[name].to_numpy() for name in ("device", "lat", "lon", "height_m")),
-        log[[f"{gas}_ppm" for gas in GAS_IDS]].to_numpy(),
-        words.map(STATUS_NAMES.index).to_numpy(np.int8),
-        log.wind_from_deg.to_numpy(),
-        log.wind_speed_ms.to_numpy(),
-    )

@@ -1,6 +1,6 @@
 """The time and memory of gas-map on the simulator's flights, beside PyKrige.
 
-OMP_NUM_THREADS=1 python benchmarks/gas_map_speed.py [small] [large]
+python -m benchmarks.gas_map_speed [small] [large]
 """
 
 import json
@@ -15,13 +15,14 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
-from gas_map_data import metres, part, simulated
 from pykrige import OrdinaryKriging
 
+from benchmarks.gas_map_data import metres, part
 from downwind_models.gas.gases import GAS_IDS
 from downwind_models.gas.grader import Grader
 from downwind_models.gas.mapping.estimate import estimate
 from downwind_sim import scenario
+from tests.models.gas.mapping.surveys import simulated
 
 GRADER = Grader.shipped("aegl-60min")
 HEIGHTS_M = [1.5, 3, 5, 7, 10, 13, 16, 20, 25, 30]

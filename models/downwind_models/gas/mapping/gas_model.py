@@ -36,9 +36,8 @@ class GasModel:
     def __init__(self, samples: Samples, heading: float) -> None:
         self.samples, self._field = samples, FieldAlone(samples, heading)
         means = [kind(samples, width * samples.extent_m) for kind, width in _SMOOTHERS]
-        share = np.sqrt(samples.worth)
-        errors = [share * self._field.held_out.error, *(share * each.error for each in means)]
-        weights = np.append(_weights(errors), 0)
+        errors = [self._field.held_out.error, *(each.error for each in means)]
+        weights = np.append(_weights(errors, samples.worth), 0)
         self.errors = {"field": _score(weights[:-1] @ errors)}
         self.errors["map"] = self.errors["field"]
 
@@ -47,8 +46,8 @@ class GasModel:
         found = fit.search()
         if found is not None and fit.convinces(found):
             self.plume = PlumeAndField(fit, found)
-            errors.append(share * self.plume.held_out.error)
-            self.errors["plume"], weights = _score(errors[-1]), _weights(errors)
+            errors.append(self.plume.held_out.error)
+            self.errors["plume"], weights = _score(errors[-1]), _weights(errors, samples.worth)
             # In a measured wind a plume tells more of unflown air than legs show, so a blend must earn it.
             earned = _score(weights @ errors) < (1 - _LEAST_GAIN) * self.errors["plume"]
             if math.isfinite(heading) and not earned:
@@ -56,10 +55,13 @@ class GasModel:
             self.errors["map"] = _score(weights @ errors)
         self.plume_weight = float(weights[-1])
         self._means = [(weight, each) for weight, each in zip(weights[1:-1], means, strict=True) if weight]
-        # Each with its shares in the estimate and in the bound.
+        # The field's doubt is the same in clean air as in the gas. A plume in a measured wind knows better.
+        in_bound = 1.0 if self.plume and math.isfinite(heading) else self.plume_weight
+        # Shares in the estimate and in the bound.
+        self._plume_shares = np.array([[self.plume_weight], [in_bound]])
         self._kriged = (
-            (self.plume, np.full((2, 1), self.plume_weight)),
-            (self._field, np.array([[weights[0]], [1 - self.plume_weight]])),
+            (self.plume, self._plume_shares),
+            (self._field, np.array([[weights[0]], [1 - in_bound]])),
         )
 
         error, claimed = np.sum([shares[1] * each.held_out for each, shares in self._kriged if each], axis=0)
@@ -89,7 +91,7 @@ class GasModel:
             parameters = self.plume.parameters
             own_ppm = p.plume_ppm(parameters, xyz)
             near_ppm = np.maximum(own_ppm, p.plume_ppm(parameters, xyz, within_m)) if within_m else own_ppm
-            rest = rest + self.plume_weight * scale.of(np.array([own_ppm, near_ppm]))
+            rest = rest + self._plume_shares * scale.of(np.array([own_ppm, near_ppm]))
             if self.plume_weight >= 0.5:
                 in_plume = own_ppm > 2 * parameters[p.BACKGROUND]
             else:
@@ -114,10 +116,11 @@ def _clearance_m(samples: Samples, spare: Floats) -> float:
     return min(float(np.quantile(needed_m, UPPER_SHARE)), _MOST_CLEARANCE_M)
 
 
-def _weights(errors: Sequence[Floats]) -> Floats:
+def _weights(plain: Sequence[Floats], worth: Floats) -> Floats:
     """Those that sum to 1 and leave the least squared error. With nothing held out, they are equal."""
+    errors = np.sqrt(worth) * plain
     count, size = len(errors), max(min(np.linalg.norm(errors, axis=1)), 1e-9)
-    rows = np.vstack([np.transpose(errors) / size, math.sqrt(_EVENNESS) * np.eye(count), np.ones(count)])
+    rows = np.vstack([errors.T / size, math.sqrt(_EVENNESS) * np.eye(count), np.ones(count)])
     weights = nnls(rows, np.eye(1, len(rows), len(rows) - 1)[0])[0]
     weights[weights < _LEAST_WEIGHT * weights.sum()] = 0
     return np.asarray(weights / weights.sum())

@@ -1,5 +1,7 @@
 """Made-up flights over air whose truth is known. Places are metres east and north of `ORIGIN`."""
 
+from datetime import UTC, datetime
+
 import numpy as np
 import polars as pl
 from pyproj import Geod
@@ -7,8 +9,10 @@ from scipy.signal import lfilter
 
 from downwind_models.gas.gases import GAS_IDS
 from downwind_models.gas.grader import Grader
+from downwind_models.gas.grades import STATUS_NAMES
 from downwind_models.gas.mapping.estimate import estimate
 from downwind_models.gas.mapping.survey import Sensors, Survey
+from downwind_sim import fleet
 
 ORIGIN = 39.06, 117.14
 EARTH = Geod(ellps="WGS84")
@@ -57,6 +61,25 @@ def survey_of(east, north, height_m, so2, seed=0, noise_ppm=0.003, t90_s=0, **mo
     time_ms, status = START_MS + 1000.0 * np.arange(count), np.zeros(ppm.shape, np.int8)
     more = {"wind_from_deg": 270, "wind_speed_ms": 3, "sensors": {0: Sensors(t90_s)}} | more
     return Survey(time_ms, np.zeros(count, int), *lat_lon(east, north), height_m, ppm, status, **more)
+
+
+def simulated(scene):
+    """What the simulator's drones send. No T90 is stated."""
+    flights = fleet.record(scene, datetime.fromtimestamp(START_MS / 1000, UTC)).values()
+    sent = [{**reading, "device": at} for at, flight in enumerate(flights) for reading in flight]
+
+    def column(name):
+        return np.array([each.get(name) for each in sent], float)
+
+    status = [[STATUS_NAMES.index(each.get(f"{gas}_status", "ok")) for gas in GAS_IDS] for each in sent]
+    return Survey(
+        column("time"),
+        column("device").astype(int),
+        *map(column, ("lat", "lon", "height_m")),
+        np.column_stack([column(f"{gas}_ppm") for gas in GAS_IDS]),
+        np.array(status, np.int8),
+        *map(column, ("wind_from_deg", "wind_speed_ms")),
+    )
 
 
 def mapped(survey, **options):

@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 from downwind_models.errors import InputError
 from downwind_models.gas.grades import Grade, Status
 from downwind_models.gas.mapping.waypoints import waypoints_of
-from tests.models.gas.mapping.surveys import at, cells_at, lawnmower, leak, mapped, survey_of
+from downwind_sim import scenario
+from tests.models.gas.mapping.surveys import at, cells_at, lawnmower, leak, mapped, simulated, survey_of
 
 LIGHT_PPM = 0.2
 seeds = st.integers(0, 2**16)
@@ -53,6 +54,15 @@ def test_air_high_up_says_little_about_breathing_height(seed, height_m, rate_g_s
     assert (found.cells.grade[0] != Grade.SAFE).all()
     assert np.isnan(found.cells.upper_ppm[0]).all()
     assert at(found, -30, 50, height_m).grade == Grade.SAFE
+
+
+def test_six_gases_in_a_gusty_plume_leave_the_air_beside_it_safe():
+    scene = scenario.load("chemical-plant")
+    found = mapped(simulated(scene), quick=True, heights_m=[1.5])
+    lat, lon = scene.site.to_wgs84(np.array([60.0, 60, 60]), np.array([-85.0, 0, 85]))
+    south, middle, north = found.at(lat, lon, np.full(3, 1.5)).grade
+    assert south == north == Grade.SAFE
+    assert middle > Grade.UNKNOWN
 
 
 def test_without_heights_only_the_air_as_flown_is_safe():

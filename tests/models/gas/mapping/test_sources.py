@@ -1,8 +1,6 @@
-from datetime import UTC, datetime
 from functools import partial
 
 import numpy as np
-import polars as pl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -10,9 +8,18 @@ from hypothesis import strategies as st
 from downwind_models.gas.limits import limit_set
 from downwind_models.gas.mapping.experts import FieldAlone
 from downwind_models.gas.mapping.site_model import SiteModel
-from downwind_models.gas.mapping.survey import Survey
-from downwind_sim import fleet, scenario, truth
-from tests.models.gas.mapping.surveys import EARTH, at, lagged, lawnmower, leak, mapped, miss_m, survey_of
+from downwind_sim import scenario, truth
+from tests.models.gas.mapping.surveys import (
+    EARTH,
+    at,
+    lagged,
+    lawnmower,
+    leak,
+    mapped,
+    miss_m,
+    simulated,
+    survey_of,
+)
 
 PATH = EAST, NORTH, HEIGHT_M = lawnmower()
 
@@ -58,13 +65,7 @@ def test_two_leaks_are_both_found_the_worse_first():
 
 def test_two_leaks_are_not_taken_for_one_wide_plume_that_lies_askew():
     scene = scenario.load("two-sources").model_copy(update={"seed": 339})
-    flights = fleet.record(scene, datetime(2027, 1, 5, 8, tzinfo=UTC)).values()
-    sent = [{**reading, "device": at} for at, flight in enumerate(flights) for reading in flight]
-    log = pl.DataFrame([each for each in sent if "so2_status" not in each], infer_schema_length=None)
-    ppm = np.full((len(log), 6), np.nan)
-    ppm[:, 0] = log["so2_ppm"]
-    columns = (log[name].to_numpy() for name in ("time", "device", "lat", "lon", "height_m"))
-    found = sources(Survey(*columns, ppm, np.zeros(ppm.shape, np.int8), wind_from_deg=275))
+    found = [each for each in sources(simulated(scene)) if each.gas == "so2"]
     for true, source in zip(truth.leaks(scene), found, strict=True):
         assert EARTH.inv(true.lon, true.lat, source.lon, source.lat)[2] < 15
 
