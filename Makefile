@@ -17,8 +17,9 @@ install: .venv/installed .venv/page
 test: lint test-python
 
 # Jobs run at the lowest priority, and would starve behind the other tests if those did not.
-# With every core busy, a pool of threads only spins.
+# With every core busy, a pool of threads only spins. Collecting once spares each worker compiling the libraries.
 test-python: test-programs .venv/installed-for-tests .venv/page
+	$(BIN)/pytest -qqq --collect-only
 	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 \
 		nice -n 19 $(BIN)/pytest -q -n 3 --dist loadfile --no-loadscope-reorder
 
