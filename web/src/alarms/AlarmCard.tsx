@@ -71,11 +71,9 @@ const Facts = ({ alarm }: { alarm: Alarm }) => (
   </dl>
 );
 
-/** A simulator keeps its own time, so its delay says nothing of a link. */
 function Late({ alarm }: { alarm: Alarm }) {
   const delayS = unixS(alarm.received_at) - unixS(alarm.measured_at);
-  const isLate = delayS >= LATE_S && !alarm.simulated;
-  return isLate && <span className="tag caution">{words.late(span(delayS))}</span>;
+  return delayS >= LATE_S && <span className="tag caution">{words.late(span(delayS))}</span>;
 }
 
 function Handled({ alarm, step }: { alarm: Alarm; step: "acknowledged" | "closed" }) {
