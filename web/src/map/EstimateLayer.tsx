@@ -138,7 +138,7 @@ export function EstimateLayer({ estimate, earnsGreen, hasAllWaypoints }: Props) 
       {leaksOf(sources).map(({ at, gases }, i) => (
         <Pin key={i} at={at.toArray()}>
           <span className="source-mark" />
-          <span className="map-label guess">
+          <span className={i % 2 ? "map-label guess above" : "map-label guess"}>
             {/* Said once, since labels hide zones. */}
             {i === 0 && <strong>{words.estimate.leak}</strong>}
             {gases.map((gas) => t.gases[gas]).join(" ")}

@@ -1,5 +1,5 @@
-import "./report.css";
-import "./surface.css";
+import "../../styles/report.css";
+import "../../styles/surface.css";
 import { useQuery } from "@tanstack/react-query";
 import { get } from "../../api/client";
 import { jobFile } from "../../api/jobs";
