@@ -96,8 +96,8 @@ class Estimate:
         peak = self._measured.peak_at(xy, height_m, _SAME_PLACE_M)
         for gas, each in model.models.items():
             # The highest draw of a sensor's noise is no peak. It still sets the grade and the bound.
-            noise_ppm = each.samples.background_ppm + 3 * model.air.noise_ppm[gas]
-            peak[peak[:, gas] < noise_ppm, gas] = np.nan
+            least_ppm = each.samples.background_ppm + 3 * model.air.noise_ppm[gas]
+            peak[peak[:, gas] < least_ppm, gas] = np.nan
         ppm = np.where(lost[:, None], np.nan, np.fmax(found.ppm, peak)).astype(np.float32)
         return Values(ppm, found.upper_ppm, found.grade, found.measured)
 

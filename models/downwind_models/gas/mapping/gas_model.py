@@ -30,13 +30,13 @@ class GasModel:
     """`plume` is None where none was found. `errors` are held-out root mean squares, in powers of ten.
 
     The estimate blends plume, fitted field and smoothers. The bound is that of the first two, which
-    know their own doubt.
+    know their own doubt, and in a measured wind that of the plume alone.
     """
 
     def __init__(self, samples: Samples, heading: float) -> None:
         self.samples, self._field = samples, FieldAlone(samples, heading)
-        means = [kind(samples, width * samples.extent_m) for kind, width in _SMOOTHERS]
-        errors = [self._field.held_out.error, *(each.error for each in means)]
+        smoothers = [kind(samples, width * samples.extent_m) for kind, width in _SMOOTHERS]
+        errors = [self._field.held_out.error, *(each.error for each in smoothers)]
         weights = np.append(_weights(errors, samples.worth), 0)
         self.errors = {"field": _score(weights[:-1] @ errors)}
         self.errors["map"] = self.errors["field"]
@@ -54,7 +54,7 @@ class GasModel:
                 weights = np.eye(len(errors))[-1]
             self.errors["map"] = _score(weights @ errors)
         self.plume_weight = float(weights[-1])
-        self._means = [(weight, each) for weight, each in zip(weights[1:-1], means, strict=True) if weight]
+        self._smoothers = [pair for pair in zip(weights[1:-1], smoothers, strict=True) if pair[0]]
         # The field's doubt is the same in clean air as in the gas. A plume in a measured wind knows better.
         in_bound = 1.0 if self.plume and math.isfinite(heading) else self.plume_weight
         # Shares in the estimate and in the bound.
@@ -80,7 +80,7 @@ class GasModel:
             if expert and shares.any():
                 mean, deviation = expert.rest(xyz)
                 rest += shares * [mean, mean + self._deviations * deviation]
-        for weight, each in self._means:
+        for weight, each in self._smoothers:
             rest[0] += weight * each.mean(xyz)
         return rest
 

@@ -187,9 +187,8 @@ class PlumeFit:
             if own.sum() < MIN_RAISED or len(np.unique(samples.group[own])) < 2:
                 return False
             seen_from_m = np.hypot(*(samples.xyz[own, :2] - xy[number]).T).min()
-            if np.sort(np.hypot(*(xy - xy[number]).T))[1] < max(
-                seen_from_m, 10, math.exp(parameters[p.WIDTH])
-            ):
+            apart_m = np.sort(np.hypot(*(xy - xy[number]).T))[1]
+            if apart_m < max(seen_from_m, 10, math.exp(parameters[p.WIDTH])):
                 return False
         return True
 
