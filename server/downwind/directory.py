@@ -1,6 +1,7 @@
 """All sites and devices as of one change, held in memory because every reading needs them."""
 
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any
 from zoneinfo import ZoneInfo
 
@@ -9,26 +10,18 @@ import polars as pl
 from numpy.typing import NDArray
 from sqlalchemy import Connection, or_, select
 
-from downwind.devices.terminal import Channel, DeviceSettings, Terminal
+from downwind.clock import to_ms
+from downwind.devices.terminal import DeviceSettings, SensorFigures, Terminal
 from downwind.errors import NotFoundError
 from downwind.sites.site import Site
 from downwind.sites.store import site_of
 from downwind.storage import schema
 from downwind.storage.ledger import read_ledger
-from downwind_models.gas.gases import GAS_IDS
-from downwind_models.gas.mapping.calibration import Calibration
+from downwind_models.gas.gases import GAS_IDS, GasId
+from downwind_models.gas.quality.sensors import Fleet, Sensors
 
-_PER_GAS = (len(GAS_IDS),)
-# A row a device number, so that a batch looks its settings up in one step. NaN is "not stated".
-SPEC = np.dtype(
-    [
-        ("site", "i4"),
-        ("range_ppm", "f8", _PER_GAS),
-        ("noise_ppm", "f8", _PER_GAS),
-        ("t90_s", "f8", _PER_GAS),
-        ("position", "f8", (3,)),
-    ]
-)
+# A row a device number, so that a batch looks its settings up in one step. Only a station has a position.
+SPEC = np.dtype([("site", "i4"), ("position", "f8", (3,)), ("simulated", "?")])
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +31,7 @@ class Directory:
     terminals: dict[str, Terminal] = field(default_factory=dict)
     specs: NDArray[Any] = field(default_factory=lambda: np.zeros(1, SPEC))
     device_ids: pl.Series = field(default_factory=lambda: pl.Series([None], dtype=pl.String))
-    calibrations: dict[int, tuple[Calibration, ...]] = field(default_factory=dict)  # of devices that have any
+    fleet: Fleet = field(default_factory=lambda: Fleet({}))
 
     def site(self, site_id: str) -> Site:
         for site in self.sites.values():
@@ -69,18 +62,19 @@ class Directory:
             _terminal(row, sites[row.site])
             for row in connection.execute(select(schema.devices).where(touched))
         ]
-        terminals = self.terminals | {terminal.id: terminal for terminal in fresh}
+        return replace(self.with_terminals(fresh), version=version, sites=sites)
 
+    def with_terminals(self, fresh: list[Terminal]) -> "Directory":
+        """With these records added, or in place of those of the same ids."""
+        terminals = self.terminals | {terminal.id: terminal for terminal in fresh}
         specs = np.zeros(max([len(self.specs), *(terminal.number + 1 for terminal in fresh)]), SPEC)
         specs[: len(self.specs)] = self.specs
         for terminal in fresh:
             specs[terminal.number] = _spec(terminal)
         ids = {terminal.number: terminal.id for terminal in terminals.values()}
         device_ids = pl.Series([ids.get(number) for number in range(len(specs))], dtype=pl.String)
-        calibrations = {
-            t.number: t.settings.calibrations for t in terminals.values() if t.settings.calibrations
-        }
-        return Directory(version, sites, terminals, specs, device_ids, calibrations)
+        fleet = Fleet({**self.fleet.sensors, **{one.number: _sensors(one.settings) for one in fresh}})
+        return replace(self, terminals=terminals, specs=specs, device_ids=device_ids, fleet=fleet)
 
 
 def _terminal(row: Any, site: Site) -> Terminal:
@@ -92,15 +86,19 @@ def _terminal(row: Any, site: Site) -> Terminal:
 
 
 def _spec(terminal: Terminal) -> tuple[Any, ...]:
-    channels = [terminal.settings.channels.get(gas, _PLAIN) for gas in GAS_IDS]
     at = terminal.settings.position
-    return (
-        terminal.site_number,
-        np.array([channel.range_ppm for channel in channels], float),
-        np.array([channel.noise_ppm for channel in channels], float),
-        [channel.t90_s for channel in channels],
-        np.array([at.lat, at.lon, at.height_m] if at else [None] * 3, float),
-    )
+    position = np.array([at.lat, at.lon, at.height_m] if at else [None] * 3, float)
+    return terminal.site_number, position, terminal.settings.simulated
 
 
-_PLAIN = Channel.model_validate({})
+def _sensors(settings: DeviceSettings) -> Sensors:
+    earlier = [(to_ms(each.until), _figures(each.channels)) for each in settings.earlier_channels]
+    return replace(_figures(settings.channels), calibrations=settings.calibrations, earlier=earlier)
+
+
+def _figures(by_gas: Mapping[GasId, SensorFigures]) -> Sensors:
+    channels = [by_gas.get(gas, _UNSTATED) for gas in GAS_IDS]
+    return Sensors(*np.array([(each.t90_s, each.range_ppm, each.noise_ppm) for each in channels], float).T)
+
+
+_UNSTATED = SensorFigures.model_validate({})

@@ -12,9 +12,9 @@ from downwind_models.files.headers import Meaning
 from downwind_models.files.status_columns import STATUS_WORDS, gas_status, row_status, worsen
 from downwind_models.files.table import Table
 from downwind_models.files.units import gas_unit
-from downwind_models.gas.channels import ERROR_CODES_FROM
 from downwind_models.gas.gases import GASES, UNITS, Gas, Unit
 from downwind_models.gas.grades import Status
+from downwind_models.gas.quality.channels import ERROR_CODES_FROM
 
 PPM_PER = np.array([[gas.ppm_per(unit) for unit in UNITS] for gas in GASES])
 

@@ -4,13 +4,13 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from downwind_models.files.plausible import drop_glitches, drop_no_fix
 from downwind_models.files.readings import ReadingTable
 from downwind_models.gas.gases import GAS_IDS
 from downwind_models.gas.grader import Grader
 from downwind_models.gas.grades import GRADE_NAMES, STATUS_NAMES, Grade, Status
 from downwind_models.gas.limits import LimitSet
-from downwind_models.gas.plateau import PLATEAU_READINGS, possibly_clipped
+from downwind_models.gas.quality.plateau import PLATEAU_READINGS, possibly_clipped
+from downwind_models.gas.quality.plausible import drop_glitches, drop_no_fix
 from downwind_models.gas.reasons import explain
 
 _POSITION = ("lat", "lon", "height_m", "altitude_m")

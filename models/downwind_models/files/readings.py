@@ -37,9 +37,16 @@ class ReadingTable:
     time_text: pl.Series | None  # as written
     side: dict[str, NDArray[np.float64]]  # in the units of their names, glitches left in
     device: pl.Series | None
+    # By the name of its column in lower case, the rows with a value of each gas that cannot be graded.
+    other_gases: dict[str, NDArray[np.bool_]]
     skipped: list[Skipped]
     notes: list[str]
     calibrated: bool  # it is the server's export of a site that has calibrations
+
+    @property
+    def clock_ms(self) -> NDArray[np.float64]:
+        """Times that tell how far apart the readings are, even if the file leaves its zone or date open."""
+        return np.where(np.isnan(self.time_ms), self.local_ms, self.time_ms)
 
     @cached_property
     def ppm(self) -> NDArray[np.float64]:
@@ -114,6 +121,7 @@ def readings_in(columns: Columns, options: FileOptions, *, need_time: bool) -> R
         time_text=text,
         side={name: column[keep] for name, column in side.items()},
         device=devices,
+        other_gases={},
         skipped=skipped,
         notes=notes,
         calibrated=any(name.lower().endswith(UNCALIBRATED) for name in table.names),

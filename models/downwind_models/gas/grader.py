@@ -10,7 +10,10 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from downwind_models.errors import InputError
-from downwind_models.gas.channels import (
+from downwind_models.gas.grades import Grade, Status
+from downwind_models.gas.limits import LimitSet, limit_set
+from downwind_models.gas.mixture_rule import GRADE_OF_LEVEL, level_of, memberships_of
+from downwind_models.gas.quality.channels import (
     UNSTATED_NOISE_PPM,
     Floats,
     as_readings,
@@ -18,9 +21,6 @@ from downwind_models.gas.channels import (
     checked_status,
     usable,
 )
-from downwind_models.gas.grades import Grade, Status
-from downwind_models.gas.limits import LimitSet, limit_set
-from downwind_models.gas.mixture_rule import GRADE_OF_LEVEL, level_of, memberships_of
 
 if TYPE_CHECKING:
     from downwind_models.gas.networks import Network

@@ -9,7 +9,7 @@ from downwind.devices.states import NEVER_MS, UNKNOWN_INTERVAL
 from downwind_models.gas.gases import GAS_IDS
 from downwind_models.gas.grades import Status
 from downwind_models.gas.limits import LimitSet
-from downwind_models.gas.plateau import PLATEAU_READINGS, possibly_clipped
+from downwind_models.gas.quality.plateau import PLATEAU_READINGS, possibly_clipped
 
 FROZEN_MS = 300_000
 # A gap counts for no more than this towards FROZEN_MS, so that it takes at least twenty repeats.

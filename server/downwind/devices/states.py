@@ -22,6 +22,11 @@ STATE = np.dtype(
         ("ways", "i8"),
         ("landed", "i8"),
         ("missed", "i8"),  # its present silence has been alarmed
+        ("clock_lag_ms", "i8"),  # how long after their own times its last readings came; negative if before
+        ("arrived_ms", "i8"),
+        ("pace_ms", "i8"),
+        ("silence_ms", "i8"),
+        ("resumed_ms", "i8"),
     ]
 )
 _NAMES = STATE.names or ()
@@ -31,7 +36,7 @@ def load(connection: Connection, size: int, only: list[int] | None = None) -> Re
     wanted = [] if only is None else [device_states.c.device.in_(only)]
     records = connection.execute(select(device_states).where(*wanted)).all()
     states = np.zeros(max([size, *(record.device + 1 for record in records)]), STATE)
-    states[:] = (NEVER_MS, NEVER_MS, NEVER_MS, UNKNOWN_INTERVAL, 0, 0, 0)
+    states[:] = (NEVER_MS, NEVER_MS, NEVER_MS, UNKNOWN_INTERVAL, 0, 0, 0, 0, NEVER_MS, 0, 0, NEVER_MS)
     states[[record.device for record in records]] = np.array([tuple(record)[1:] for record in records], STATE)
     return states
 

@@ -1,14 +1,15 @@
 """A device's settings, and the view of it that the transports work with."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Annotated, Literal, Self
 from zoneinfo import ZoneInfo
 
-from pydantic import Field, model_validator
+from pydantic import AwareDatetime, Field, model_validator
 
 from downwind.fields import Strict, TimeZone
 from downwind_models.gas.gases import GasId, Unit
-from downwind_models.gas.mapping.calibration import Calibration
+from downwind_models.gas.quality.calibration import Calibration
 
 DEFAULT_T90_S = 30.0
 MAX_T90_S = 300.0
@@ -17,6 +18,7 @@ SideKey = Literal[
     "lat",
     "lon",
     "height_m",
+    "height_above_takeoff_m",
     "altitude_m",
     "temperature_c",
     "humidity_pct",
@@ -28,11 +30,19 @@ SideKey = Literal[
 OwnKey = Annotated[str, Field(min_length=1, max_length=64)]
 
 
-class Channel(Strict):
-    unit: Unit | None = Field(None, description="Of values that arrive without one, as in HJ 212")
+class SensorFigures(Strict):
     range_ppm: float | None = Field(None, gt=0, description="From 98 % of it a value is over range")
     noise_ppm: float | None = Field(None, gt=0, description="One standard deviation in clean air")
     t90_s: float = Field(DEFAULT_T90_S, ge=0, le=MAX_T90_S, description="The sensor's response time")
+
+
+class Channel(SensorFigures):
+    unit: Unit | None = Field(None, description="Of values that arrive without one, as in HJ 212")
+
+
+class EarlierChannels(Strict):
+    until: AwareDatetime = Field(description="They held from the end of the entry before, up to this moment")
+    channels: dict[GasId, SensorFigures] = Field(default_factory=dict)
 
 
 class Position(Strict):
@@ -44,6 +54,12 @@ class Position(Strict):
 class DeviceSettings(Strict):
     timezone: TimeZone | None = Field(None, description="Of times sent without an offset; else the site's")
     channels: dict[GasId, Channel] = Field(default_factory=dict)
+    earlier_channels: tuple[EarlierChannels, ...] = Field(
+        (), max_length=1000, description="The figures that held before those in `channels`, the oldest first"
+    )
+    set_aside: tuple[OwnKey, ...] = Field(
+        (), max_length=200, description="Keys of gases that cannot be graded, and are not to withhold green"
+    )
     keys: dict[OwnKey, GasId | SideKey] = Field(
         default_factory=dict,
         max_length=64,
@@ -61,6 +77,8 @@ class DeviceSettings(Strict):
             raise ValueError("two keys differ only in letter case")
         if len({each.applies_from for each in self.calibrations}) < len(self.calibrations):
             raise ValueError("two calibrations apply from the same moment")
+        if any(first.until >= second.until for first, second in pairwise(self.earlier_channels)):
+            raise ValueError("each entry of earlier_channels must end later than the one before it")
         return self
 
 

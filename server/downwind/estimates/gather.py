@@ -8,11 +8,11 @@ from sqlalchemy import Connection, select
 
 from downwind.arrays import Records, device_time
 from downwind.devices.terminal import Terminal
-from downwind.readings.rows import Flag, has
 from downwind.sites.site import Site
 from downwind.storage.schema import readings
 from downwind.zones import doubts
 from downwind_models.gas.grades import Status
+from downwind_models.gas.quality.flags import Flag, has
 
 # What a map takes from a device's record, by the names that the record and the models share.
 SPECS = ("t90_s", "range_ppm", "noise_ppm")

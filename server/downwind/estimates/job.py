@@ -15,14 +15,15 @@ from downwind.estimates.refresh import window_of
 from downwind.jobs.work import Work
 from downwind.readings import track
 from downwind.readings.levels import levels_of
-from downwind.readings.rows import Flag, has
 from downwind_models.errors import InputError
 from downwind_models.gas.gases import GAS_IDS
 from downwind_models.gas.grades import Grade
 from downwind_models.gas.mapping.estimate import Estimate, estimate
 from downwind_models.gas.mapping.findings import warnings_of
-from downwind_models.gas.mapping.survey import Sensors, Survey
+from downwind_models.gas.mapping.survey import Survey
 from downwind_models.gas.mapping.waypoints import waypoints_of
+from downwind_models.gas.quality.flags import Flag, has
+from downwind_models.gas.quality.sensors import Sensors
 
 # Over half an hour of ten terminals at 1 Hz. It bounds a refresh's time and memory on a site of any size.
 MOST_READINGS = 20_000

@@ -13,8 +13,8 @@ from downwind.clock import MINUTE_MS
 from downwind.directory import Directory
 from downwind.readings import track
 from downwind.readings.levels import counted_ppm
-from downwind.readings.rows import Flag, has
 from downwind.sites.site import Site
+from downwind_models.gas.quality.flags import Flag, has
 
 GAP_MS = 5 * MINUTE_MS
 

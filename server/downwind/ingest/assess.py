@@ -8,9 +8,9 @@ from downwind.directory import Directory
 from downwind.grading.grade import grade_new
 from downwind.ingest.reading import Way
 from downwind.readings import identity
-from downwind.readings.rows import Flag, has, raise_flag
 from downwind.storage.schema import SIDE_COLUMNS
-from downwind_models.files.plausible import drop_glitches, drop_no_fix
+from downwind_models.gas.quality.flags import Flag, has, set_flag
+from downwind_models.gas.quality.plausible import drop_glitches, drop_no_fix
 
 # 2001-01-01. Clocks that were never set start in 1970, 1980 or 2000.
 _CLOCKS_BEGIN_MS = 978_307_200_000
@@ -44,21 +44,22 @@ def _place_in_time(rows: Records) -> None:
         (sent >= _CLOCKS_BEGIN_MS) & (sent <= rows["received_ms"] + AHEAD_MS),
     )
     rows["time_ms"] = np.where(believed, sent, rows["received_ms"])
-    raise_flag(rows, Flag.NO_CLOCK, np.isnan(sent))
-    raise_flag(rows, Flag.CLOCK_WRONG, ~believed & ~np.isnan(sent))
+    set_flag(rows, Flag.NO_CLOCK, np.isnan(sent))
+    set_flag(rows, Flag.CLOCK_WRONG, ~believed & ~np.isnan(sent))
 
 
 def _check_side_values(rows: Records, specs: Records) -> None:
-    raise_flag(rows, Flag.NO_FIX, drop_no_fix(rows["lat"], rows["lon"]) | np.isnan(rows["lat"]))
+    rows["lat"][has(rows, Flag.NO_FIX)] = np.nan
+    set_flag(rows, Flag.NO_FIX, drop_no_fix(rows["lat"], rows["lon"]) | np.isnan(rows["lat"]))
     side = {name: rows[name] for name in SIDE_COLUMNS if name not in ("seq", "lat", "lon")}
     seq = rows["seq"]
     no_count = (seq < 0) | (seq >= 2**53) | (seq > np.floor(seq))
     seq[no_count] = np.nan
-    raise_flag(rows, Flag.GLITCH, drop_glitches(side) | no_count)
+    set_flag(rows, Flag.GLITCH, drop_glitches(side) | no_count)
 
     station = ~np.isnan(specs["position"][:, 0])
     if station.any():
         placed = station & has(rows, Flag.NO_FIX)
-        rows["flags"][placed] ^= np.uint8(Flag.NO_FIX)
+        rows["flags"][placed] ^= np.uint16(Flag.NO_FIX)
         for column, name in enumerate(("lat", "lon", "height_m")):
             rows[name] = np.where(station & np.isnan(rows[name]), specs["position"][:, column], rows[name])

@@ -12,17 +12,19 @@ from numpy.typing import NDArray
 from downwind.arrays import Records
 from downwind.ingest.decode import GAS_KEYS, STATUS_KEYS
 from downwind.ingest.reading import Reading
-from downwind.readings.rows import PPM_PER, ROW, Flag, raise_flag
+from downwind.readings.rows import PPM_PER, ROW
 from downwind.storage.schema import SIDE_COLUMNS
 from downwind_models.files.readings import ReadingTable
 from downwind_models.gas.gases import GAS_IDS, UNITS
 from downwind_models.gas.grades import STATUS_NAMES
+from downwind_models.gas.quality.flags import Flag, set_flag
 
-_NUMBERS = (*SIDE_COLUMNS, "landed", *GAS_KEYS)
-assert ("time", *_NUMBERS, *STATUS_KEYS) == Reading.__struct_fields__
+_SIDE = (*SIDE_COLUMNS, "height_above_takeoff_m")
+_NUMBERS = (*_SIDE, "landed", "fix", *GAS_KEYS)
+assert ("time", *_NUMBERS, *STATUS_KEYS, "other_gases") == Reading.__struct_fields__
 # Slices of a reading's tuple, packed by C code: three times as fast as asking for its fields by name.
-_numbers = itemgetter(slice(1, -len(STATUS_KEYS)))
-_statuses = itemgetter(slice(-len(STATUS_KEYS), None))
+_numbers = itemgetter(slice(1, 1 + len(_NUMBERS)))
+_statuses = itemgetter(slice(1 + len(_NUMBERS), -1))
 _pack = struct.Struct(f"{len(_NUMBERS)}d").pack
 
 # As seconds this is the year 5138, and as milliseconds 1973.
@@ -34,9 +36,11 @@ def from_readings(readings: list[Reading]) -> Records:
     rows = np.zeros(count, ROW)
     fields = list(map(astuple, readings))
     numbers = np.frombuffer(b"".join(starmap(_pack, map(_numbers, fields)))).reshape(count, len(_NUMBERS))
-    for column, name in enumerate(SIDE_COLUMNS):
+    for column, name in enumerate(_SIDE):
         rows[name] = numbers[:, column]
-    raise_flag(rows, Flag.LANDED, numbers[:, len(SIDE_COLUMNS)] != 0)
+    rows["hashed_height_m"] = rows["height_m"]
+    set_flag(rows, Flag.LANDED, numbers[:, len(_SIDE)] != 0)
+    set_flag(rows, Flag.NO_FIX, numbers[:, len(_SIDE) + 1] == 0)
     _take_gases(rows, numbers[:, -len(GAS_KEYS) :].reshape(count, len(UNITS), len(GAS_IDS)))
 
     sent = np.array([r.time.timestamp() if isinstance(r.time, datetime) else r.time for r in readings], float)
@@ -56,10 +60,15 @@ def from_table(table: ReadingTable, which: NDArray[np.int64]) -> Records:
     rows["sent_ms"] = np.rint(table.time_ms[which])
     rows["value"], rows["sent_status"] = table.values[which], table.status[which]
     rows["unit"] = np.where(np.isnan(rows["value"]), 0, table.units[which])
-    for name in SIDE_COLUMNS:
+    for name in _SIDE:
         rows[name] = table.side[name][which] if name in table.side else np.nan
+    # An identity never changes, and that of version 0.1.0 takes in the first column of either kind.
+    heights = [name for name in table.side if name in ("height_m", "height_above_takeoff_m")]
+    rows["hashed_height_m"] = rows[heights[0]] if heights else np.nan
+    if "fix" in table.side:
+        set_flag(rows, Flag.NO_FIX, table.side["fix"][which] == 0)
     if "landed" in table.side:
-        raise_flag(rows, Flag.LANDED, table.side["landed"][which] > 0)
+        set_flag(rows, Flag.LANDED, table.side["landed"][which] > 0)
     return rows
 
 

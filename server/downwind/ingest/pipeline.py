@@ -8,6 +8,7 @@ import asyncio
 import logging
 from collections import deque
 from collections.abc import Callable
+from dataclasses import replace
 
 from downwind import metrics
 from downwind.clock import Clock
@@ -86,9 +87,8 @@ class Pipeline(Registry):
         self, terminal: Terminal, way: Way, decoded: Decoded, done: Callable[[int | None], None]
     ) -> None:
         if decoded.problems:  # a queue of refused messages must not hold them whole
-            decoded = Decoded(
-                decoded.readings, [p._replace(message=p.message[:MESSAGE_BYTES]) for p in decoded.problems]
-            )
+            problems = [one._replace(message=one.message[:MESSAGE_BYTES]) for one in decoded.problems]
+            decoded = replace(decoded, problems=problems)
         weight = len(decoded.readings) + len(decoded.problems) or 1
         self._queue.append(Entry(terminal, way, decoded, self._clock(), weight, done))
         self.waiting += weight

@@ -38,7 +38,9 @@ class Reading(msgspec.Struct, gc=False, forbid_unknown_fields=True):
     pressure_hpa: float = nan
     wind_speed_ms: float = nan
     wind_from_deg: float = nan
+    height_above_takeoff_m: float = nan
     landed: bool = False
+    fix: bool = True
     so2_ppm: float = nan
     co_ppm: float = nan
     no2_ppm: float = nan
@@ -69,6 +71,8 @@ class Reading(msgspec.Struct, gc=False, forbid_unknown_fields=True):
     h2s_status: SentStatus = "ok"
     nh3_status: SentStatus = "ok"
     hcn_status: SentStatus = "ok"
+    # The keys, in lower case and sorted, under which it has a value of a gas that cannot be graded.
+    other_gases: tuple[str, ...] = ()
 
 
 class Problem(NamedTuple):
@@ -86,3 +90,5 @@ class Decoded:
 
     readings: list[Reading] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
+    # In lower case, and of 64 characters at most. The keys of `Reading.other_gases` are not among them.
+    unused_keys: set[str] = field(default_factory=set)

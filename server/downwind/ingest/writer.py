@@ -20,7 +20,7 @@ from downwind.grading.grade import grade_new, name_model
 from downwind.ingest.reading import Way
 from downwind.readings import history, identity, track
 from downwind.readings.recent import Recent
-from downwind.readings.rows import Flag, has, raise_flag, to_columns, to_ppm
+from downwind.readings.rows import to_columns, to_ppm
 from downwind.rollups.tree import mark_stale
 from downwind.sites.site import Site
 from downwind.storage import bulk, schema
@@ -28,6 +28,7 @@ from downwind.storage.database import Database
 from downwind.storage.ledger import Kind, Transaction, changes_after
 from downwind.zones.doubts import reach_back_ms
 from downwind_models.gas.grades import Grade, Status
+from downwind_models.gas.quality.flags import Flag, has, set_flag
 
 HUNG_MS = 10_000
 
@@ -193,11 +194,11 @@ class Writer:
     def _notice(self, memory: Memory, site: Site, rows: Records) -> Findings:
         """Flag the rows that are clipped or frozen."""
         found = memory.advance(rows, to_ppm(rows["value"], rows["unit"]), site.limits)
-        clipped = found.clipped & np.isnan(self._directory.specs["range_ppm"])[rows["device"]]
-        raise_flag(rows, Flag.POSSIBLY_CLIPPED, np.asarray(clipped.any(axis=1)))
+        clipped = found.clipped & np.isnan(self._directory.fleet.figures(rows)["range_ppm"])
+        set_flag(rows, Flag.POSSIBLY_CLIPPED, np.asarray(clipped.any(axis=1)))
         if found.frozen.any():
             frozen = np.asarray(found.frozen.any(axis=1))
-            raise_flag(rows, Flag.FROZEN, frozen)
+            set_flag(rows, Flag.FROZEN, frozen)
             rows["status"][found.frozen] = Status.FROZEN
             rows["grade"] = np.maximum(rows["grade"], frozen * int(Grade.UNKNOWN))
         return found
@@ -213,7 +214,7 @@ class Writer:
             latest_ms = states["latest_ms"][group]
             reach_ms = max(FROZEN_MS + MINUTE_MS, 3 * int(states["interval_ms"][group].max()))
             # Memory is of raw values, which the track does not have of a calibrated device.
-            source = history if self._directory.calibrations.keys() & set(group.tolist()) else track
+            source = history if self._directory.fleet.calibrations.keys() & set(group.tolist()) else track
             rows = source.of_devices(
                 connection, site.number, group, int(latest_ms.min()) - reach_ms, int(latest_ms.max()) + 1
             )

@@ -13,10 +13,11 @@ from sqlalchemy import Connection, or_, select
 from downwind.arrays import Mask, Records, split_by
 from downwind.clock import MINUTE_MS
 from downwind.devices.states import ALIASED
-from downwind.readings.rows import Flag, from_records, has
+from downwind.readings.rows import from_records
 from downwind.readings.twins import are_twins
 from downwind.storage import bulk
 from downwind.storage.schema import SIDE_COLUMNS, aliases, readings
+from downwind_models.gas.quality.flags import Flag, has
 
 SEQ_WINDOW_MS = 10 * MINUTE_MS
 
@@ -31,7 +32,7 @@ def stamp(rows: Records, rng: np.random.Generator) -> None:
     sent = np.column_stack(
         [
             rows["sent_ms"],
-            *(rows[name] for name in SIDE_COLUMNS),
+            *(rows["hashed_height_m" if name == "height_m" else name] for name in SIDE_COLUMNS),
             rows["value"],
             rows["unit"] @ 4 ** np.arange(6) + (rows["sent_status"] @ 8 ** np.arange(6) << 12),
             has(rows, Flag.LANDED),

@@ -4,9 +4,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from downwind.arrays import Records
-from downwind_models.gas.channels import usable
 from downwind_models.gas.grades import Grade, Status
 from downwind_models.gas.limits import LimitSet
+from downwind_models.gas.quality.channels import usable
 
 
 def counted_ppm(rows: Records) -> NDArray[np.float64]:

@@ -11,21 +11,18 @@ from downwind.directory import Directory
 from downwind.grading.grade import calibrate
 from downwind.ingest.reading import Way
 from downwind.readings import track
-from downwind.readings.rows import Flag, has
 from downwind.sites.site import Site
 from downwind.storage.schema import SIDE_COLUMNS
 from downwind_models.files.headers import UNCALIBRATED
 from downwind_models.gas.gases import GAS_IDS
 from downwind_models.gas.grades import GRADE_NAMES, STATUS_NAMES, Grade
+from downwind_models.gas.quality.flags import Flag, has, names_of
 from downwind_models.gas.reasons import explain
 
 GRADES = pl.Series(GRADE_NAMES)
 
 _STATUSES = pl.Series(STATUS_NAMES)
 _WAYS = pl.Series([way.name.lower() for way in Way])
-_FLAGS = pl.Series(
-    [" ".join(str(flag.name).lower() for flag in Flag(bits)) for bits in range(2 ** len(Flag))]
-)
 _MEMBERSHIPS = [name for name in GRADE_NAMES if name != "unknown"]
 _CLIPPED = pl.Series(["", "; possibly clipped, so the true value may be higher"])
 _FLOAT32_DIGITS = 6
@@ -51,6 +48,15 @@ def times(time_ms: NDArray[Any], zone: str | None = None) -> pl.Series:
 
 def gas_columns(rows: Records) -> dict[str, pl.Series]:
     return {f"{gas}_ppm": numbers(rows["ppm"][:, column]) for column, gas in enumerate(GAS_IDS)}
+
+
+def status_columns(rows: Records) -> dict[str, pl.Series]:
+    return {f"{gas}_status": _named(_STATUSES, rows["status"][:, at]) for at, gas in enumerate(GAS_IDS)}
+
+
+def flag_names(rows: Records) -> pl.Series:
+    cases, of_row = np.unique(rows["flags"], return_inverse=True)
+    return _named(pl.Series(list(map(names_of, cases.tolist())), dtype=pl.String), of_row)
 
 
 def grade_columns(rows: Records, site: Site) -> dict[str, pl.Series]:
@@ -84,8 +90,9 @@ def brief(rows: Records, site: Site, directory: Directory) -> pl.DataFrame:
             "lon": numbers(lon),
             "height_m": numbers(rows["height_m"]),
             **gas_columns(rows),
+            **status_columns(rows),
             **grade_columns(rows, site),
-            "flags": _named(_FLAGS, rows["flags"]),
+            "flags": flag_names(rows),
         }
     )
 
@@ -99,7 +106,7 @@ def full(
 ) -> pl.DataFrame:
     """All that is stored of each reading. A site with a calibrated device also has the raw values."""
     raw = {}
-    if (directory.specs["site"][list(directory.calibrations)] == site.number).any():
+    if (directory.specs["site"][list(directory.fleet.calibrations)] == site.number).any():
         raw = {f"{gas}{UNCALIBRATED}": numbers(rows["ppm"][:, at]) for at, gas in enumerate(GAS_IDS)}
         rows = rows.copy()
         calibrate(rows, directory)
@@ -119,11 +126,11 @@ def full(
             "time": times(rows["time_ms"], zone),
             **{name: side.pop(name) for name in ("seq", "lat", "lon", "height_m", "altitude_m")},
             **gas_columns(rows),
-            **{f"{gas}_status": _named(_STATUSES, rows["status"][:, at]) for at, gas in enumerate(GAS_IDS)},
+            **status_columns(rows),
             **side,
             "landed": has(rows, Flag.LANDED),
             **grade_columns(rows, site),
-            "flags": _named(_FLAGS, rows["flags"]),
+            "flags": flag_names(rows),
             "received": times(rows["received_ms"], zone),
             "sent_time": times(sent_ms, zone),
             "way": _named(_WAYS, rows["way"]),

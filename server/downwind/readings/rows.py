@@ -1,7 +1,6 @@
 """A batch of readings as one structured array, and its mapping to the `readings` table."""
 
 from collections.abc import Sequence
-from enum import IntFlag
 from typing import Any
 
 import numpy as np
@@ -11,19 +10,7 @@ from downwind.arrays import Records
 from downwind.storage.bulk import Columns
 from downwind.storage.schema import SIDE_COLUMNS, readings
 from downwind_models.gas.gases import GAS_IDS, GASES, UNITS
-
-
-class Flag(IntFlag):
-    """What the server noticed about a reading. The numbers are stored."""
-
-    NO_CLOCK = 1
-    CLOCK_WRONG = 2
-    NO_FIX = 4
-    GLITCH = 8
-    POSSIBLY_CLIPPED = 16
-    LANDED = 32
-    FROZEN = 64
-
+from downwind_models.gas.quality.flags import Flag, has
 
 _PER_GAS = (len(GAS_IDS),)
 ROW = np.dtype(
@@ -34,6 +21,9 @@ ROW = np.dtype(
         ("identity", "i8"),  # a hash of all that was sent
         ("digest", "i8"),  # the same, but made unique where identity alone may not refuse a reading
         *((name, "f8") for name in SIDE_COLUMNS),
+        ("height_above_takeoff_m", "f8"),
+        ("hashed_height_m", "f8"),  # the height that `identity` takes in
+        ("other_gases", "i4"),  # the number of the set of gases that came with it and cannot be graded, or 0
         ("value", "f8", _PER_GAS),  # as sent, in `unit`
         ("ppm", "f8", _PER_GAS),
         ("site", "i4"),
@@ -44,7 +34,7 @@ ROW = np.dtype(
         ("status", "i1", _PER_GAS),
         ("membership_pct", "u1", (4,)),
         ("way", "i1"),
-        ("flags", "u1"),
+        ("flags", "u2"),
         ("grade", "i1"),
     ],
     align=True,
@@ -64,6 +54,8 @@ _PLAIN = (
     "grade",
     "model",
     *SIDE_COLUMNS,
+    "height_above_takeoff_m",
+    "other_gases",
 )
 # Small numbers share one column, the first in its lowest bits: (column, field, bits each).
 _PACKED = (
@@ -76,15 +68,6 @@ _PACKED = (
 
 def to_ppm(value: NDArray[np.float64], unit: NDArray[np.int8]) -> NDArray[np.float64]:
     return value * PPM_PER[unit, np.arange(len(GAS_IDS))] if unit.any() else value
-
-
-def has(rows: Records, flag: Flag) -> NDArray[np.bool_]:
-    found: NDArray[np.bool_] = rows["flags"] & int(flag) != 0
-    return found
-
-
-def raise_flag(rows: Records, flag: Flag, where: NDArray[np.bool_]) -> None:
-    rows["flags"] |= where.view(np.uint8) * np.uint8(flag)
 
 
 def to_columns(rows: Records) -> Columns:

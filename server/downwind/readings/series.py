@@ -12,8 +12,8 @@ from downwind.clock import MINUTE_MS
 from downwind.directory import Directory
 from downwind.readings import peaks, present, track
 from downwind.readings.history import Selection
-from downwind.readings.rows import Flag, has
 from downwind.rollups import reader
+from downwind_models.gas.quality.flags import Flag, has
 
 # Past this many readings in the period, steps are whole minutes, which rollups can serve.
 FINE_READINGS = 500_000

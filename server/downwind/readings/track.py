@@ -13,10 +13,10 @@ from sqlalchemy import ColumnElement, Connection, delete, func, insert, select
 
 from downwind.arrays import Mask, Records, joined, split_by
 from downwind.clock import MINUTE_MS
-from downwind.readings.rows import Flag, has
 from downwind.storage.ledger import Transaction
 from downwind.storage.schema import track_parts
 from downwind_models.gas.grades import Grade
+from downwind_models.gas.quality.flags import Flag, has
 
 # A stored format, like a table: changing it needs a migration.
 TRACK = np.dtype(
@@ -31,7 +31,7 @@ TRACK = np.dtype(
         ("status", "i1", (6,)),
         ("membership_pct", "u1", (4,)),
         ("grade", "i1"),
-        ("flags", "u1"),
+        ("flags", "<u2"),
     ]
 )
 

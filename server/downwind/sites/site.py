@@ -38,6 +38,7 @@ class SiteSettings(Strict):
         (0, BREATHING_TOP_M, 10, 30, 60, 120), min_length=2, max_length=15
     )
     fresh_s: float = Field(900, ge=1, le=86_400, description="How long clean air stays safe")
+    flat_ground: bool = Field(False, description="Heights above take-off may stand for heights above ground")
     alarms: AlarmSettings = AlarmSettings()
     boundary: tuple[_Corner, ...] | None = Field(
         None, min_length=3, max_length=2000, description="Its corners, each as longitude and latitude"

@@ -2,11 +2,12 @@
 
 from sqlalchemy import JSON, BigInteger, Boolean, Column, Double, Index, Integer, SmallInteger, String, Text
 
-from downwind.storage.tables import BLOB, key, needed, serial, table
+from downwind.clock import DAWN_MS
+from downwind.storage.tables import BLOB, defaulted, key, needed, serial, table
 from downwind.storage.tables import metadata as metadata
 from downwind_models.gas.gases import GAS_IDS
 
-REVISION = "0001"  # the latest, which makes these tables
+REVISION = "0002"  # the latest, which makes these tables
 
 SIDE_COLUMNS = (
     "seq",
@@ -74,7 +75,24 @@ device_states = table(
     needed("ways", Integer),
     needed("landed", SmallInteger),
     needed("missed", SmallInteger),
+    defaulted("clock_lag_ms", BigInteger),
+    defaulted("arrived_ms", BigInteger, DAWN_MS),
+    defaulted("pace_ms", BigInteger),
+    defaulted("silence_ms", BigInteger),
+    defaulted("resumed_ms", BigInteger, DAWN_MS),
 )
+
+# The keys, codes and columns of a device that were not used. `gas` marks those that hold a gas.
+unused_keys = table(
+    "unused_keys",
+    key("device"),
+    key("name", String(64)),
+    needed("gas", Boolean),
+    needed("time_ms", BigInteger),
+)
+
+# The names of the gases that came with a reading and cannot be graded, by the number in the reading.
+other_gases = table("other_gases", key("number"), needed("names", JSON))
 
 device_problems = table(
     "device_problems",
@@ -114,13 +132,16 @@ readings = table(
     Column("sent_ms", BigInteger),
     *(Column(name, BigInteger if name == "seq" else Double) for name in SIDE_COLUMNS),
     *(Column(gas, Double) for gas in GAS_IDS),
-    *(
-        Column(name, Integer, nullable=False, server_default="0")
-        for name in ("units", "sent_statuses", "statuses")
-    ),
-    *(Column(name, SmallInteger, nullable=False, server_default="0") for name in ("way", "flags", "grade")),
+    *(defaulted(name, Integer) for name in ("units", "sent_statuses", "statuses")),
+    *(defaulted(name, SmallInteger) for name in ("way", "flags", "grade")),
     needed("memberships", Integer),
     needed("model", Integer),
+    Column("height_above_takeoff_m", Double),
+    defaulted("other_gases", Integer),
+    defaulted("waited_ms", BigInteger),
+    defaulted("server_behind_ms", BigInteger),
+    # Only where the judge did not take the reading's own position.
+    *(Column(name, Double) for name in ("placed_lat", "placed_lon", "reach_m")),
     sqlite_with_rowid=False,
 )
 
@@ -143,6 +164,7 @@ track_parts = table(
     needed("readings", Integer),
     needed("warning", SmallInteger),
     needed("data", BLOB),
+    defaulted("format", SmallInteger, 1),
 )
 
 rollups = table(
@@ -154,6 +176,7 @@ rollups = table(
     key("piece", SmallInteger),
     needed("change_id", BigInteger),
     needed("data", BLOB),
+    defaulted("format", SmallInteger, 1),
 )
 
 stale_rollups = table(

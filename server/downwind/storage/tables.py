@@ -37,3 +37,7 @@ def key(name: str, kind: _Type = Integer) -> Column[Any]:
 
 def needed(name: str, kind: _Type, unique: bool = False) -> Column[Any]:
     return Column(name, kind, nullable=False, unique=unique)
+
+
+def defaulted(name: str, kind: _Type, default: int = 0) -> Column[Any]:
+    return Column(name, kind, nullable=False, server_default=str(default))

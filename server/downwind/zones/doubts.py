@@ -14,11 +14,11 @@ from downwind.devices.memory import FROZEN_MS
 from downwind.directory import Directory
 from downwind.readings import track
 from downwind.readings.levels import gas_levels
-from downwind.readings.rows import Flag, has
 from downwind.readings.track import Warns
 from downwind.sites.site import Site
 from downwind.storage.schema import track_parts
 from downwind_models.gas.grades import Grade
+from downwind_models.gas.quality.flags import Flag, has
 
 
 class Shadows:
@@ -39,17 +39,15 @@ class Shadows:
 def lag_shadows(
     connection: Connection, site: Site, directory: Directory, from_ms: int, to_ms: int
 ) -> Shadows:
-    t90_ms = (directory.specs["t90_s"] * 1000).astype(np.int64)
-
     def stretch(rows: Records) -> tuple[Ints, Ints]:
         rows = rows.compress(rows["grade"] >= Grade.LIGHT)
-        lag_ms = t90_ms[rows["device"]]
+        lag_ms = _t90_ms(rows, directory)
         if np.ptp(lag_ms, axis=1).any():
             lag_ms = lag_ms * (gas_levels(site.limits, rows) >= Grade.LIGHT)
         ends = device_time(rows["device"], rows["time_ms"])
         return ends, ends - lag_ms.max(axis=1)
 
-    ahead_ms = int(t90_ms[directory.specs["site"] == site.number].max(initial=0))
+    ahead_ms = round(directory.fleet.longest_t90_s * 1000)
     return Shadows(map(stretch, _warning(connection, site, from_ms, to_ms + ahead_ms, Warns.HAZARD)))
 
 
@@ -63,8 +61,12 @@ def frozen_shadows(connection: Connection, site: Site, from_ms: int, to_ms: int)
 
 def reach_back_ms(rows: Records, directory: Directory) -> Ints:
     """How far back each new reading may change the map."""
-    lag_ms = (directory.specs["t90_s"].max(axis=1) * 1000).astype(np.int64)[rows["device"]]
+    lag_ms = _t90_ms(rows, directory).max(axis=1)
     return np.asarray(np.maximum(lag_ms * (rows["grade"] >= Grade.LIGHT), FROZEN_MS * has(rows, Flag.FROZEN)))
+
+
+def _t90_ms(rows: Records, directory: Directory) -> Ints:
+    return np.asarray(directory.fleet.figures(rows)["t90_s"] * 1000, np.int64)
 
 
 def _warning(connection: Connection, site: Site, from_ms: int, to_ms: int, warns: Warns) -> Iterable[Records]:

@@ -92,6 +92,8 @@ def properties(
         "shows_through": cells["shows_through"].copy(),
         "device": directory.device_ids.gather(reading["device"].astype(np.uint32)),
         **present.gas_columns(reading),
+        **present.status_columns(reading),
+        "flags": present.flag_names(reading),
     }
     return pl.DataFrame(columns)
 

@@ -16,11 +16,11 @@ from downwind.clock import MINUTE_MS
 from downwind.directory import Directory
 from downwind.readings import track
 from downwind.readings.levels import counted_ppm, levels_of
-from downwind.readings.rows import Flag, has
 from downwind.sites.site import Site
 from downwind.zones import doubts
 from downwind.zones.grid import cell_of
 from downwind_models.gas.grades import Grade, Status
+from downwind_models.gas.quality.flags import Flag, has
 
 
 class Evidence(IntEnum):

@@ -8,13 +8,13 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from downwind_models.errors import InputError
-from downwind_models.gas.channels import usable
 from downwind_models.gas.grader import Grader
 from downwind_models.gas.grades import Grade, Status
 from downwind_models.gas.limits import DEFAULT_LIMITS, LIMIT_SETS, limit_set
 from downwind_models.gas.mixture_rule import LEVEL_OF_GRADE
 from downwind_models.gas.mixtures import borderline_mixtures, even_mixtures, scaled_to
 from downwind_models.gas.networks import NETWORKS, MonotoneNetwork
+from downwind_models.gas.quality.channels import usable
 from downwind_models.gas.training import confusion, label
 from tests.models.gas.air import air, grade_by_hand, statuses
 

@@ -9,15 +9,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from downwind_models.errors import InputError
-from downwind_models.gas.channels import PURE_GAS_PPM, UNSTATED_NOISE_PPM, checked_status, usable
 from downwind_models.gas.gases import GAS_IDS
 from downwind_models.gas.grades import Status
 from downwind_models.gas.limits import LimitSet
 from downwind_models.gas.mapping import lag
-from downwind_models.gas.mapping.calibration import calibrated, in_force
-from downwind_models.gas.mapping.survey import Floats, Ints, Mask, Sensors, Survey
+from downwind_models.gas.mapping.survey import Floats, Ints, Mask, Survey
 from downwind_models.gas.mapping.track import MAX_STEP_S, Track, track_of
-from downwind_models.gas.plateau import PLATEAU_READINGS, possibly_clipped
+from downwind_models.gas.quality.calibration import calibrated, in_force
+from downwind_models.gas.quality.channels import PURE_GAS_PPM, UNSTATED_NOISE_PPM, checked_status, usable
+from downwind_models.gas.quality.plateau import PLATEAU_READINGS, possibly_clipped
+from downwind_models.gas.quality.sensors import Sensors
 
 MAX_READINGS = 2_000_000
 # Of the first limit. It stands in for the noise of values that show none.

@@ -7,15 +7,16 @@ import numpy as np
 
 from downwind_models.errors import InputError
 from downwind_models.files.headers import knows, meanings_of
-from downwind_models.files.plausible import drop_glitches, drop_no_fix
 from downwind_models.files.readings import FileOptions, ReadingTable, read_readings
 from downwind_models.files.side_columns import read_side
 from downwind_models.files.table import read_table
 from downwind_models.files.units import read_units_option
 from downwind_models.gas.gases import GAS_IDS
-from downwind_models.gas.mapping.calibration import Calibration
 from downwind_models.gas.mapping.plugin import Channel, SourceInputs
-from downwind_models.gas.mapping.survey import Floats, Sensors, Survey
+from downwind_models.gas.mapping.survey import Floats, Survey
+from downwind_models.gas.quality.calibration import Calibration
+from downwind_models.gas.quality.plausible import drop_glitches, drop_no_fix
+from downwind_models.gas.quality.sensors import Sensors
 from downwind_models.plugin import InputFile
 from downwind_models.report import Report
 

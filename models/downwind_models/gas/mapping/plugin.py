@@ -5,9 +5,9 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, Field
 
 from downwind_models.gas.gases import GasId
-from downwind_models.gas.mapping.calibration import Calibration
 from downwind_models.gas.plugins.own_limits import GradeName
 from downwind_models.gas.plugins.plugin import GradingInputs
+from downwind_models.gas.quality.calibration import Calibration
 from downwind_models.plugin import (
     CSV,
     GEOJSON,

@@ -1,29 +1,16 @@
 """What a map is made from: readings as arrays, and what is known of the sensors that took them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from downwind_models.gas.mapping.calibration import Calibration
+from downwind_models.gas.quality.sensors import Sensors
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.intp]
 Mask = NDArray[np.bool_]
-
-
-@dataclass(frozen=True)
-class Sensors:
-    """One device's channels. Each figure is one number or six, with NaN where it is not stated.
-
-    A T90 or a noise that is not stated is estimated from the readings.
-    """
-
-    t90_s: ArrayLike = np.nan
-    range_ppm: ArrayLike = np.nan
-    noise_ppm: ArrayLike = np.nan
-    calibrations: Sequence[Calibration] = ()
 
 
 @dataclass(frozen=True)

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from downwind_models.errors import InputError
-from downwind_models.files.plausible import drop_glitches, drop_no_fix
 from downwind_models.gas.mapping.frame import Frame
 from downwind_models.gas.mapping.survey import Floats, Ints, Mask, Survey
+from downwind_models.gas.quality.plausible import drop_glitches, drop_no_fix
 
 MAX_RADIUS_M = 25_000
 # A sensor has all but settled after a longer pause, and a drone may have been anywhere.

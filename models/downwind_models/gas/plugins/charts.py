@@ -9,10 +9,10 @@ from downwind_models.figures.charts import Level, Panel, Series
 from downwind_models.figures.maps import Points
 from downwind_models.figures.scales import GRADES
 from downwind_models.files.crs import WGS84
-from downwind_models.gas.channels import Floats
 from downwind_models.gas.gases import GASES
 from downwind_models.gas.grades import Grade
 from downwind_models.gas.limits import LimitSet
+from downwind_models.gas.quality.channels import Floats
 from downwind_models.report import Report
 
 _LIMITS = {"Light": "gold", "Moderate": "orange", "Severe": "red"}

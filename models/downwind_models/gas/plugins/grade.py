@@ -7,7 +7,6 @@ from downwind_models.errors import InputError
 from downwind_models.files.export import csv_chunks
 from downwind_models.files.graded import grade_table
 from downwind_models.files.readings import read_readings
-from downwind_models.gas.channels import UNSTATED_NOISE_PPM, checked_status, usable
 from downwind_models.gas.gases import GASES
 from downwind_models.gas.grader import Grader
 from downwind_models.gas.grades import GRADE_NAMES, Grade
@@ -15,6 +14,7 @@ from downwind_models.gas.limits import DEFAULT_LIMITS
 from downwind_models.gas.plugins import charts
 from downwind_models.gas.plugins.model_file import load_model
 from downwind_models.gas.plugins.plugin import GradeInputs, GradeResults, GradingInputs
+from downwind_models.gas.quality.channels import UNSTATED_NOISE_PPM, checked_status, usable
 from downwind_models.plugin import Context
 from downwind_models.report import Report
 

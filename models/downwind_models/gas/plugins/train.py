@@ -8,12 +8,12 @@ import polars as pl
 from downwind_models.errors import InputError
 from downwind_models.files.readings import FileOptions, Skipped, read_columns, readings_in
 from downwind_models.gas import training
-from downwind_models.gas.channels import UNSTATED_NOISE_PPM, checked_status, usable
 from downwind_models.gas.grades import Grade, Status
 from downwind_models.gas.plugins import charts
 from downwind_models.gas.plugins.model_file import save_model
 from downwind_models.gas.plugins.own_limits import limit_set_of
 from downwind_models.gas.plugins.plugin import TrainInputs, TrainResults, TrainScores
+from downwind_models.gas.quality.channels import UNSTATED_NOISE_PPM, checked_status, usable
 from downwind_models.plugin import Context, InputFile
 from downwind_models.report import Report
 

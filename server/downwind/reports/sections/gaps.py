@@ -4,12 +4,12 @@ import numpy as np
 
 from downwind.arrays import Records, split_by
 from downwind.devices import gaps
-from downwind.readings.rows import Flag, has
 from downwind.reports.document import NONE, Cell, Document, duration, first_names, noted
 from downwind.reports.findings import Findings
 from downwind.reports.snapshot import local_time
 from downwind_models.gas.gases import GASES
 from downwind_models.gas.grades import Status
+from downwind_models.gas.quality.flags import Flag, has
 
 MOST_TERMINALS = 100
 MOST_SILENCES = 25

@@ -4,7 +4,6 @@ import numpy as np
 import shapely
 
 from downwind.readings import present
-from downwind.readings.rows import Flag, has
 from downwind.reports.document import NONE, Cell, Document, duration, first_names
 from downwind.reports.findings import Findings
 from downwind.reports.sections.gases import place
@@ -12,6 +11,7 @@ from downwind.reports.sheet import NOT_FLOWN, Sheet
 from downwind.reports.snapshot import NOT_NOW, SIMULATED, UNFLOWN, band_name, local_time
 from downwind.zones import grid
 from downwind_models.gas.grades import GRADE_NAMES, Grade
+from downwind_models.gas.quality.flags import Flag, has
 
 _WORST_FIRST = sorted(Grade, reverse=True)
 

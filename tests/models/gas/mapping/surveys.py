@@ -11,7 +11,8 @@ from downwind_models.gas.gases import GAS_IDS
 from downwind_models.gas.grader import Grader
 from downwind_models.gas.grades import STATUS_NAMES
 from downwind_models.gas.mapping.estimate import estimate
-from downwind_models.gas.mapping.survey import Sensors, Survey
+from downwind_models.gas.mapping.survey import Survey
+from downwind_models.gas.quality.sensors import Sensors
 from downwind_sim import fleet
 
 ORIGIN = 39.06, 117.14

@@ -8,9 +8,9 @@ from pydantic import ValidationError
 
 from downwind_models.gas.limits import limit_set
 from downwind_models.gas.mapping.air import air_of
-from downwind_models.gas.mapping.calibration import Calibration, calibrated
 from downwind_models.gas.mapping.interference import interferences
-from downwind_models.gas.mapping.survey import Sensors
+from downwind_models.gas.quality.calibration import Calibration, calibrated
+from downwind_models.gas.quality.sensors import Sensors
 from tests.models.gas.air import air
 from tests.models.gas.mapping.surveys import START_MS, lagged, lawnmower, leak, survey_of
 

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from downwind_models.gas.channels import Floats, as_readings
 from downwind_models.gas.mixture_rule import REACHED, LimitSet
+from downwind_models.gas.quality.channels import Floats, as_readings
 
 PLATEAU_READINGS = 4
 # A plume in open air varies by far more than this from one reading to the next.

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from downwind_models.gas.limits import DEFAULT_LIMITS, limit_set
-from downwind_models.gas.plateau import PLATEAU_READINGS, possibly_clipped
+from downwind_models.gas.quality.plateau import PLATEAU_READINGS, possibly_clipped
 from tests.models.gas.air import air
 
 AEGL = limit_set(DEFAULT_LIMITS)

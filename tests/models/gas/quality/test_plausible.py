@@ -2,7 +2,7 @@ from math import inf, nan
 
 import numpy as np
 
-from downwind_models.files.plausible import drop_glitches, drop_no_fix
+from downwind_models.gas.quality.plausible import drop_glitches, drop_no_fix
 from tests.models.files.samples import listed
 
 

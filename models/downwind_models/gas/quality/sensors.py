@@ -1,0 +1,65 @@
+"""What is known of devices' sensors at any moment, since one may be replaced or calibrated."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from downwind_models.gas.gases import GAS_IDS
+from downwind_models.gas.quality.calibration import Calibration
+
+# NaN stands for a figure that is not stated.
+FIGURES = np.dtype([(name, "f8", (len(GAS_IDS),)) for name in ("t90_s", "range_ppm", "noise_ppm")])
+
+
+@dataclass(frozen=True)
+class Sensors:
+    """One device's sensors. Each figure is one number or one a gas, with NaN where it is not stated.
+
+    `earlier` has the figures of the sensors that it had before, each with the Unix time in milliseconds at
+    which they ceased to hold, the oldest first. The calibrations carry their own dates.
+    """
+
+    t90_s: ArrayLike = np.nan
+    range_ppm: ArrayLike = np.nan
+    noise_ppm: ArrayLike = np.nan
+    calibrations: Sequence[Calibration] = ()
+    earlier: Sequence[tuple[int, "Sensors"]] = ()
+
+
+class Fleet:
+    """The sensors of many devices, by device number, laid out so that a batch is looked up in one step."""
+
+    def __init__(self, sensors: Mapping[int, Sensors]) -> None:
+        self.sensors = sensors
+        self.calibrations = {device: own.calibrations for device, own in sensors.items() if own.calibrations}
+        # The last row serves every device of which nothing is known.
+        self._present = _table([sensors.get(device) for device in range(max(sensors, default=0) + 2)])
+        self._earlier = {
+            device: (
+                np.array([end_ms for end_ms, _ in own.earlier]),
+                _table([*dict(own.earlier).values(), own]),
+            )
+            for device, own in sensors.items()
+            if own.earlier
+        }
+        tables = [self._present, *(table for _, table in self._earlier.values())]
+        self.longest_t90_s = max(float(np.nan_to_num(table["t90_s"]).max()) for table in tables)
+
+    def figures(self, rows: NDArray[Any]) -> NDArray[Any]:
+        """A row of `FIGURES` for each reading: those that held for its `device` at its `time_ms`."""
+        figures = self._present.take(rows["device"], mode="clip")
+        for device in self._earlier.keys() & set(np.unique(rows["device"]).tolist()) if self._earlier else ():
+            own, (ends_ms, table) = rows["device"] == device, self._earlier[device]
+            figures[own] = table[np.searchsorted(ends_ms, rows["time_ms"][own], side="right")]
+        return figures
+
+
+def _table(sensors: Sequence[Sensors | None]) -> NDArray[Any]:
+    table = np.full(len(sensors), np.nan, FIGURES)
+    for row, own in enumerate(sensors):
+        if own:
+            table[row] = own.t90_s, own.range_ppm, own.noise_ppm
+    return table
