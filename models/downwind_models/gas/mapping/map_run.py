@@ -2,12 +2,14 @@
 
 import json
 import math
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 from shapely import Point
 
 from downwind_models.files.geo_export import write_geojson
+from downwind_models.files.readings import ReadingTable
 from downwind_models.gas.gases import GAS_IDS, GASES
 from downwind_models.gas.grades import GRADE_NAMES, Grade
 from downwind_models.gas.mapping import drawings, exports, findings
@@ -17,6 +19,7 @@ from downwind_models.gas.mapping.plugin import LayerAreas, MapInputs, MapResults
 from downwind_models.gas.mapping.waypoints import (
     LOWEST_TRANSIT_M,
     Waypoint,
+    plan_heights,
     qgroundcontrol_plan,
     waypoints_of,
 )
@@ -48,7 +51,7 @@ def run(inputs: MapInputs, context: Context) -> MapResults:
     exports.write_kml(folder / "zones.kml", zones, found)
     exports.write_map(folder / "map.tif", found)
     exports.write_corrected(folder / "corrected.csv", table, found)
-    _write_route(folder, found, route)
+    _write_route(folder, found, route, table, inputs.lowest_flight_m)
     if points:
         exports.write_points(folder / "points.csv", points, found)
 
@@ -62,14 +65,23 @@ def run(inputs: MapInputs, context: Context) -> MapResults:
     return results
 
 
-def _write_route(folder: Path, found: Estimate, route: list[Waypoint]) -> None:
+def _write_route(
+    folder: Path, found: Estimate, route: list[Waypoint], table: ReadingTable, lowest_m: float | None
+) -> None:
+    """Both files give the height to fly at. `layer_m` is that of the air in doubt, above ground."""
+    heights_m: Sequence[float | None] = [None] * len(route)
+    if route and found.model.has_heights:
+        heights_m, transit_m = plan_heights(found, route, table.side, lowest_m)
+        plan = qgroundcontrol_plan(found, route, heights_m, transit_m)
+        (folder / "waypoints.plan").write_text(json.dumps(plan, indent=2))
     stops = [
-        (Point(each.x, each.y), {"order": order, "rank": each.rank, "height_m": each.height_m})
-        for order, each in enumerate(route, 1)
+        (
+            Point(each.x, each.y),
+            {"order": order, "rank": each.rank, "height_m": height_m, "layer_m": each.height_m},
+        )
+        for order, (each, height_m) in enumerate(zip(route, heights_m, strict=True), 1)
     ]
     write_geojson(folder / "waypoints.geojson", stops, found.grid)
-    if route and found.model.has_heights:
-        (folder / "waypoints.plan").write_text(json.dumps(qgroundcontrol_plan(found, route), indent=2))
 
 
 def _results(found: Estimate) -> MapResults:
@@ -127,7 +139,10 @@ def _summarise(report: Report, found: Estimate, results: MapResults, route: list
     if route and found.model.has_heights:
         report.note(
             f"The flight plan knows no obstacles or terrain. It crosses at {LOWEST_TRANSIT_M:g} m or more "
-            "above the take-off point and descends at each waypoint: check every descent before flying it."
+            "above the take-off point and descends at each waypoint: check every descent before flying it. "
+            "Take off where the survey began. Unless `lowest_flight_m` is given, the plan goes no lower than "
+            "was flown nearby, and does not descend where the readings do not tell that height above "
+            "take-off."
         )
     elif route:
         report.note(

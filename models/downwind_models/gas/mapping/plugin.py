@@ -70,6 +70,13 @@ class MapInputs(GradingInputs, SourceInputs):
     points: TableFile | None = Field(
         default=None, description="A table of lat, lon and height_m at which to estimate the air."
     )
+    lowest_flight_m: Annotated[float | None, Unit("m")] = Field(
+        default=None,
+        ge=0,
+        le=10_000,
+        title="Lowest height to fly",
+        description="How low the flight plan may go, above take-off. By default no lower than was flown.",
+    )
 
 
 class FoundSource(BaseModel):

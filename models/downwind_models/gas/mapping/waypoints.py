@@ -1,6 +1,7 @@
 """Where to fly next: the places whose readings would settle the most doubtful ground."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,6 +17,10 @@ from downwind_models.gas.mapping.survey import Floats
 MOST_WAYPOINTS = 12
 LOWEST_FLIGHT_M = 2.0
 LOWEST_TRANSIT_M = 30.0
+# How far from a flight line the ground is taken to be like that under it.
+_NEAR_M = 30.0
+# A drone is under way if it covers this many metres in this many seconds, which a drifting fix does not.
+_LEAST_STEP_M, _STEP_S = 3.0, 4.0
 # People walk in the lowest layer, and doubt beside a hazard matters more than doubt far from any.
 _ALOFT_WORTH, _FAR_WORTH = 0.3, 0.05
 _WAYPOINT, _RETURN, _TAKE_OFF = 16, 20, 22  # MAV_CMD
@@ -77,11 +82,63 @@ def _pad(found: Estimate) -> Floats:
     return np.asarray(track.xyz[track.placed.argmax(), :2])
 
 
-def qgroundcontrol_plan(found: Estimate, route: list[Waypoint]) -> dict[str, Any]:
+def plan_heights(
+    found: Estimate, route: list[Waypoint], side: Mapping[str, Floats], lowest_m: float | None = None
+) -> tuple[list[float], float]:
+    """The heights above take-off at which to hover at each waypoint, and at which to cross between them.
+
+    `side` has the survey's side values. Unless `lowest_m` is given, a descent ends at the lowest height flown
+    near its waypoint, and where that is not known there is no descent.
+    """
+    xy, flown_m, above_ground_m = _flown(found, side)
+    frame = found.model.frame
+    ground_m = np.nan_to_num(flown_m - above_ground_m)
+    known = np.isfinite(flown_m)
+    hovers_m = []
+    for each in route:
+        near = known & (np.hypot(*(xy - [each.x - frame.east_m, each.y - frame.north_m]).T) <= _NEAR_M)
+        highest_ground_m = ground_m[near].max() if near.any() else 0.0
+        floor_m = flown_m[near].min() if near.any() else math.nan
+        wanted_m = highest_ground_m + (each.height_m or LOWEST_FLIGHT_M)
+        hovers_m.append(np.maximum(wanted_m, floor_m if lowest_m is None else lowest_m))
+    heights_m = [[LOWEST_TRANSIT_M + ground_m.max(initial=0)], hovers_m, flown_m, above_ground_m]
+    transit_m = np.nanmax(np.concatenate(heights_m))
+    hovers_m = np.nan_to_num(hovers_m, nan=transit_m)
+    return (np.ceil(hovers_m.round(3) * 10) / 10).tolist(), math.ceil(round(transit_m, 3) * 10) / 10
+
+
+def _flown(found: Estimate, side: Mapping[str, Floats]) -> tuple[Floats, Floats, Floats]:
+    """Where a drone was under way, with its heights above take-off and above ground, or NaN.
+
+    A height above ground tells nothing of the height above take-off, since the ground may rise. It does with
+    an altitude beside it, which gives the ground's own.
+    """
+    track = found.model.air.track
+    absent = np.full(len(track.order), np.nan)
+    flown_m, above_ground_m, altitude_m = (
+        side.get(name, absent)[track.order] for name in ("height_above_takeoff_m", "height_m", "altitude_m")
+    )
+    pad = track.placed.argmax()
+    flown_m = np.where(np.isnan(flown_m), altitude_m - (altitude_m - above_ground_m)[pad], flown_m)
+    # Standing, climbing from a pad and landing say nothing of how low it is safe to fly.
+    ahead = np.minimum(np.searchsorted(track.clock_s, track.clock_s + _STEP_S), len(absent) - 1)
+    behind = np.maximum(np.searchsorted(track.clock_s, track.clock_s - _STEP_S, "right") - 1, 0)
+    under_way = track.leg >= 0
+    for other in (ahead, behind):
+        moved_m = np.hypot(*(track.xyz[other, :2] - track.xyz[:, :2]).T)
+        under_way &= (track.run[other] == track.run) & (moved_m >= _LEAST_STEP_M)
+    # A median of three takes out a single wild height.
+    flown_m, above_ground_m = (
+        np.median([np.roll(each, -1), each, np.roll(each, 1)], axis=0) for each in (flown_m, above_ground_m)
+    )
+    return track.xyz[under_way, :2], flown_m[under_way], above_ground_m[under_way]
+
+
+def qgroundcontrol_plan(
+    found: Estimate, route: list[Waypoint], heights_m: list[float], transit_m: float
+) -> dict[str, Any]:
     """The map knows no obstacles, so the drone crosses high, and only goes straight down and up again."""
     home = found.model.frame.lat_lon(*_pad(found))
-    heights_m = [each.height_m or LOWEST_FLIGHT_M for each in route]
-    transit_m = max(LOWEST_TRANSIT_M, *heights_m)
     steps = [(_TAKE_OFF, 0.0, *home, transit_m)]
     for each, height_m in zip(route, heights_m, strict=True):
         above = _WAYPOINT, 0.0, each.lat, each.lon, transit_m
