@@ -6,22 +6,20 @@ from dataclasses import dataclass
 from typing import Annotated, Any, Generic, TypeVar
 
 from fastapi import Depends, HTTPException, Query, Request, Response
-from pydantic import AwareDatetime, BaseModel, BeforeValidator, ValidationError
+from pydantic import AwareDatetime, BaseModel, BeforeValidator
 from sqlalchemy import Connection
 
 from downwind.accounts.roles import Role
 from downwind.accounts.tokens import Person
-from downwind.api.problems import describe
+from downwind.api.patches import patched as patched
 from downwind.directory import Directory
 from downwind.ingest.pipeline import Pipeline
 from downwind.period import Period
 from downwind.sites.site import Site
 from downwind.storage.database import Database
 from downwind.storage.ledger import Transaction
-from downwind_models.errors import InputError
 
 T = TypeVar("T")
-M = TypeVar("M", bound=BaseModel)
 
 
 class Items(BaseModel, Generic[T]):
@@ -77,30 +75,14 @@ def _mend_offset(text: object) -> object:
     return text
 
 
-_Moment = Annotated[AwareDatetime, BeforeValidator(_mend_offset)]
+Moment = Annotated[AwareDatetime, BeforeValidator(_mend_offset)]
 
 
 async def _period(
-    start: Annotated[_Moment | None, Query(alias="from", description="RFC 3339, included")] = None,
-    end: Annotated[_Moment | None, Query(alias="to", description="RFC 3339, included")] = None,
+    start: Annotated[Moment | None, Query(alias="from", description="RFC 3339, included")] = None,
+    end: Annotated[Moment | None, Query(alias="to", description="RFC 3339, included")] = None,
 ) -> Period:
     return Period.between(start, end)
-
-
-def patched(current: M, changes: dict[str, Any]) -> M:
-    """A JSON merge patch (RFC 7396): objects merge, and null puts a setting back to its default."""
-
-    def merged(old: Any, new: Any) -> Any:
-        if not isinstance(new, dict):
-            return new
-        old = old if isinstance(old, dict) else {}
-        both = old | {key: merged(old.get(key), value) for key, value in new.items()}
-        return {key: value for key, value in both.items() if value is not None}
-
-    try:
-        return current.model_validate(merged(current.model_dump(mode="json"), changes))
-    except ValidationError as error:
-        raise InputError(describe(error)) from None
 
 
 def json_text(text: str | bytes, media_type: str = "application/json") -> Response:

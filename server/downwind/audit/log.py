@@ -20,11 +20,17 @@ def record(transaction: Transaction, who: str, action: str, subject: str, /, **d
 
 
 def record_change(
-    transaction: Transaction, who: str, action: str, subject: str, old: BaseModel, new: BaseModel
+    transaction: Transaction,
+    who: str,
+    action: str,
+    subject: str,
+    old: BaseModel,
+    new: BaseModel,
+    **more: object,
 ) -> None:
-    """Each setting that differs, as `{"from": ..., "to": ...}` under its dotted name."""
+    """Each setting that differs, as `{"from": ..., "to": ...}` under its dotted name, and `more`."""
     if changes := dict(_differences(old.model_dump(mode="json"), new.model_dump(mode="json"))):
-        record(transaction, who, action, subject, **changes)
+        record(transaction, who, action, subject, **changes, **more)
 
 
 def _differences(old: Any, new: Any, *path: str) -> Iterator[tuple[str, dict[str, Any]]]:

@@ -1,24 +1,35 @@
 """Devices: their records, credentials and health."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import numpy as np
 from fastapi import APIRouter, Query
 from pydantic import Field
+from sqlalchemy import Connection
 
-from downwind.api.common import Admin, Edits, Items, Reader, Reads, When, patched
+from downwind.api.common import Admin, Edits, Items, Moment, Reader, Reads, When
+from downwind.api.patches import in_place_of
 from downwind.audit.log import record, record_change
-from downwind.clock import AHEAD_MS, now_ms
-from downwind.devices import gaps, problems, states, store, view, zero_check
-from downwind.devices.terminal import DeviceSettings
+from downwind.clock import AHEAD_MS, DAWN_MS, now_ms, to_datetime
+from downwind.devices import dating, effect, gaps, problems, store, unused_keys, view, zero_check
+from downwind.devices.terminal import DeviceSettings, Terminal
 from downwind.devices.view import DeviceView
+from downwind.directory import Directory
 from downwind.fields import Identifier, Strict
 from downwind.readings import track
+from downwind_models.errors import InputError
 
 router = APIRouter(prefix="/api/v1", tags=["devices"])
 
 _GAP_SPAN_MS = 3_600_000
 _GAP_READINGS = 500
+
+AppliesFrom = Annotated[
+    Literal["always"] | Moment | None,
+    Query(
+        description="From when changed figures and added calibrations hold: RFC 3339 or `always`, else now"
+    ),
+]
 
 
 class NewCredentials(Strict):
@@ -68,13 +79,40 @@ def get_device(device: str, reader: Reads) -> DeviceView:
 
 
 @router.patch("/devices/{device}")
-def change_device(device: str, changes: dict[str, Any], admin: Admin, editor: Edits) -> DeviceView:
+def change_device(
+    device: str, changes: dict[str, Any], admin: Admin, editor: Edits, applies_from: AppliesFrom = None
+) -> DeviceView:
+    """A JSON merge patch, or a whole record as a GET gave it."""
+    # The readings are counted first, so that ingest does not wait for it.
+    counted = preview_change(device, changes, admin, editor, applies_from)
     with editor.change() as (transaction, directory):
         terminal = directory.terminal(device)
-        settings = patched(terminal.settings, changes)
-        store.change(transaction, terminal, settings, now_ms())
-        record_change(transaction, admin.name, "device.change", device, terminal.settings, settings)
+        old, new = (
+            terminal.settings,
+            _changed(transaction.connection, directory, terminal, changes, applies_from),
+        )
+        store.change(transaction, terminal, new, now_ms())
+        record_change(
+            transaction, admin.name, "device.change", device, old, new, **_for_the_log(old, new, counted)
+        )
     return get_device(device, editor)
+
+
+@router.post("/devices/{device}/dry-run")
+def preview_change(
+    device: str, changes: dict[str, Any], _: Admin, reader: Reads, applies_from: AppliesFrom = None
+) -> effect.Effect:
+    """What the same PATCH would do to the grades of stored readings. Changes nothing."""
+    with reader.open() as (connection, directory):
+        terminal = directory.terminal(device)
+        new = _changed(connection, directory, terminal, changes, applies_from)
+        return effect.of_change(connection, directory, terminal, new)
+
+
+@router.get("/devices/{device}/unused-keys")
+def list_unused_keys(device: str, reader: Reads) -> Items[unused_keys.UnusedKey]:
+    with reader.open() as (connection, directory):
+        return Items(items=unused_keys.of_device(connection, directory.terminal(device)))
 
 
 @router.post("/devices/{device}/credentials")
@@ -110,7 +148,7 @@ def list_gaps(device: str, period: When, reader: Reads) -> gaps.Gaps:
     """By default in the hour, or the 500 intervals if that is longer, up to the device's latest reading."""
     with reader.open() as (connection, directory):
         terminal = directory.terminal(device)
-        state = states.load(connection, len(directory.specs), [terminal.number])[terminal.number]
+        state = store.state_of(connection, terminal)
         period = period.ending(
             int(state["latest_ms"]), max(_GAP_SPAN_MS, _GAP_READINGS * int(state["interval_ms"]))
         )
@@ -129,6 +167,36 @@ def check_zero(
         period = now - round(seconds * 1000), now + AHEAD_MS
         rows = track.of_devices(connection, terminal.site_number, np.array([terminal.number]), *period)
         return zero_check.check(rows, directory.sites[terminal.site_number], seconds)
+
+
+def _changed(
+    connection: Connection,
+    directory: Directory,
+    terminal: Terminal,
+    changes: dict[str, Any],
+    start: dating.Start | None,
+) -> DeviceSettings:
+    old, now = terminal.settings, now_ms()
+    if "id" in changes:
+        if (changes["id"], changes.get("site")) != (terminal.id, directory.sites[terminal.site_number].id):
+            raise InputError("a device's id and site cannot be changed")
+        shown_only = DeviceView.model_fields.keys() - DeviceSettings.model_fields.keys()
+        changes = in_place_of(old, {key: value for key, value in changes.items() if key not in shown_only})
+    start = start or dating.from_now(old, int(store.state_of(connection, terminal)["latest_ms"]), now)
+    return dating.changed(old, changes, start, now)
+
+
+def _for_the_log(old: DeviceSettings, new: DeviceSettings, counted: effect.Effect) -> dict[str, object]:
+    """From when a change of figures holds, and what it did to stored readings."""
+    starts_ms = [dating.grades_differ_from(old, new), dating.figures_differ_from(old, new, "t90_s")]
+    if (start_ms := min((each for each in starts_ms if each is not None), default=None)) is None:
+        return {}
+    return {
+        "applies_from": to_datetime(start_ms).isoformat() if start_ms > DAWN_MS else "always",
+        "stored_readings": counted.model_dump(
+            include={"readings", "complete", "milder", "worse", "newly_safe"}
+        ),
+    }
 
 
 def _enrolled(device: str, credentials: store.Credentials, reader: Reader) -> EnrolledDevice:

@@ -2,11 +2,12 @@
 
 from typing import Any, NamedTuple
 
-from sqlalchemy import insert, select, update
+from sqlalchemy import Connection, insert, select, update
 
 from downwind.accounts.secrets import fingerprint, hj212_fingerprint, new_hj212_password, new_token
-from downwind.clock import DAWN_MS, to_ms
-from downwind.devices.terminal import DEFAULT_T90_S, DeviceSettings, Terminal
+from downwind.devices import states
+from downwind.devices.dating import figures_differ_from, grades_differ_from
+from downwind.devices.terminal import DeviceSettings, Terminal
 from downwind.errors import ConflictError
 from downwind.grading import backlog
 from downwind.rollups.tree import mark_site_stale
@@ -32,13 +33,20 @@ def create(
 
 
 def change(transaction: Transaction, terminal: Terminal, settings: DeviceSettings, now_ms: int) -> None:
-    if _lags_s(settings) != _lags_s(terminal.settings):
-        mark_site_stale(transaction, terminal.site_number, now_ms)
-    old, new = terminal.settings.calibrations, settings.calibrations
-    if starts := [each.applies_from for each in (*old, *new) if (each in old) != (each in new)]:
-        from_ms = min(to_ms(start) if start else DAWN_MS for start in starts)
-        backlog.add(transaction, terminal.site_number, now_ms, max(from_ms, DAWN_MS))
-    _update(transaction, terminal.id, terminal.site_number, now_ms, settings=settings.model_dump(mode="json"))
+    """Whatever was made from stored readings by the old settings is made again."""
+    old, site = terminal.settings, terminal.site_number
+    newest_ms = state_of(transaction.connection, terminal)["newest_ms"]
+    if old.simulated != settings.simulated or figures_differ_from(old, settings, "t90_s") is not None:
+        mark_site_stale(transaction, site, now_ms)
+    # No zone is green while a site is graded again, which is too much to pay when no reading is concerned.
+    if (from_ms := grades_differ_from(old, settings)) is not None and from_ms <= newest_ms:
+        backlog.add(transaction, site, now_ms, from_ms)
+    _update(transaction, terminal.id, site, now_ms, settings=settings.model_dump(mode="json"))
+
+
+def state_of(connection: Connection, terminal: Terminal) -> Any:
+    """Its row of `states.STATE`."""
+    return states.load(connection, terminal.number + 1, [terminal.number])[terminal.number]
 
 
 def issue_credentials(
@@ -66,9 +74,3 @@ def _update(transaction: Transaction, device_id: str, site: int, now_ms: int, **
     statement = update(devices).where(devices.c.id == device_id)
     transaction.connection.execute(statement, values | {"changed": transaction.change_id})
     transaction.announce_setup(site, Kind.DEVICES, now_ms)
-
-
-def _lags_s(settings: DeviceSettings) -> dict[str, float]:
-    return {
-        gas: channel.t90_s for gas, channel in settings.channels.items() if channel.t90_s != DEFAULT_T90_S
-    }

@@ -4,6 +4,7 @@ from datetime import datetime
 from typing import Any, Literal
 
 import numpy as np
+from pydantic import Field
 from sqlalchemy import Connection
 
 from downwind.clock import to_datetime
@@ -22,6 +23,9 @@ class DeviceView(DeviceSettings):
     revoked: bool
     state: Literal["never", "live", "silent", "landed"]
     heard_at: datetime | None
+    clock_lag_ms: int = Field(
+        description="How long after their own times its last live readings came. Within a minute is right"
+    )
     latest: dict[str, Any] | None
 
 
@@ -45,6 +49,7 @@ def of(
             revoked=terminal.token_hash is None,
             state=state[at].item(),
             heard_at=to_datetime(int(states["heard_ms"][at])) if heard[at] else None,
+            clock_lag_ms=int(states["clock_lag_ms"][at]),
             latest=latest.get(terminal.id),
         )
         for at, terminal in enumerate(terminals)

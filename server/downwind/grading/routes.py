@@ -145,7 +145,7 @@ def compare_networks(site: str, network: str, reader: Reads) -> Comparison:
 
 @router.post("/sites/{site}/grading/activate")
 def activate(site: str, body: Activation, person: Operator, editor: Edits) -> Grading:
-    """It grades new readings from now on. If its limit set is another, stored ones are graded again."""
+    """It grades new readings from now on, and stored ones are graded again."""
     with editor.change() as (transaction, directory):
         sites.activate(transaction, directory.site(site), body.network, now_ms())
         record(transaction, person.name, "grading.activate", site, network=body.network)

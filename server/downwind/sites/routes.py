@@ -4,7 +4,8 @@ from typing import Any
 
 from fastapi import APIRouter
 
-from downwind.api.common import Admin, Edits, Items, KnownSite, Reads, patched
+from downwind.api.common import Admin, Edits, Items, KnownSite, Reads
+from downwind.api.patches import patched
 from downwind.audit.log import record, record_change
 from downwind.clock import now_ms
 from downwind.fields import Identifier

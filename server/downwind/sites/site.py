@@ -63,7 +63,7 @@ class Site:
     id: str
     settings: SiteSettings
     network: Network
-    # Stored grades may be by other limits or calibrations until this ends, so none of them earns green.
+    # Stored grades may be by another network or other settings until this ends, so none of them earns green.
     regrading: bool = False
 
     @property

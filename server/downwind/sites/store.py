@@ -65,9 +65,9 @@ def earlier_networks(connection: Connection, site: Site) -> list[str]:
 
 def _save(transaction: Transaction, site: Site, new: SiteSettings, earlier: list[str], now_ms: int) -> Site:
     old = site.settings
-    if (new.cell_m, new.band_edges_m) != (old.cell_m, old.band_edges_m):
+    if (new.cell_m, new.band_edges_m, new.flat_ground) != (old.cell_m, old.band_edges_m, old.flat_ground):
         mark_site_stale(transaction, site.number, now_ms)
-    if new.limits != old.limits:  # the green of one limit set is wrong under another
+    if _network(transaction.connection, new).id != site.network.id:
         backlog.add(transaction, site.number, now_ms)
     row = {"settings": new.model_dump(mode="json"), "earlier_networks": earlier}
     statement = update(sites).where(sites.c.number == site.number)

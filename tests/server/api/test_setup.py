@@ -46,7 +46,7 @@ def test_changed_settings_redraw_the_map(any_server):
     assert [zone["grade"] for zone in any_server.zones(site)] == ["safe", "light"]
 
     changed = any_server.api.patch(
-        f"devices/{device['id']}", json={"channels": {"so2": {"t90_s": 60}}}
+        f"devices/{device['id']}?applies_from=always", json={"channels": {"so2": {"t90_s": 60}}}
     ).json()
     assert changed["channels"]["so2"]["range_ppm"] == 100
     assert [zone["grade"] for zone in any_server.zones(site)] == ["unknown", "light"]

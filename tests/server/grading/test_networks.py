@@ -59,13 +59,16 @@ def test_compare_activate_and_roll_back_while_readings_come(server, network):
     assert server.api.post(f"sites/{site}/grading/rollback").status_code == 409
 
 
-def test_another_network_of_the_same_limits_regrades_only_when_asked(server):
+def test_stored_grades_follow_another_network_of_the_same_limits_and_its_rollback(server):
     site = server.add_site()
     server.send(server.add_device(site), [reading(ago(60))])
+    first = server.readings(site)
     version = server.post(f"sites/{site}/grading/activate", network="aegl-60min.paper")["version"]
-    assert settled(server, site)[0]["model"] != version
+    assert settled(server, site)[0]["model"] == version != first[0]["model"]
+    server.post(f"sites/{site}/grading/rollback")
+    assert settled(server, site) == first
     server.post(f"sites/{site}/grading/regrade")
-    assert settled(server, site)[0]["model"] == version
+    assert settled(server, site) == first
 
 
 def test_choosing_built_in_limits_leaves_an_own_network(server, network):
