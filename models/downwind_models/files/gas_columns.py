@@ -1,6 +1,5 @@
 """The gas columns of a table: values, units and statuses."""
 
-import re
 from dataclasses import dataclass
 from math import nan
 
@@ -9,22 +8,16 @@ from numpy.typing import NDArray
 
 from downwind_models.errors import InputError
 from downwind_models.files.headers import Meaning
-from downwind_models.files.status_columns import STATUS_WORDS, gas_status, row_status, worsen
+from downwind_models.files.status_columns import gas_status, row_status, worsen
 from downwind_models.files.table import Table
-from downwind_models.files.units import gas_unit
 from downwind_models.gas.gases import GASES, UNITS, Gas, Unit
 from downwind_models.gas.grades import Status
 from downwind_models.gas.quality.channels import ERROR_CODES_FROM
+from downwind_models.gas.quality.words import gas_cell, of_each_gas
 
 PPM_PER = np.array([[gas.ppm_per(unit) for unit in UNITS] for gas in GASES])
 
 _NO_UNIT = -1
-_OVER = re.compile(
-    r"o\.?l\.?|or|ovr|ovf|over[\s_-]?(range|load|flow|limit)?|hi|high|max|sat(urated)?|\+?inf(inity)?|∞|\++"
-    r"|>\D*|超量程|超限|溢出|过载"
-)
-_BELOW = re.compile(r"bdl|<\s*(lod|loq|m?dl)|未检出|低于检出限")
-_FORM = re.compile(r"(>=?|≥|<=?|≤|~|≈)?#\s*(\+|l$)?(.*)")
 
 
 @dataclass(frozen=True)
@@ -65,13 +58,11 @@ def read_gases(
         for column, each in meanings.items():
             if (each.kind, each.name) == ("status", gas.id):
                 used.add(column)
-                worsen(status[at], gas_status(table, column, notes))
+                worsen(status[at], gas_status(table, column, each, notes))
     for column, each in meanings.items():
         if (each.kind, each.name) == ("role", "status"):
             used.add(column)
-            told = row_status(table, column)
-            # It does not say which sensor failed, so a hazard that any of them shows must stand.
-            told[told == Status.FAULT] = Status.UNVOUCHED
+            told = np.array([of_each_gas(one) for one in Status], np.int8)[row_status(table, column, each)]
             worsen(status, told * np.isfinite(values))
     if unitless:
         example = ",".join(f"{gas}=UNIT" for gas in unitless)
@@ -113,21 +104,14 @@ def _read_channel(table: Table, column: int, unit: Unit | None, notes: list[str]
     status = np.zeros(len(values), np.int8)
     below = np.zeros(len(values), np.bool_)
     for form, rows, found in numbers.worded:
-        parts = _FORM.fullmatch(form)
-        own_unit = gas_unit(parts[3]) if parts else None
-        if parts and (own_unit or not parts[3]):
+        cell = gas_cell(form)
+        status[rows], below[rows] = cell.status, cell.below_detection
+        if cell.has_number:
             values[rows] = found
-            if own_unit:
-                units[rows] = UNITS.index(own_unit)
-            if parts[1] in (">", ">=", "≥") or parts[2] == "+":
-                status[rows] = Status.OVER_RANGE
-            below[rows] = parts[1] in ("<", "<=", "≤") or parts[2] == "l"
-        elif _BELOW.fullmatch(form):
-            values[rows], units[rows], below[rows] = 0, np.maximum(units[rows], 0), True
-        elif _OVER.fullmatch(form):
-            status[rows] = Status.OVER_RANGE
-        else:
-            status[rows] = STATUS_WORDS.get(form) or Status.FAULT
+        elif cell.below_detection:
+            values[rows], units[rows] = 0, np.maximum(units[rows], 0)
+        if cell.unit:
+            units[rows] = UNITS.index(cell.unit)
     status[(table.width <= column) | (values <= ERROR_CODES_FROM)] = Status.FAULT
     table.note(notes, column, status == Status.FAULT, "unreadable or cut off, taken as a fault")
     table.note(notes, column, status == Status.OVER_RANGE, "over the sensor's range")

@@ -1,37 +1,45 @@
-"""What the name of a column in a file of readings means."""
+"""What the name of a column in a file of readings means, or that of a key in a terminal's message."""
 
 import re
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Literal
 
-from downwind_models.files.units import fold, side_unit, split_gas_units, words
+from downwind_models.files.units import side_unit
 from downwind_models.gas.gases import Unit
+from downwind_models.gas.grades import Status
+from downwind_models.gas.quality import other_gases
+from downwind_models.gas.quality.spelling import fold, split_gas_units, words
+from downwind_models.gas.quality.words import FIX_NAMES, YES_MEANS
 
 _GAS_NAMES = {
-    "so2": r"s[o0][_ ]?2|sul(?:f|ph)ur[\s_-]?dioxide|二氧化硫",
-    "co": r"co(?![_ ]2\b|[_ ]2_)|carbon[\s_-]?monoxide|一氧化碳",
-    "no2": r"n[o0]_?2|nitrogen[\s_-]?dioxide|二氧化氮",
-    "h2s": r"h_?2_?s|hydrogen[\s_-]?sul(?:f|ph)ide|硫化氢",
-    "nh3": r"nh[_ ]?3|ammonia|氨气?(?!氮)",
-    "hcn": r"hcn|hydrogen[\s_-]?cyanide|氰化氢",
+    "so2": r"s[o0][_ ]?2|sul(?:f|ph)ur[\s_-]?dioxide|二氧化硫|a21026",
+    "co": r"co(?![_ ]2\b|[_ ]2_)|carbon[\s_-]?monoxide|一氧化碳|a21005",
+    "no2": r"n[o0]_?2|nitrogen[\s_-]?dioxide|二氧化氮|a21004",
+    "h2s": r"h_?2_?s|hydrogen[\s_-]?sul(?:f|ph)ide|硫化氢|a21028",
+    "nh3": r"nh[_ ]?3|ammonia|氨气?(?!氮)|a21001",
+    "hcn": r"hcn|hydrogen[\s_-]?cyanide|氰化氢|a21017",
 }
 _GASES = {gas: re.compile(rf"(?<![a-z0-9])(?:{names})(?![a-z0-9])") for gas, names in _GAS_NAMES.items()}
 _STATUS = re.compile(
-    r"(sensor|channel|cell|传感器|通道)?(status|state|flag|fault|valid|overrange|状态|标记|故障)(code|flag|码)?"
+    r"(?:sensor|channel|cell|传感器|通道)?(status|state|flag|fault|valid|overrange|状态|标记|故障)(?:code|flag|码)?"
 )
+# Nitrite, which a station's table may list beside NO2.
+_NITRITE = re.compile(r"no_?2\^?[-−](?![-a-z0-9(])")
 # Words that make a column something other than the concentration of the gas that it names.
 _NOT_A_CONCENTRATION = re.compile(
     r"\b(limit|alarm|threshold|std|stdev|sd|sigma|error|uncertainty|twa|stel|range|noise|baseline|offset|zero"
     r"|span|flux|ratio|rate|m?v|volts?|voltage|adc|counts?|[nm]a|ohms?|temp|temperature|i?aqi|index|grade"
-    r"|units?|id|serial|time|date|t90|nox|co2|we|ae)\b|限值|报警|阈值|量程|电压|指数|单位|等级"
+    r"|units?|id|serial|time|date|t90|we|ae|limits|alarms|thresholds|setpoint|[lmi]dl|l?lo[dq]|ulod|mql|unc"
+    r"|uncert|stddev|stderr|precision|accuracy|resolution|residual)\b"
+    r"|限值|报警|阈值|量程|电压|指数|单位|等级|检[出测]限|不确定度|标准差|误差"
 )
 _FILLER = re.compile(
     r"mixing.?ratio|real.?time|v/v|\bby.vol\w*|temp\w*.(compensated|corrected)"
     r"|(high|low).range|(range|量程)\W*0\s*(-|–|~|to)\s*\d+|time.(avg|average)"
 )
 _PLAIN = re.compile(
-    r"gt|conc|concentration|value|reading|level|avg|average|mean|peak|max|of|in|(gas|ch|channel)\d*"
+    r"gt|conc|concentration|value|reading|level|avg|average|mean|peak|max|rtd|of|in|(gas|ch|channel)\d*"
     r"|浓度值?|含量|均值"
 )
 _OTHER_UNIT = re.compile(r"%|\b(vol|lel|pct|percent|ppt|pphm|mol)\b|g\s*/\s*(l|k?g)\b|\b[nk]?g[\s/_]*m3")
@@ -42,8 +50,11 @@ _SIDE_NAMES = {
     "landed": "landed",
     "lat": "lat latitude gpslat gpslatitude 纬度 北纬",
     "lon": "lon lng long longitude gpslon gpslng gpslong gpslongitude 经度 东经",
-    "height_m": "height agl heightagl altagl altitudeagl heightaboveground altitudeaboveground relalt "
-    "relativealt relativealtitude relativeheight heightabovetakeoff 相对高度 离地高度 对地高度 距地高度",
+    "simulated": "simulated",
+    "height_m": "height agl heightagl altagl altitudeagl heightaboveground altitudeaboveground "
+    "heightabovegroundatdronelocation 离地高度 对地高度 距地高度",
+    "height_above_takeoff_m": "relalt altrel relaltitude relativealt relativealtitude altituderelative "
+    "relativeheight heightabovetakeoff altitudeabovetakeoff heightabovehome altitudeabovehome 相对高度",
     "altitude_m": "alt altitude absalt absolutealtitude altmsl altamsl altitudemsl altitudeamsl msl amsl "
     "gpsalt gpsaltitude altitudeabovesealevel 海拔 海拔高度 绝对高度",
     "temperature_c": "t temp temperature airtemp airtemperature ambienttemperature 温度 气温 环境温度",
@@ -58,7 +69,8 @@ _ROLE_NAMES = {
     "parameter": "parameter parametername pollutant gas species 污染物 气体 监测项目 监测因子",
     "value": "value concentration reading result 浓度 数值 监测值",
     "unit": "unit units 单位",
-    "status": "status sensorstatus devicestatus flag 状态 传感器状态 设备状态 标记",
+    "status": "status sensorstatus devicestatus state sensorstate devicestate flag fault sensorfault valid "
+    "overrange 状态 传感器状态 设备状态 标记 故障",
     "year": "year yyyy yr 年",
     "month": "month 月",
     "day": "day 日",
@@ -66,7 +78,7 @@ _ROLE_NAMES = {
     "minute": "minute min 分 分钟",
     "second": "second sec 秒",
     "derived": "line grade reason notmeasured flags received senttime way limits model possiblyclipped "
-    "membershipsafe membershiplight membershipmoderate membershipsevere simulated",
+    "membershipsafe membershiplight membershipmoderate membershipsevere",
 }
 _SIDES = {word: name for name, spellings in _SIDE_NAMES.items() for word in spellings.split()}
 _ROLES = {word: name for name, spellings in _ROLE_NAMES.items() for word in spellings.split()}
@@ -87,17 +99,21 @@ _DATE = re.compile(r"(sample|sampling|log)?(date|datum)|(采样|监测|采集|�
 
 @dataclass(frozen=True)
 class Meaning:
-    kind: Literal["gas", "status", "side", "role"]
-    name: str  # the gas, the side value, or a role such as "time", "device" or "parameter"
+    # An "other gas" is one that cannot be graded, and "fix" tells whether the position can be believed.
+    kind: Literal["gas", "status", "other gas", "other status", "side", "fix", "role"]
+    name: str  # the gas if it is known, the side value, or a role such as "time", "device" or "parameter"
     gas_units: frozenset[Unit] = frozenset()
     other_unit: bool = False  # a concentration in a unit that is not ours, such as %LEL
     plain: bool = True  # nothing in the name is left unexplained
     scale: tuple[float, float] | None = None  # of a side value, if its unit is known
     zone: str | None = None
+    yes_means: Status | None = None  # of a status that is true or false, such as "h2s_fault"
 
 
 def knows(name: str) -> bool:
-    return meaning(name) is not None
+    """Whether a cell shows its row to be the header. A row of units has "ppm", which may be any gas."""
+    found = meaning(name)
+    return found is not None and found.kind not in ("other gas", "other status")
 
 
 def meanings_of(names: list[str]) -> dict[int, Meaning]:
@@ -113,27 +129,41 @@ def meaning(name: str) -> Meaning | None:
         return Meaning("role", "derived")
     # A row of names may be a comment: "# time,so2_ppm".
     text = fold(_CAMEL_CASE.sub(" ", name)).lstrip("# ")
-    return _gas(text) or _time(text) or _side_or_role(text) or _one_language(text)
+    return _gas(text) or _time(text) or _side_or_role(text) or _one_language(text) or _other_gas(name, text)
 
 
 def _gas(text: str) -> Meaning | None:
     units, rest = split_gas_units(text)
     named = [gas for gas, pattern in _GASES.items() if pattern.search(rest)]
-    if len(named) != 1:
+    if len(named) != 1 or _NITRITE.search(text):
         return None
     gas = named[0]
     leads = _GASES[gas].match(rest.lstrip("([ ")) is not None
     rest = _FILLER.sub(" ", _GASES[gas].sub(" ", rest))
     others = words(rest)
-    if not units and _STATUS.fullmatch("".join(others)):
-        return Meaning("status", gas)
-    if _NOT_A_CONCENTRATION.search(" ".join(others)):
+    if not units and (status := _STATUS.fullmatch("".join(others))):
+        return Meaning("status", gas, yes_means=YES_MEANS.get(status[1]))
+    if _NOT_A_CONCENTRATION.search(" ".join(others)) or {"nox", "co2"} & set(others):
         return None
     plain = all(map(_PLAIN.fullmatch, others))
     if not (units or plain or leads or "sensor" in others):
         return None
     other_unit = bool(_OTHER_UNIT.search(rest) or (units and re.search(r"[x×*/]\s*10|10\s*\^|0\.0*1", rest)))
     return Meaning("gas", gas, frozenset(units), other_unit, plain)
+
+
+def _other_gas(written: str, text: str) -> Meaning | None:
+    units, rest = split_gas_units(text)
+    gas, rest = other_gases.named_in(rest, written.strip(), has_unit=bool(units or _OTHER_UNIT.search(rest)))
+    leads = rest.lstrip("([ ").startswith(other_gases.NAME)
+    others = words(_FILLER.sub(" ", rest.replace(other_gases.NAME, " ")))
+    if gas and not units and (status := _STATUS.fullmatch("".join(others))):
+        return Meaning("other status", gas, yes_means=YES_MEANS.get(status[1]))
+    if _NOT_A_CONCENTRATION.search(" ".join(others)) or other_gases.is_no_gas(text, others, named=bool(gas)):
+        return None
+    named = gas and (units or leads or all(map(_PLAIN.fullmatch, others)) or "sensor" in others)
+    # Only gases are measured by volume, but dust too is measured by mass.
+    return Meaning("other gas", gas, frozenset(units)) if named or units & {"ppm", "ppb"} else None
 
 
 def _time(text: str) -> Meaning | None:
@@ -149,14 +179,17 @@ def _time(text: str) -> Meaning | None:
 
 def _side_or_role(text: str) -> Meaning | None:
     parts = words(text)
-    if role := _ROLES.get("".join(parts)):
-        return Meaning("role", role)
+    joined = "".join(parts)
+    if role := _ROLES.get(joined):
+        return Meaning("role", role, yes_means=YES_MEANS.get(joined.removeprefix("sensor")))
+    if joined in FIX_NAMES:
+        return Meaning("fix", FIX_NAMES[joined])
     units, rest = split_gas_units(text)
     if units and _ROLES.get("".join(words(rest))) == "value":
         return Meaning("role", "value", frozenset(units))
     # "Height (m AGL)" is "Height AGL (m)".
     if parts and parts[-1] in ("agl", "msl", "amsl"):
-        parts.sort(key=lambda part: part in ("m", "ft"))
+        parts.sort(key=lambda part: side_unit("height_m", part) is not None)
     for at in range(len(parts), 0, -1):
         if name := _SIDES.get("".join(parts[:at])):
             scale = side_unit(name, " ".join(parts[at:]))

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 
@@ -24,7 +24,7 @@ def read_json_lines(text: str) -> Grid:
         if not isinstance(item, dict):
             skipped.append(Skipped(line, "it is not a valid JSON object"))
             continue
-        cells = {columns.setdefault(key, len(columns)): value for key, value in _flatten(item)}
+        cells = {columns.setdefault(_text(key), len(columns)): _text(value) for key, value in flattened(item)}
         check_size(len(rows) + 1, len(columns))
         rows.append([cells.get(at, "") for at in range(len(columns))])
         lines.append(line)
@@ -55,14 +55,14 @@ def _items(text: str) -> Iterator[tuple[int, object]]:
                 yield line, item
 
 
-def _flatten(item: dict[str, object]) -> Iterator[tuple[str, str]]:
+def flattened(item: Mapping[str, object]) -> Iterator[tuple[str, object]]:
     """One level down, so that {"ts": ..., "values": {...}} and {"so2": {"ppm": ...}} both read."""
     for key, value in item.items():
         if isinstance(value, dict):
             prefix = "" if key in ("values", "data", "position", "gps", "coordinates") else f"{key} "
-            yield from ((_text(prefix + name), _text(inner)) for name, inner in value.items())
+            yield from ((prefix + name, inner) for name, inner in value.items())
         else:
-            yield _text(key), _text(value)
+            yield key, value
 
 
 def _text(value: object) -> str:

@@ -13,7 +13,7 @@ from downwind_models.files.table import Table
 from downwind_models.gas.grades import STATUS_NAMES
 
 _WHEN = {"time", "date", "year", "month", "day", "hour", "minute", "second"}
-_WHERE = {"device", "place", "lat", "lon", "height_m", "altitude_m"}
+_WHERE = {"device", "place", "lat", "lon", "height_m", "height_above_takeoff_m", "altitude_m"}
 
 
 def widen(table: Table, meanings: dict[int, Meaning], notes: list[str]) -> Table:
@@ -41,7 +41,8 @@ def widen(table: Table, meanings: dict[int, Meaning], notes: list[str]) -> Table
     rows = table.cells.with_columns(heading=heading, line=table.line)
     of_status = list(dict.fromkeys(gases.values())) if "status" in role else []
     if of_status:
-        rows = rows.with_columns(status=pl.Series(STATUS_NAMES).gather(row_status(table, role["status"])))
+        told = row_status(table, role["status"], meanings[role["status"]])
+        rows = rows.with_columns(status=pl.Series(STATUS_NAMES).gather(told))
     rows = rows.filter(ours & ~cut)
     timed = any(each.name in _WHEN for each in meanings.values())
     keys = (

@@ -113,7 +113,7 @@ def _read_worded(
     odd = pl.DataFrame({"text": cells.gather(rows), "row": rows})
     read = []
     for text, row in odd.unique("text", keep="first", maintain_order=True).iter_rows():
-        found = _read_cell(text, decimal)
+        found = read_cell(text, decimal)
         if found is None:
             raise InputError(
                 f"Line {line[row]}, column {cells.name!r}: the mark in {text} may be decimal or may set off "
@@ -128,7 +128,7 @@ def _read_worded(
     ]
 
 
-def _read_cell(text: str, decimal: str | None) -> tuple[str, float] | None:
+def read_cell(text: str, decimal: str | None) -> tuple[str, float] | None:
     """The cell's form and its number, or None if that depends on a decimal mark that is not known."""
     text = unicodedata.normalize("NFKC", text[:_LONGEST_NUMBER]).replace("−", "-").replace("\u200b", "")
     # Spreadsheets keep a number as text in the forms '12 and ="12".

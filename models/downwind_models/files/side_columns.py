@@ -1,6 +1,7 @@
 """The columns beside the gases: position, height and weather."""
 
 import re
+from collections.abc import Mapping
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,18 +9,20 @@ from numpy.typing import NDArray
 from downwind_models.files.headers import Meaning
 from downwind_models.files.table import Table
 from downwind_models.files.units import OPTION_NAMES, side_unit
+from downwind_models.gas.quality.words import YES_OR_NO
 
 Scale = tuple[float, float]
 
 _POINTS = "n nne ne ene e ese se sse s ssw sw wsw w wnw nw nnw"
 _POINTS_ZH = "北 北东北 东北 东东北 东 东东南 东南 南东南 南 南西南 西南 西西南 西 西西北 西北 北西北"
-_WORDS = {
+_WORDS: dict[str, Mapping[str, float]] = {
     "wind_from_deg": {
         point + ending: 22.5 * at
         for points, ending in ((_POINTS, ""), (_POINTS_ZH, ""), (_POINTS_ZH, "风"))
         for at, point in enumerate(points.split())
     },
-    "landed": {"true": 1.0, "yes": 1.0, "是": 1.0, "false": 0.0, "no": 0.0, "否": 0.0},
+    "landed": YES_OR_NO,
+    "simulated": YES_OR_NO,
 }
 _ANGLE = re.compile(
     r"([nsew]?)#\s*[°度]?\s*(?:(\d\d?(?:\.\d+)?)\s*['′’分]\s*(?:(\d\d?(?:\.\d+)?)\s*[\"′'”秒]*)?)?\s*([nsew]?)"

@@ -1,29 +1,21 @@
 """The columns that say whether a sensor was working."""
 
-import re
-
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
 from downwind_models.errors import InputError
+from downwind_models.files.headers import Meaning
 from downwind_models.files.table import Table
 from downwind_models.gas.grades import STATUS_NAMES, Status
+from downwind_models.gas.quality.words import status_word
 
-STATUS_WORDS = (
-    {name: Status(code) for code, name in enumerate(STATUS_NAMES)}
-    | dict.fromkeys(["normal", "good", "valid", "n", "alarm", "warning", "正常", "报警"], Status.OK)
-    | dict.fromkeys(["overrange", "over", "ol", "超量程"], Status.OVER_RANGE)
-    | dict.fromkeys(["warmup", "warm_up", "warming_up", "预热"], Status.WARMING)
-    | dict.fromkeys(["cal", "calibration", "校准"], Status.CALIBRATING)
-    | dict.fromkeys(["error", "err", "faulty", "invalid", "故障", "无效"], Status.FAULT)
-)
 _UNKNOWN_WORD = -1
 
 
-def gas_status(table: Table, column: int, notes: list[str]) -> NDArray[np.int8]:
+def gas_status(table: Table, column: int, meaning: Meaning, notes: list[str]) -> NDArray[np.int8]:
     """Of a column that names its gas, in which a word that we do not know is no good sign."""
-    status = _codes(table.text(column))
+    status = _codes(table.text(column), meaning)
     unknown = status == _UNKNOWN_WORD
     if 2 * unknown.sum() > max(len(status), 2):
         example = table.text(column)[int(unknown.argmax())][:40]
@@ -35,19 +27,17 @@ def gas_status(table: Table, column: int, notes: list[str]) -> NDArray[np.int8]:
     return np.where(unknown, np.int8(Status.FAULT), status)
 
 
-def row_status(table: Table, column: int) -> NDArray[np.int8]:
+def row_status(table: Table, column: int, meaning: Meaning) -> NDArray[np.int8]:
     """Of a column that names no gas. It may tell of the flight instead, so only a sensor's words count."""
-    return np.maximum(_codes(table.text(column)), np.int8(Status.OK))
+    return np.maximum(_codes(table.text(column), meaning), np.int8(Status.OK))
 
 
 def worsen(status: NDArray[np.int8], other: NDArray[np.int8]) -> None:
     np.copyto(status, other, where=(status == Status.OK) | (other == Status.OVER_RANGE))
 
 
-def _codes(cells: pl.Series) -> NDArray[np.int8]:
+def _codes(cells: pl.Series, meaning: Meaning) -> NDArray[np.int8]:
     text = cells.fill_null("ok")
-    codes = {
-        word: int(STATUS_WORDS.get(re.sub("[ -]", "_", word.lower()), _UNKNOWN_WORD))
-        for word in text.unique()
-    }
+    statuses = {word: status_word(word, meaning.yes_means) for word in text.unique()}
+    codes = {word: _UNKNOWN_WORD if status is None else int(status) for word, status in statuses.items()}
     return text.replace_strict(codes, return_dtype=pl.Int8).to_numpy() if codes else np.zeros(0, np.int8)

@@ -1,18 +1,12 @@
 """Units in their usual spellings, in a header, in a cell or in the option `--units`."""
 
 import re
-import unicodedata
 
 from downwind_models.errors import InputError
 from downwind_models.gas.gases import GAS_IDS, Unit
+from downwind_models.gas.quality.spelling import fold, gas_unit, words
 
-_PER_M3 = r"[\s_.·*-]*(?:/|per)?[\s_]*(?:n?m\s*\^?\s*[-−]?3|立方米|cubic[\s_]met(?:er|re))"
-_GAS_UNITS: dict[Unit, re.Pattern[str]] = {
-    "ppm": re.compile(r"ppm(?:v|\(v\))?(?![a-z]|[·*.-]m\b)|[uμ]mol[/_ ]mol|parts[\s_]per[\s_]million"),
-    "ppb": re.compile(r"ppb(?:v|\(v\))?(?![a-z])|nmol[/_ ]mol|parts[\s_]per[\s_]billion"),
-    "mg_m3": re.compile(rf"(?:mg|毫克每?|milligrams?){_PER_M3}"),
-    "ug_m3": re.compile(rf"(?:[uμ]g|mcg|微克每?|micrograms?){_PER_M3}"),
-}
+__all__ = ["OPTION_NAMES", "fold", "read_units_option", "side_unit", "words"]
 
 _LENGTH = {"m meter meters metre metres 米": (1, 0), "ft feet": (0.3048, 0), "cm": (0.01, 0)}
 # By side value: spellings, and the factor and offset that bring them to the unit in its name.
@@ -20,12 +14,17 @@ _LENGTH = {"m meter meters metre metres 米": (1, 0), "ft feet": (0.3048, 0), "c
 _SIDE_UNITS: dict[str, dict[str, tuple[float, float]]] = {
     "seq": {"_": (1, 0)},
     "landed": {"_": (1, 0)},
-    "lat": {"_ deg degree degrees dd 度 n degn north degreesnorth wgs84": (1, 0), "s degs south": (-1, 0)},
-    "lon": {"_ deg degree degrees dd 度 e dege east degreeseast wgs84": (1, 0), "w degw west": (-1, 0)},
+    "simulated": {"_": (1, 0)},
+    "lat": {
+        "_ deg degs degree degrees dd 度 n degn north degreesnorth wgs84": (1, 0),
+        "s degs south": (-1, 0),
+    },
+    "lon": {"_ deg degs degree degrees dd 度 e dege east degreeseast wgs84": (1, 0), "w degw west": (-1, 0)},
     "height_m": dict(_LENGTH),
+    "height_above_takeoff_m": dict(_LENGTH),
     "altitude_m": dict(_LENGTH),
     "temperature_c": {
-        "c degc celsius degreesc 摄氏度": (1, 0),
+        "c degc celsius celcius degreesc 摄氏度": (1, 0),
         "f degf fahrenheit degreesf": (5 / 9, -160 / 9),
         "k kelvin": (1, -273.15),
     },
@@ -53,33 +52,7 @@ SIDE_UNITS = {
 # The names by which `--units` knows the side values that need one.
 OPTION_NAMES = {
     name: name.rpartition("_")[0] for name, spellings in SIDE_UNITS.items() if "" not in spellings
-}
-
-
-def fold(text: str) -> str:
-    """One spelling for ³ and 3, ₂ and 2, ℃ and °c, both mus, and full-width forms."""
-    return unicodedata.normalize("NFKC", text.replace("º", "°")).lower()
-
-
-def words(text: str) -> list[str]:
-    """Of folded text."""
-    return re.findall(r"[a-z0-9]+|%|[^\W_a-z0-9]+", text.replace("°", " deg "))
-
-
-def split_gas_units(text: str) -> tuple[set[Unit], str]:
-    """The units of concentration in folded text, and the text without them."""
-    found = set()
-    for unit, pattern in _GAS_UNITS.items():
-        text, count = pattern.subn(" ", text)
-        if count:
-            found.add(unit)
-    return found, text
-
-
-def gas_unit(text: str) -> Unit | None:
-    """The unit, if `text` is one and nothing else."""
-    found, rest = split_gas_units(fold(text))
-    return found.pop() if len(found) == 1 and not rest.strip(" ()[]") else None
+} | {"height_above_takeoff_m": "height"}
 
 
 def side_unit(name: str, text: str) -> tuple[float, float] | None:
@@ -106,7 +79,7 @@ def read_units_option(option: str | None) -> tuple[dict[str, Unit], dict[str, tu
         if name in side_names:
             if (scale := side_unit(side_names[name], unit)) is None:
                 raise InputError(f"--units: {unit!r} is not a unit of {name}.")
-            side[side_names[name]] = scale
+            side |= {each: scale for each, short in OPTION_NAMES.items() if short == name}
         elif name and name not in GAS_IDS:
             raise InputError(f"--units: {name!r} is not one of {', '.join([*GAS_IDS, *side_names])}.")
         elif (found := gas_unit(unit)) is None:

@@ -183,8 +183,8 @@ def test_of_two_sensors_for_a_gas_the_higher_counts(tmp_path):
     ("header", "cell", "name", "value"),
     [
         ("Height (m AGL)", "12", "height_m", 12),
-        ("相对高度/m", "12", "height_m", 12),
-        ("rel_alt_ft", "100", "height_m", 30.48),
+        ("相对高度/m", "12", "height_above_takeoff_m", 12),
+        ("rel_alt_ft", "100", "height_above_takeoff_m", 30.48),
         ("height", "12 m", "height_m", 12),
         ("Abs.Alt m", "12", "altitude_m", 12),
         ("alt (m)", "12", "altitude_m", 12),

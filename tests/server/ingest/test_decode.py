@@ -10,9 +10,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from downwind.devices.terminal import DeviceSettings, Terminal
-from downwind.ingest.decode import GAS_KEYS, SIDE_KEYS, STATUS_KEYS, read_json
+from downwind.ingest import lenient_json
+from downwind.ingest.decode import MAX_NAMES_A_MESSAGE, read_json
+from downwind.ingest.fields import GAS_KEYS, MAX_UNUSED_KEYS, STATUS_KEYS
+from downwind.ingest.keys import SIDE_KEYS
 from downwind.ingest.reading import MAX_READINGS_A_MESSAGE, Decoded
 from downwind.storage import schema
+from tests.server.ingest.held import held_by
 from tests.support.world import World
 
 
@@ -63,11 +67,104 @@ def test_a_unit_is_never_guessed_and_the_other_gases_cannot_make_it_safe():
 
 @pytest.mark.parametrize(
     ("value", "status"),
-    [(b'"ERR"', "fault"), (b"NaN", "fault"), (b"true", "fault"), (b"1e999", "over_range")],
+    [
+        *(
+            (value, "fault")
+            for value in (b'"ERR"', b"NaN", b"true", b"nan", b"-nan", b"-inf", b'"--"', b"{}")
+        ),
+        *((value, "over_range") for value in (b"1e999", b"inf", b"Infinity", b"ovf", b"OVF ")),
+    ],
 )
 def test_an_unreadable_gas_is_never_clean(value, status):
     (one,) = decode(b'{"co_ppm": 1, "h2s_ppm": %b}' % value).readings
     assert (one.h2s_status, math.isnan(one.h2s_ppm)) == (status, True)
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        b'{"temperature_c": nan, "h2s_ppm": 80, "lat": inf, "lon": ovf}',
+        b'{"note": "it\'s nan, {a: \\"b\\"}", "humidity_pct":-nan\r\n,"h2s_ppm":80}',
+        b"{h2s_ppm:80}",
+        b"{ts: 1800000000000, values: {'h2s_ppm': 080., note: two words}}",
+        b"[{time:2027-01-05T08:30:00Z, h2s_ppm : +80}]",
+    ],
+)
+def test_json_as_firmware_writes_it_keeps_its_hazard(message):
+    assert [(one.h2s_ppm, one.h2s_status) for one in decode(message).readings] == [(80, "ok")]
+
+
+@pytest.mark.parametrize("message", [b"{h2s_ppm:80}", b'{"co_ppm": nan, "h2s_ppm": 80}'])
+def test_a_message_cut_short_is_never_completed(message):
+    assert not any(decode(message[:length]).readings for length in range(len(message)))
+
+
+_SCALARS = st.none() | st.booleans() | st.integers() | st.floats(-1e300, 1e300) | st.text()
+
+
+@given(
+    st.recursive(_SCALARS, lambda inner: st.lists(inner) | st.dictionaries(st.text(), inner), max_leaves=6)
+)
+def test_a_bare_word_changes_nothing_beside_it(value):
+    assert lenient_json.parse(b"{a: %b, b: ovf}" % json.dumps(value).encode()) == {"a": value, "b": "ovf"}
+
+
+@given(st.lists(st.sampled_from([*"{}[]\"':,\\ \n-.1e", "nan", "h2s_ppm", "values", "fix"]), max_size=16))
+def test_any_text_like_json_gives_readings_or_a_reason(pieces):
+    decoded = decode(("{" + "".join(pieces)).encode())
+    assert decoded.readings or decoded.problems
+
+
+def test_a_sent_status_says_why_there_is_no_number():
+    (one,) = decode(b'{"h2s_ppm": NaN, "h2s_status": "warming"}').readings
+    assert one.h2s_status == "warming"
+
+
+def test_a_makers_status_code_hides_no_hazard_and_can_be_set_aside():
+    message = {"h2s_ppm": 80, "H2S_State": 0}
+    decoded = decode(message)
+    assert held_by(decoded.readings[0]) == {"h2s_ppm": 80, "h2s_status": "unvouched"}
+    assert "H2S_State: 0 is none of" in decoded.problems[0].reason
+    assert held_by(decode(message, set_aside=["h2s_state"]).readings[0]) == {"h2s_ppm": 80}
+
+
+def test_gases_that_cannot_be_graded_and_unused_keys():
+    long_key = "Cl2 " + "x" * 70 + " ppm"
+    message = {
+        "so2_ppm": 1,
+        "O3_ppb": 9,
+        "cl2_ppm": 500,
+        long_key: 1,
+        "ch4_ppm": None,
+        "PM25": 3,
+        "so2_mv": 2,
+    }
+    decoded = decode(message | {"battery": {"volts": 12}}, set_aside=["o3_ppb"])
+    assert decoded.readings[0].other_gases == (long_key.lower()[:64], "cl2_ppm", "o3_ppb")
+    assert decoded.unused_keys == {"pm25", "so2_mv", "battery volts"}
+
+
+def test_a_reading_of_another_gas_alone_is_kept_and_a_mapped_key_is_no_other_gas():
+    assert held_by(decode({"cl2_ppm": 500}).readings[0]) == {"other_gases": ("cl2_ppm",)}
+    mapped = decode({"cl2_ppm": 500}, keys={"cl2_ppm": "no2"}, channels={"no2": {"unit": "ppm"}})
+    assert held_by(mapped.readings[0]) == {"no2_ppm": 500}
+
+
+def test_a_terminal_cannot_fill_other_gases_itself():
+    decoded = decode({"so2_ppm": 1, "other_gases": ["X" * 1000]})
+    assert (decoded.readings[0].other_gases, decoded.unused_keys) == ((), {"other_gases"})
+
+
+def test_unused_keys_are_bounded():
+    decoded = decode({"so2_ppm": 1} | {f"key{number}": 1 for number in range(MAX_UNUSED_KEYS + 50)})
+    assert len(decoded.unused_keys) == MAX_UNUSED_KEYS
+
+
+def test_height_above_take_off_is_no_height_above_ground_and_needs_a_unit():
+    for key, height_m in (("rel_alt_m", 10), ("relativeAltitude_ft", 3.048), ("height_above_takeoff_m", 10)):
+        (one,) = decode({"so2_ppm": 1, key: 10}).readings
+        assert held_by(one) == {"so2_ppm": 1, "height_above_takeoff_m": pytest.approx(height_m)}
+    assert decode({"so2_ppm": 1, "relative_alt": 2000}).unused_keys == {"relative_alt"}
 
 
 def test_one_bad_reading_does_not_sink_its_batch():
@@ -86,8 +183,10 @@ def test_one_bad_reading_does_not_sink_its_batch():
         (b"[" * 100_000, "recursion"),
         (b"\xff{", "not JSON"),
         ([{"co_ppm": 1}] * (MAX_READINGS_A_MESSAGE + 1), "limit"),
+        ({f"key{number}": 1 for number in range(MAX_NAMES_A_MESSAGE + 1)}, "different keys"),
+        (b"[" + b"x," * lenient_json.MAX_BARE_WORDS + b"x]", "not JSON"),
     ],
-    ids=["deep", "binary", "long"],
+    ids=["deep", "binary", "long", "keys", "words"],
 )
 def test_limits(message, words):
     decoded = decode(message)

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from downwind.devices import zero_check
-from downwind.ingest.decode import read_json
+from downwind.ingest.decode import MAX_NAMES_A_MESSAGE, read_json
 from downwind.ingest.reading import Decoded
 from downwind.readings import track
 from downwind.zones import picture, verdicts
@@ -83,7 +83,8 @@ def test_what_is_wrong_with_a_terminals_message(world):
     messages = [
         [7],
         {"so2": 1},
-        {"ozone": 1},
+        {"dust": 1},
+        dict.fromkeys(map(str, range(MAX_NAMES_A_MESSAGE + 1))),
         {"so2_ppm": "x"},
         {"so2_ppm": 1, "time": "noon", "co_status": 9},
     ]

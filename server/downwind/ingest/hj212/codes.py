@@ -1,12 +1,14 @@
 """What the codes in an HJ 212 frame mean. A terminal repeats its layout, so each is worked out once."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from functools import lru_cache
 from operator import itemgetter
 from typing import NamedTuple
 
 from downwind.devices.terminal import Terminal
+from downwind.ingest.keys import as_listed, key_of
 from downwind_models.gas.gases import GAS_IDS
+from downwind_models.gas.quality.other_gases import HJ212_2005_CODES
 
 _CODES = {
     "so2": ("a21026", "02"),
@@ -27,16 +29,20 @@ _CODES = {
     "seq": ("seq",),
 }
 _SCALES = {"a01006": 10.0}  # kPa to hPa
+_VALUES = ("rtd", "avg", "max", "min")
 
 
 class Gas(NamedTuple):
     """`values` and `flags` are positions among a frame's items."""
 
+    id: str
     field: str
-    status_field: str
     values: list[int]
     flags: list[int]
     only_minimum: bool
+    old_code: bool  # of the 2005 edition
+    # Flags that name no code and follow another one. They may be meant for the whole frame.
+    stray_flags: list[int]
 
 
 class Side(NamedTuple):
@@ -60,6 +66,17 @@ class Layout(NamedTuple):
     sides: list[Side]
     scaled: list[Side]
     simple: Simple | None
+    named: list[tuple[str, int]]  # codes that are read as JSON's keys are, such as fix, with their positions
+    frame_flags: list[int]  # those before any code, which can only be the whole frame's
+    other_gases: tuple[str, ...]
+    unused: list[str]
+
+
+class _Item(NamedTuple):
+    at: int
+    code: str
+    kind: str  # what follows the code, such as "rtd" or "flag"
+    stray: bool = False  # a flag that names no code, and is taken to be that of the code before it
 
 
 @lru_cache(maxsize=2048)
@@ -67,33 +84,76 @@ def layout(terminal: Terminal, keys: str) -> Layout:
     """`keys` are those of a frame's items, in lower case and joined by commas."""
     meanings = {code: (name, _SCALES.get(code, 1.0)) for name, codes in _CODES.items() for code in codes}
     meanings |= {code.lower(): (name, 1.0) for code, name in terminal.settings.keys.items()}
-    stripped = [key.strip() for key in keys.split(",")]
-    positions = {key: at for at, key in enumerate(stripped)}
-    of_gases: dict[str, list[tuple[int, str]]] = {}
-    sides: dict[str, Side] = {}
-    for at, key in enumerate(stripped):
-        code, _, kind = (key, "", "rtd") if key in meanings else key.rpartition("-")
-        name, scale = meanings.get(code, ("", 1.0))
-        if name in GAS_IDS:
-            if kind in ("rtd", "avg", "max", "min", "flag"):
-                of_gases.setdefault(name, []).append((at, kind))
-        elif name and (kind == "rtd" or (kind == "avg" and name not in sides)):
-            sides[name] = Side(name, at, positions.get(f"{code}-flag"), scale)
-
+    items = _items([key.strip() for key in keys.split(",")], meanings)
+    flags = {item.code: item.at for item in items if item.kind == "flag"}
     units = {str(gas): channel.unit for gas, channel in terminal.settings.channels.items()}
-    gases = [
-        Gas(
-            f"{gas}_{units.get(gas) or 'mg_m3'}",
-            f"{gas}_status",
-            values=[at for at, kind in items if kind != "flag"],
-            flags=[at for at, kind in items if kind == "flag"],
-            only_minimum=all(kind in ("min", "flag") for _, kind in items),
-        )
-        for gas, items in of_gases.items()
-    ]
+    of_gases: dict[tuple[str, str], list[_Item]] = {}
+    sides: dict[str, Side] = {}
+    named: dict[str, int] = {}
+    other_gases = set()
+    unused = []
+    for item in items:
+        at, code, kind, _ = item
+        name, scale = meanings.get(code, ("", 1.0))
+        key = key_of(terminal, code)
+        if kind not in (*_VALUES, "flag") or code in ("", "datatime"):
+            continue
+        if name in GAS_IDS:
+            of_gases.setdefault((name, f"{name}_{units.get(name) or 'mg_m3'}"), []).append(item)
+        elif name or key.field == "height_above_takeoff_m":
+            name, scale = (name, scale) if name else (key.field, key.factor)
+            if kind == "rtd" or (kind == "avg" and name not in sides):
+                sides[name] = Side(name, at, flags.get(code), scale)
+        elif key.kind == "gas" and key.plain:
+            of_gases.setdefault((key.gas, key.field), []).append(item)
+        elif key.kind == "other gas" or code in HJ212_2005_CODES:
+            other_gases.add(as_listed(code))
+        elif key.kind in ("gas", "no unit", "status", "other status", "fix"):
+            if kind != "flag":
+                named[code] = at
+        else:
+            unused.append(code)
+
+    stray = [item.at for item in items if item.stray]
+    gases = [_gas(gas, field, own, stray) for (gas, field), own in of_gases.items()]
     others = list(sides.values())
-    scaled = [side for side in others if side.scale != 1]
-    return Layout(positions.get("datatime"), gases, others, scaled, _simple(gases, others))
+    return Layout(
+        next((item.at for item in reversed(items) if item.code == "datatime"), None),
+        gases,
+        others,
+        [side for side in others if side.scale != 1],
+        _simple(gases, others),
+        list(named.items()),
+        [item.at for item in items if item.kind == "flag" and not item.code],
+        tuple(other_gases),
+        list(dict.fromkeys(unused)),
+    )
+
+
+def _items(keys: list[str], known: Container[str]) -> list[_Item]:
+    items, last_code = [], ""
+    for at, key in enumerate(keys):
+        if key == "flag":
+            items.append(_Item(at, last_code, "flag", stray=bool(last_code)))
+            continue
+        code, _, kind = (key, "", "rtd") if key in known or "-" not in key else key.rpartition("-")
+        items.append(_Item(at, code, kind))
+        if code not in ("", "datatime"):
+            last_code = code
+    return items
+
+
+def _gas(gas: str, field: str, items: list[_Item], stray_flags: list[int]) -> Gas:
+    flags = [item.at for item in items if item.kind == "flag"]
+    return Gas(
+        gas,
+        field,
+        values=[item.at for item in items if item.kind != "flag"],
+        flags=flags,
+        only_minimum=all(item.kind in ("min", "flag") for item in items),
+        old_code=all(item.code.isdigit() for item in items),
+        stray_flags=[] if flags else stray_flags,
+    )
 
 
 def _simple(gases: list[Gas], sides: list[Side]) -> Simple | None:
@@ -103,7 +163,8 @@ def _simple(gases: list[Gas], sides: list[Side]) -> Simple | None:
         [gas.field for gas in gases] + [side.field for side in sides],
         _picker([gas.values[0] for gas in gases] + [side.value for side in sides]),
         _picker(
-            [at for gas in gases for at in gas.flags] + [one.flag for one in sides if one.flag is not None]
+            [at for gas in gases for at in (*gas.flags, *gas.stray_flags)]
+            + [side.flag for side in sides if side.flag is not None]
         ),
     )
 

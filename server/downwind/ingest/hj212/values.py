@@ -3,23 +3,36 @@
 import re
 from datetime import datetime
 from functools import lru_cache
-from math import inf, isfinite, nan
+from math import isfinite, isnan, nan
 from typing import Any
 from zoneinfo import ZoneInfo
 
 from downwind.devices.terminal import Terminal
-from downwind.ingest.decode import read_fields
+from downwind.ingest.fields import GasValue, note_unused, read_fields, worded_gas_value
 from downwind.ingest.hj212.answers import REPLIES, TIME_REQUEST
 from downwind.ingest.hj212.codes import Gas, Layout, Simple, layout
 from downwind.ingest.hj212.frames import Frame
 from downwind.ingest.reading import Decoded, Problem
+from downwind_models.gas.grades import STATUS_NAMES, Status
+from downwind_models.gas.quality.words import status_word, worst
 
 _LIVE_DATA = ("2011", "2051")
 _AVERAGES = ("2061", "2031")
 _NO_DATA = (*REPLIES, TIME_REQUEST, "2081", "2021", "2041", "9015")  # also boot, running state, heartbeat
 
-_STATUSES = {"n": "ok", "t": "over_range", "m": "warming", "c": "calibrating", "s": "unvouched"}
-_WORSE = ("ok", "unvouched", "calibrating", "warming", "fault", "over_range").index
+_FLAGS = {
+    "n": Status.OK,
+    "t": Status.OVER_RANGE,
+    "m": Status.WARMING,
+    "c": Status.CALIBRATING,
+    "s": Status.UNVOUCHED,
+    **dict.fromkeys(["d", "f", "b", "p", ""], Status.FAULT),
+}
+# An air station's flags in the 2005 edition. 1 marks weather data, which says nothing for a gas's sensor.
+_FLAGS_2005 = _FLAGS | {"0": Status.CALIBRATING, "1": Status.UNVOUCHED, "2": Status.FAULT, "3": Status.OK}
+# The later editions have no digits. A maker who kept the 3 may mean "normal" by it, so a hazard stands.
+_FLAGS_LATER = _FLAGS | {"3": Status.UNVOUCHED}
+_FIRST_HEADER_FLAG_OF_2017 = 4
 _PLAIN = re.compile(rb"[\w.]+-\w+=")
 _NOT_SEPARATORS = bytes(set(range(256)) - set(b",="))
 _STAMP = re.compile(r"(\d{12})([0-5]\d|60)(\d{3})?")
@@ -44,14 +57,21 @@ def read_frame(frame: Frame, terminal: Terminal, now_s: float, into: Decoded) ->
         return
 
     averaged = command in _AVERAGES
+    flags = _FLAGS_2005 if frame.header.flag < _FIRST_HEADER_FLAG_OF_2017 else _FLAGS_LATER
     damaged: list[int] = []
     fields = _all_normal(plan.simple, texts) if plan.simple and not averaged else None
     if fields is None:
-        fields = _one_by_one(plan, texts, averaged, damaged)
+        fields = _one_by_one(plan, texts, flags, averaged, damaged)
     for side in plan.scaled:
         if side.field in fields:
             fields[side.field] = round(fields[side.field] * side.scale, 6)
-    if not plan.gases and not fields.get("landed"):
+    for code, at in plan.named:
+        fields.setdefault(code, texts[at])
+    if plan.frame_flags:
+        fields["flag"] = STATUS_NAMES[worst(*(_flag(texts[at], flags) for at in plan.frame_flags))]
+    if plan.unused:
+        note_unused(plan.unused, into)
+    if not (plan.gases or plan.other_gases or fields.get("landed")):
         if not frame.header.split:
             sent = ", ".join(list(dict.fromkeys(key.partition("-")[0] for key in keys if "-" in key))[:12])
             reason = f"no gas among the codes {sent or '(none)':.200}; map the terminal's own in its keys"
@@ -66,7 +86,7 @@ def read_frame(frame: Frame, terminal: Terminal, now_s: float, into: Decoded) ->
         except (ValueError, OverflowError):
             fields["time"] = 0.0  # as from a clock that was never set
             faults.append(f"the time {stamp!r:.40} is not YYYYMMDDhhmmss")
-    read_fields(fields, terminal, into, frame.data)
+    read_fields(fields, terminal, into, frame.data, other_gases=plan.other_gases)
     if faults:
         into.problems.append(Problem("; ".join(faults), frame.data, stored=True))
 
@@ -95,12 +115,23 @@ def _all_normal(simple: Simple, texts: list[str]) -> dict[str, Any] | None:
     return dict(zip(simple.fields, numbers, strict=True)) if isfinite(sum(numbers)) else None
 
 
-def _one_by_one(plan: Layout, texts: list[str], averaged: bool, damaged: list[int]) -> dict[str, Any]:
-    fields: dict[str, object] = {}
+def _one_by_one(
+    plan: Layout, texts: list[str], flags: dict[str, Status], averaged: bool, damaged: list[int]
+) -> dict[str, Any]:
+    fields: dict[str, Any] = {}
+    statuses: dict[str, Status] = {}
     for gas in plan.gases:
-        _read_gas(gas, texts, averaged, fields, damaged)
+        status = worst(
+            statuses.get(gas.id, Status.OK),
+            _take_highest(gas, texts, fields, damaged),
+            _flagged(gas, texts, _FLAGS_2005 if gas.old_code else flags),
+            Status.UNVOUCHED if averaged or gas.only_minimum else Status.OK,
+        )
+        # A flag that finds no fault is no value.
+        statuses[gas.id] = Status.FAULT if status == Status.UNVOUCHED and not gas.values else status
+    fields |= {f"{gas}_status": STATUS_NAMES[status] for gas, status in statuses.items() if status}
     for side in plan.sides:
-        if side.flag is None or texts[side.flag].strip() in ("n", "s"):
+        if side.flag is None or _flag(texts[side.flag], flags) in (Status.OK, Status.UNVOUCHED):
             if isfinite(number := _number(texts[side.value])):
                 fields[side.field] = number
             else:
@@ -108,26 +139,35 @@ def _one_by_one(plan: Layout, texts: list[str], averaged: bool, damaged: list[in
     return fields
 
 
-def _read_gas(
-    gas: Gas, texts: list[str], averaged: bool, fields: dict[str, object], damaged: list[int]
-) -> None:
-    """A gas has the highest of its values and the worst of its statuses."""
-    field, status_field, values, flags, only_minimum = gas
-    status = "unvouched" if averaged or only_minimum else "ok"
-    for at in flags:
-        if texts[at] != "n":
-            status = max(status, _STATUSES.get(texts[at].strip(), "fault"), key=_WORSE)
-    highest = -inf
-    for at in values:
-        if not -inf < (number := _number(texts[at])) < inf:
+def _take_highest(gas: Gas, texts: list[str], fields: dict[str, Any], damaged: list[int]) -> Status:
+    """Returns the worst status that the gas's values themselves give."""
+    statuses = [Status.OK]
+    for at in gas.values:
+        number, status, unit = _gas_value(texts[at])
+        statuses.append(status)
+        if not isnan(number):
+            field = f"{gas.id}_{unit}" if unit else gas.field
+            fields[field] = max(number, fields.get(field, number))
+        elif status == Status.FAULT:
             damaged.append(at)
-            status = max(status, "over_range" if number == inf else "fault", key=_WORSE)
-        elif number > highest:
-            fields[field] = highest = number
-    if status == "unvouched" and not values:  # a flag that finds no fault, and no value
-        status = "fault"
-    if status != "ok":
-        fields[status_field] = status
+    return worst(*statuses)
+
+
+def _gas_value(text: str) -> GasValue:
+    if isfinite(number := _number(text)):
+        return GasValue(number)
+    # A frame is ASCII, so any other byte is damage, however much it looks like a digit.
+    return worded_gas_value(text) if text.isascii() else GasValue(nan, Status.FAULT)
+
+
+def _flagged(gas: Gas, texts: list[str], flags: dict[str, Status]) -> Status:
+    doubted = any(_flag(texts[at], flags) for at in gas.stray_flags)
+    return worst(Status.UNVOUCHED if doubted else Status.OK, *(_flag(texts[at], flags) for at in gas.flags))
+
+
+def _flag(text: str, flags: dict[str, Status]) -> Status:
+    status = flags[text.strip()] if text.strip() in flags else status_word(text)
+    return Status.FAULT if status is None else status
 
 
 def _number(text: str) -> float:

@@ -1,6 +1,5 @@
 from datetime import datetime
 
-import msgspec
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -8,6 +7,7 @@ from hypothesis import strategies as st
 from downwind.ingest.hj212.frames import Frame, Header, Parser
 from downwind.ingest.hj212.values import read_frame
 from downwind.ingest.reading import Decoded
+from tests.server.ingest.held import held_by
 from tests.server.ingest.hj212.terminal_side import GAS, frame
 from tests.server.ingest.mqtt.harness import terminal
 
@@ -29,10 +29,7 @@ def decode(*items, device=None, now_s=SENT_S, **fields):
 def values(*items, **fields):
     """What the frame's one reading holds, besides its time."""
     [reading] = decode(*items, **fields).readings
-    held = msgspec.structs.asdict(reading).items()
-    return {
-        key: one for key, one in held if one == one and one != "ok" and one is not False and key != "time"
-    }
+    return {key: one for key, one in held_by(reading).items() if key != "time"}
 
 
 @pytest.mark.parametrize(
@@ -113,6 +110,55 @@ def test_what_is_no_measurement_of_now_is_unvouched(items, cn):
     assert values(items.format(0.01), cn=cn) == {"so2_mg_m3": 0.01, "so2_status": "unvouched"}
 
 
+@pytest.mark.parametrize("between", ";,")
+@pytest.mark.parametrize(("flag", "status"), [("D", "fault"), ("T", "over_range"), ("C", "calibrating")])
+def test_a_flag_with_no_code_is_that_of_the_code_before_it(between, flag, status):
+    assert values(f"a21028-Rtd=0.01{between}Flag={flag}") == {"h2s_mg_m3": 0.01, "h2s_status": status}
+    found = values(f"02-Rtd=1{between}Flag=N;05-Rtd=2{between}Flag={flag};04-Rtd=3{between}Flag=N")
+    assert found == {"so2_mg_m3": 1, "h2s_mg_m3": 2, "co_mg_m3": 3, "h2s_status": status}
+
+
+@pytest.mark.parametrize(
+    "items", ["Flag=D;02-Rtd=90", "02-Rtd=90;05-Rtd=0;Flag=D", "02-Rtd=90;a34004-Rtd=9;Flag=D"]
+)
+def test_a_flag_that_may_be_the_whole_frames_withholds_green_and_hides_no_hazard(items):
+    assert (values(items)["so2_mg_m3"], values(items)["so2_status"]) == (90, "unvouched")
+    assert "so2_status" not in values(items.replace("=D", "=N"))
+
+
+@pytest.mark.parametrize(("code", "header_flag"), [("05", 1), ("05", 5), ("a21028", 0)])
+@pytest.mark.parametrize(("flag", "status"), [(3, None), (0, "calibrating"), (1, "unvouched"), (2, "fault")])
+def test_the_digits_of_the_2005_edition(code, header_flag, flag, status):
+    found = values(f"{code}-Rtd=200,{code}-Flag={flag}", flag=header_flag)
+    assert (found["h2s_mg_m3"], found.get("h2s_status")) == (200, status)
+
+
+def test_weather_is_flagged_1_in_the_2005_edition():
+    found = values(f"{GAS};a01007-Rtd=4,a01007-Flag=1;a01008-Rtd=9,a01008-Flag=2", flag=1)
+    assert found == {"so2_mg_m3": 1.5, "wind_speed_ms": 4}
+
+
+def test_a_3_in_a_later_edition_vouches_for_nothing_and_hides_nothing():
+    assert values("a21028-Rtd=200,a21028-Flag=3") == {"h2s_mg_m3": 200, "h2s_status": "unvouched"}
+
+
+@pytest.mark.parametrize("code", ["a21022", "11", "S01", "a19001", "a05024", "a24088", "a25005", "O3"])
+def test_a_gas_that_cannot_be_graded(code):
+    assert values(f"{code}-Rtd=500,{code}-Flag=N") == {"other_gases": (code.lower(),)}
+    assert values(f"{code}-Rtd=500", device=terminal(keys={code: "nh3"})) == {"nh3_mg_m3": 500}
+
+
+def test_other_codes_are_listed_as_unused():
+    decoded = decode(f"{GAS};a34004-Rtd=9,a34004-Flag=N;a21002-Avg=1;03-Rtd=1;a25044-Rtd=1;Volt=12")
+    assert decoded.unused_keys == {"a34004", "a21002", "03", "a25044", "volt"}
+    assert decoded.readings[0].other_gases == ()
+
+
+def test_a_gas_by_its_name_needs_a_unit():
+    assert values(f"{GAS};H2S-Rtd=80") == {"so2_mg_m3": 1.5, "h2s_status": "fault"}
+    assert values("H2S-Rtd=80", device=terminal(channels={"h2s": {"unit": "ppm"}})) == {"h2s_ppm": 80}
+
+
 def test_a_normal_flag_without_a_value_is_a_fault():
     assert values("a21026-Flag=N") == {"so2_status": "fault"}
 
@@ -175,7 +221,20 @@ def test_a_part_without_gas_a_boot_and_a_heartbeat_are_no_problems():
     assert decode("RestartTime=20270105160000", cn=2081) == decode("", cn=9015) == Decoded()
 
 
-words = ["a21026", "lat", "landed", "a01006", "-Rtd=", "-Min=", "-Flag=", "DataTime=", "1e308", *",;NST1"]
+words = [
+    "a21026",
+    "lat",
+    "landed",
+    "a01006",
+    "-Rtd=",
+    "-Min=",
+    "-Flag=",
+    "DataTime=",
+    "Flag=",
+    "11",
+    "1e308",
+    *",;NST1",
+]
 
 
 @settings(max_examples=500, deadline=None, derandomize=True)
