@@ -9,6 +9,7 @@ import uuid
 from pathlib import Path
 
 import pymysql
+from pymysql.constants import CLIENT
 
 from tests.support.ports import free_port
 from tests.support.server import wait_for
@@ -72,6 +73,16 @@ class MariaDb:
             cursor = connection.cursor()
             cursor.execute(statement)
             return cursor.fetchall()
+
+    def load(self, url, dump):
+        """Runs the statements of a dump in that database."""
+        options = {"database": url.rpartition("/")[2], "client_flag": CLIENT.MULTI_STATEMENTS}
+        with pymysql.connect(host="127.0.0.1", port=self.port, user="root", **options) as connection:
+            cursor = connection.cursor()
+            cursor.execute(dump)
+            while cursor.nextset():
+                pass
+            connection.commit()
 
     def new_database(self):
         """Answers its URL."""

@@ -33,10 +33,18 @@ def clean_environment():
     return {name: value for name, value in os.environ.items() if not name.startswith("DOWNWIND_")}
 
 
-class Server:
-    """`settings` are the variables' names in lower case, without the prefix."""
+def _admin_token(data_dir, database_url):
+    with database_of(data_dir, database_url) as database, database.write() as transaction:
+        return tokens.issue(transaction, "api", "Admin", Role.ADMIN, now_ms())
 
-    def __init__(self, folder, verify=True, **settings):
+
+class Server:
+    """`settings` are the variables' names in lower case, without the prefix.
+
+    An admin's `token` is made unless one is given.
+    """
+
+    def __init__(self, folder, verify=True, token=None, **settings):
         self.folder = Path(folder)
         self.folder.mkdir(parents=True, exist_ok=True)
         self.http_port, self.mqtt_port, self.hj212_port = free_port(), free_port(), free_port()
@@ -47,11 +55,7 @@ class Server:
         }
         self.url = f"{'https' if settings.get('tls_certificate') else 'http'}://127.0.0.1:{self.http_port}"
         self.process = None
-        with (
-            database_of(settings["data_dir"], settings.get("database_url")) as database,
-            database.write() as transaction,
-        ):
-            self.token = tokens.issue(transaction, "api", "Admin", Role.ADMIN, now_ms())
+        self.token = token or _admin_token(settings["data_dir"], settings.get("database_url"))
         headers = {"Authorization": f"Bearer {self.token}"}
         self.api = httpx.Client(
             base_url=f"{self.url}/api/v1", headers=headers, timeout=60, verify=verify, trust_env=False
