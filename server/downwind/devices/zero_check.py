@@ -4,6 +4,7 @@ import numpy as np
 from pydantic import BaseModel
 
 from downwind.arrays import Records
+from downwind.readings.levels import counted_ppm
 from downwind.sites.site import Site
 from downwind_models.gas.gases import GASES
 from downwind_models.gas.grades import STATUS_NAMES
@@ -30,7 +31,10 @@ class ZeroCheck(BaseModel):
 
 def check(track: Records, site: Site, seconds: float) -> ZeroCheck:
     channels = (_channel(track, site, column) for column in range(len(GASES)))
-    items = [one for one in channels if one.readings or one.gas in site.settings.gases]
+    sent = (~np.isnan(track["ppm"])).any(axis=0)
+    items = [
+        one for one, is_sent in zip(channels, sent, strict=True) if is_sent or one.gas in site.settings.gases
+    ]
     warned = [one.gas.upper() for one in items if one.warning]
     if len(track) < FEWEST_READINGS:
         summary = f"{len(track)} readings in the last {seconds:g} s; it takes {FEWEST_READINGS} in clean air."
@@ -44,7 +48,7 @@ def check(track: Records, site: Site, seconds: float) -> ZeroCheck:
 
 
 def _channel(track: Records, site: Site, column: int) -> ChannelCheck:
-    ppm = track["ppm"][:, column].astype(float)
+    ppm = counted_ppm(track)[:, column]
     ppm = ppm[~np.isnan(ppm)]
     limit = float(site.limits.ppm[column, 0])
     mean, noise = (float(ppm.mean()), float(ppm.std(ddof=1))) if len(ppm) > 1 else (None, None)

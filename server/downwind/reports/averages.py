@@ -19,7 +19,8 @@ MINUTES = 15
 SPAN_MS = MINUTES * MINUTE_MS
 
 _PER_GAS = (len(GAS_IDS),)
-# Of a terminal, in the span from `time_ms`. With a sensor `over` its range, the mean is only a lower bound.
+# Of a terminal, in the span from `time_ms`. With a sensor `over` its range or possibly `clipped`, the mean is
+# only a lower bound.
 SUMS = np.dtype(
     [
         ("time_ms", "i8"),
@@ -27,12 +28,14 @@ SUMS = np.dtype(
         ("total_ppm", "f8", _PER_GAS),
         ("count", "i4", _PER_GAS),
         ("over", "?", _PER_GAS),
+        ("clipped", "?", _PER_GAS),
     ]
 )
+_BOUNDS = ("over", "clipped")
 
 
-def of_readings(rows: Records) -> Records:
-    return _as_sums(rows, counted_ppm(rows), rows["status"] == Status.OVER_RANGE)
+def of_readings(rows: Records, clipped: np.ndarray | bool = False) -> Records:
+    return _as_sums(rows, counted_ppm(rows), rows["status"] == Status.OVER_RANGE, clipped)
 
 
 def by_span(sums: Records, span_ms: int) -> Records:
@@ -42,8 +45,8 @@ def by_span(sums: Records, span_ms: int) -> Records:
     sums, starts = sums.take(order), starts_of(keys[order])
     spans = sums.take(starts)
     spans["time_ms"] -= spans["time_ms"] % span_ms
-    for name, add in (("total_ppm", np.add), ("count", np.add), ("over", np.logical_or)):
-        spans[name] = add.reduceat(sums[name], starts)
+    for name in ("total_ppm", "count", *_BOUNDS):
+        spans[name] = (np.logical_or if name in _BOUNDS else np.add).reduceat(sums[name], starts)
     return spans
 
 
@@ -54,7 +57,7 @@ def means(sums: Records) -> np.ndarray:
 
 def quarters(minutes: Records) -> Records:
     """By the quarter hours of the clock. `count` is the minutes measured."""
-    return by_span(_as_sums(minutes, means(minutes), minutes["over"]), SPAN_MS)
+    return by_span(_of_minutes(minutes), SPAN_MS)
 
 
 def heaviest(minutes: Records) -> Records:
@@ -62,7 +65,7 @@ def heaviest(minutes: Records) -> Records:
 
     The highest mean would instead pick a flight's last minute alone, and call it a 15-minute average.
     """
-    windows = _as_sums(minutes, means(minutes), minutes["over"])
+    windows = _of_minutes(minutes)
     at = device_time(windows["device"], windows["time_ms"])
     ends = np.searchsorted(at, at + SPAN_MS)
     chosen = np.zeros(len(GAS_IDS), SUMS)
@@ -72,7 +75,7 @@ def heaviest(minutes: Records) -> Records:
             running = np.append(0, np.cumsum(windows["total_ppm"][:, gas]))
             start = starts[np.argmax(running[ends[starts]] - running[starts])]
             chosen[gas] = windows[start]
-            for name in ("total_ppm", "count", "over"):
+            for name in ("total_ppm", "count", *_BOUNDS):
                 chosen[name][gas] = windows[name][start : ends[start]].sum(axis=0)
     return chosen
 
@@ -88,12 +91,20 @@ def table(spans: Records, snapshot: Snapshot) -> pl.DataFrame:
         columns[f"{gas}_ppm"] = present.numbers(ppm[:, at].astype(np.float32))
         columns[f"{gas}_minutes"] = pl.Series(spans["count"][:, at].copy())
         columns[f"{gas}_over_range"] = pl.Series(spans["over"][:, at].copy())
-    return pl.DataFrame(columns | {"simulated": present.simulated(spans["device"], snapshot.directory)})
+    columns["simulated"] = present.simulated(spans["device"], snapshot.directory)
+    for at, gas in enumerate(GAS_IDS):
+        columns[f"{gas}_possibly_clipped"] = pl.Series(spans["clipped"][:, at].copy())
+    return pl.DataFrame(columns)
 
 
-def _as_sums(rows: Records, ppm: np.ndarray, over: np.ndarray) -> Records:
+def _of_minutes(minutes: Records) -> Records:
+    return _as_sums(minutes, means(minutes), minutes["over"], minutes["clipped"])
+
+
+def _as_sums(rows: Records, ppm: np.ndarray, over: np.ndarray, clipped: np.ndarray | bool) -> Records:
     sums = np.zeros(len(rows), SUMS)
-    sums["time_ms"], sums["device"], sums["over"] = rows["time_ms"], rows["device"], over
+    sums["time_ms"], sums["device"] = rows["time_ms"], rows["device"]
+    sums["over"], sums["clipped"] = over, clipped
     # A dip below zero, as NO2 causes in an SO2 cell, must not cancel a peak.
     sums["total_ppm"], sums["count"] = np.fmax(ppm, 0), ~np.isnan(ppm)
     return sums

@@ -8,7 +8,7 @@ from downwind.readings import export
 from downwind.readings.history import Selection
 from downwind.reports.snapshot import SIMULATED, simulated_in
 from downwind_models.files.kml import kml_chunks, point_shapes
-from downwind_models.gas.gases import GASES
+from downwind_models.gas.gases import GASES, Gas
 from downwind_models.gas.grades import GRADE_COLOURS
 
 _ABOUT = (
@@ -21,8 +21,13 @@ def as_kml(open_view: export.Opener, wanted: Selection) -> Iterator[str]:
     """No point is green: a reading below the limits may lack gases, lag, or be high up."""
     with open_view() as (connection, directory):
         simulated = bool(simulated_in(connection, directory, wanted.site, (wanted.from_ms, wanted.to_ms)))
-    values = [pl.format(f"{gas.label} {{}} ppm", pl.col(f"{gas.id}_ppm").round_sig_figs(4)) for gas in GASES]
-    height = pl.format("{} m above ground", "height_m").fill_null("unknown height")
+    values = list(map(_value, GASES))
+    above = (
+        pl.when(pl.col("flags").str.contains("above_takeoff"))
+        .then(pl.lit("take-off"))
+        .otherwise(pl.lit("ground"))
+    )
+    height = pl.format("{} m above {}", "height_m", above).fill_null("unknown height")
     name = pl.col("grade").replace("safe", "below the limits")
     marks = (
         frame.filter(~pl.col("flags").str.contains("no_fix")).select(
@@ -41,3 +46,16 @@ def as_kml(open_view: export.Opener, wanted: Selection) -> Iterator[str]:
     }
     title = f"{'SIMULATED: ' * simulated}{wanted.site.settings.name}, readings"
     return kml_chunks(title, f"{SIMULATED} {_ABOUT}" if simulated else _ABOUT, colours, [("Readings", marks)])
+
+
+def _value(gas: Gas) -> pl.Expr:
+    """What a sensor shows while it is not working is no gas, so its status stands there instead."""
+    status, ppm = pl.col(f"{gas.id}_status"), pl.col(f"{gas.id}_ppm").round_sig_figs(4)
+    named = pl.format(f"{gas.label} {{}}", status.str.replace("_", " "))
+    return (
+        pl.when(status == "over_range")
+        .then(pl.format(f"{gas.label} ≥ {{}} ppm", ppm).fill_null(named))
+        .when(status.is_in(["fault", "warming", "calibrating"]))
+        .then(named)
+        .otherwise(pl.format(f"{gas.label} {{}} ppm", ppm))
+    )

@@ -46,10 +46,16 @@
 #let chart(it, step, ends) = block(breakable: false, {
   let (width, height) = (66mm, 23mm)
   block(below: 1.6mm, text(8.2pt, it.title))
-  block(width: width, height: height, stroke: (bottom: 0.5pt + quiet), fill: wash, below: 2mm, {
+  block(width: width, height: height, stroke: (bottom: 0.5pt + quiet), fill: wash, below: 3mm, {
     for (x, y) in it.bars {
       // A bar starts below the axis, so that one of clean air shows too.
       place(bottom, dx: x * width, dy: 1mm, rect(width: step * width + 0.1pt, height: y * height + 1mm, fill: accent.lighten(40%)))
+    }
+    for x in it.over {
+      place(dx: x * width, rect(width: calc.max(step * width + 0.1pt, 0.5mm), height: 1.4mm, fill: rgb("#c62828")))
+    }
+    for x in it.faults {
+      place(dx: x * width, dy: height + 1mm, rect(width: calc.max(step * width + 0.1pt, 0.5mm), height: 1.2mm, fill: quiet))
     }
     for (y, colour, name) in it.limits {
       place(dy: (1 - y) * height, line(length: width, stroke: (paint: rgb(colour).darken(25%), thickness: 0.6pt, dash: "dashed")))

@@ -8,12 +8,26 @@ from downwind.reports.document import NONE, Cell, Document, duration, first_name
 from downwind.reports.findings import Findings
 from downwind.reports.snapshot import local_time
 from downwind_models.gas.gases import GASES
-from downwind_models.gas.grades import Status
+from downwind_models.gas.grades import Grade, Status
 from downwind_models.gas.quality.flags import Flag, has
 
 MOST_TERMINALS = 100
 MOST_SILENCES = 25
 _ALL_TERMINALS = 0  # no device has this number
+_DOUBTS = {
+    Flag.LATE: ("Late", "It came long after its own time: a backlog, or a clock that runs behind."),
+    Flag.MAY_HAVE_WAITED: (
+        "May have waited",
+        "It has no time, and came as a repeat or after a silence. It makes no zone safe.",
+    ),
+    Flag.BETWEEN_FIXES: ("Between fixes", "It had no position, and is placed between the fixes around it."),
+    Flag.JUMP: ("Impossible jump", "Its position is too far from those around it. It makes no zone safe."),
+    Flag.ABOVE_TAKEOFF: (
+        "Height above take-off",
+        "Its height above ground is not known. It makes breathing height safe only on a site declared flat.",
+    ),
+    Flag.UNGRADED_GAS: ("Ungraded gas", "It came with a gas that cannot be graded. It makes no zone safe."),
+}
 
 
 def write(document: Document, found: Findings) -> None:
@@ -24,6 +38,7 @@ def write(document: Document, found: Findings) -> None:
         return
     _terminals(document, found, terminals)
     _silences(document, found, terminals)
+    _doubts(document, found)
     _sensors(document, found)
 
 
@@ -112,23 +127,45 @@ def _stretches(number: int, times: np.ndarray, long: np.ndarray) -> np.ndarray:
     return np.column_stack([np.full(np.count_nonzero(long), number), times[:-1][long], times[1:][long]])
 
 
+def _doubts(document: Document, found: Findings) -> None:
+    stamps = found.survey.stamps
+    rows: list[list[Cell]] = []
+    for flag, (name, meaning) in _DOUBTS.items():
+        if len(flagged := stamps[has(stamps, flag)]):
+            names = sorted(map(found.device, np.unique(flagged["device"])))
+            hazardous = np.count_nonzero(flagged["grade"] >= Grade.LIGHT)
+            doubt = noted(document.say(name), document.say(meaning))
+            rows.append([doubt, first_names(names), f"{len(flagged):,}", f"{hazardous:,}"])
+    if rows:
+        document.heading("Readings whose time, place or gases are in doubt", 2)
+        document.table(["Doubt*", "Terminals*", "Readings>", "Hazardous>"], rows)
+
+
 def _sensors(document: Document, found: Findings) -> None:
-    statuses, troubles = found.survey.statuses, [status for status in Status if status != Status.OK]
+    troubles = [status for status in Status if status != Status.OK]
+    counts = np.dstack([found.survey.clipped, found.survey.statuses[:, :, troubles]])
+    titles = ["Possibly clipped", *(status.name.replace("_", " ").capitalize() for status in troubles)]
     document.heading("Readings from sensors that were not working normally", 2)
     # A terminal's sensors warm up together, so those with the same counts share a row.
     alike: dict[tuple[int, ...], list[str]] = {}
-    for device, gas in np.argwhere(statuses.any(axis=2)).tolist():
-        alike.setdefault((device, *statuses[device, gas, troubles].tolist()), []).append(GASES[gas].label)
+    for device, gas in np.argwhere(counts.any(axis=2)).tolist():
+        alike.setdefault((device, *counts[device, gas].tolist()), []).append(GASES[gas].label)
     if not alike:
         document.paragraph("There were none.")
         return
-    listed = sorted(alike, key=lambda counts: -sum(counts[1:]))[:MOST_TERMINALS]
+    listed = sorted(alike, key=lambda row: -sum(row[1:]))[:MOST_TERMINALS]
     document.table(
-        ["Terminal*", *(f"{status.name.replace('_', ' ').capitalize()}*>" for status in troubles)],
+        ["Terminal*", *(f"{title}*>" for title in titles)],
         (
             [noted(found.device(row[0]), ", ".join(alike[row])), *(f"{count:,}" for count in row[1:])]
             for row in listed
         ),
     )
+    if found.survey.clipped.any():
+        document.paragraph(
+            "A possibly clipped reading lies on a high, flat plateau, as at the top of a sensor's range.",
+            "The true value may be higher.",
+            tone="note",
+        )
     if len(listed) < len(alike):
         document.paragraph(f"These are the worst {len(listed)} of {len(alike):,}.", tone="note")

@@ -11,10 +11,13 @@ from downwind.reports.findings import Findings
 from downwind.reports.snapshot import local_time
 from downwind_models.gas.gases import GASES
 from downwind_models.gas.grades import GRADE_COLOURS, GRADE_NAMES, Grade, Status
+from downwind_models.gas.quality.flags import Flag, has
 
 MOST_QUARTERS = 48
 _ENOUGH_MINUTES = 12
 _MOST_CHARTED_QUARTERS = 150
+_PLACE_DOUBTS = {Flag.JUMP: "an impossible jump", Flag.BETWEEN_FIXES: "between fixes"}
+_LOWER_BOUND = "≥ marks a lower bound, from a sensor that was over range or possibly clipped."
 
 
 def write(document: Document, found: Findings) -> None:
@@ -25,7 +28,8 @@ def write(document: Document, found: Findings) -> None:
     )
     document.paragraph(
         "Sensors lag, so a true peak may be higher than its reading, and some way back along the flight.",
-        "≥ marks a gas whose sensor was over range. Masses are at 25 °C and 1013.25 hPa.",
+        _LOWER_BOUND,
+        "Masses are at 25 °C and 1013.25 hPa.",
         tone="note",
     )
     if not len(found.survey.stamps):
@@ -42,6 +46,7 @@ def write(document: Document, found: Findings) -> None:
     document.paragraph(
         "An average follows one terminal along its path, so it is not the exposure at any one place.",
         "Minutes with no reading are left out, and do not count as clean air.",
+        _LOWER_BOUND,
         tone="note",
     )
     _quarters(document, found, quarters)
@@ -50,68 +55,91 @@ def write(document: Document, found: Findings) -> None:
 def place(document: Document, row: Records) -> tuple[str, str]:
     """A reading's position and height."""
     (lat,), (lon,) = track.position(row)
-    height_m = row["height_m"][0]
+    height_m, above = row["height_m"][0], "take-off" if has(row, Flag.ABOVE_TAKEOFF)[0] else "ground"
+    doubt = next((words for flag, words in _PLACE_DOUBTS.items() if has(row, flag)[0]), None)
+    position = f"{lat:.5f}, {lon:.5f}" + (f" ({document.say(doubt)})" if doubt else "")
     return (
-        document.say("No position") if np.isnan(lat) else f"{lat:.5f}, {lon:.5f}",
-        document.say("Unknown height" if np.isnan(height_m) else f"{height_m:.1f} m above ground"),
+        document.say("No position") if np.isnan(lat) else position,
+        document.say("Unknown height" if np.isnan(height_m) else f"{height_m:.1f} m above {above}"),
     )
 
 
 def _peak(document: Document, found: Findings, gas: int) -> list[Cell]:
     row = found.survey.peaks[gas]
     if not len(row):
-        return _not_measured(document)
-    over = found.survey.statuses[:, gas, Status.OVER_RANGE].any()
+        return _not_measured(document, found, gas)
     when = noted(local_time(found.site, row["time_ms"][0]), found.device(row["device"][0]))
-    return [*_level(document, found, gas, counted_ppm(row), bool(over)), when, noted(*place(document, row))]
+    return [
+        *_level(document, found, gas, counted_ppm(row), *_bounds(found, gas)),
+        when,
+        noted(*place(document, row)),
+    ]
+
+
+def _bounds(found: Findings, gas: int) -> tuple[bool, bool]:
+    """Whether a sensor of the gas was ever over range, and whether one was possibly clipped."""
+    survey = found.survey
+    return bool(survey.statuses[:, gas, Status.OVER_RANGE].any()), bool(survey.clipped[:, gas].any())
 
 
 def _heaviest(document: Document, found: Findings, gas: int, sums: Records) -> list[Cell]:
     minutes, over = sums["count"][0, gas], sums["over"][0, gas]
     if not minutes and not over:
-        return _not_measured(document)
+        return _not_measured(document, found, gas)
     when = noted(local_time(found.site, sums["time_ms"][0])[:-3], found.device(sums["device"][0]))
     return [
-        *_level(document, found, gas, averages.means(sums), over),
+        *_level(document, found, gas, averages.means(sums), over, sums["clipped"][0, gas]),
         when,
         f"{minutes} / {averages.MINUTES}",
     ]
 
 
-def _not_measured(document: Document) -> list[Cell]:
-    return [NONE, NONE, document.grade(Grade.UNKNOWN, document.say("Not measured")), NONE, NONE]
+def _not_measured(document: Document, found: Findings, gas: int) -> list[Cell]:
+    why = "Sensor not working" if found.survey.statuses[:, gas].any() else "Not measured"
+    return [NONE, NONE, document.grade(Grade.UNKNOWN, document.say(why)), NONE, NONE]
 
 
-def _level(document: Document, found: Findings, gas: int, ppm: np.ndarray, over: bool) -> list[Cell]:
+def _level(
+    document: Document, found: Findings, gas: int, ppm: np.ndarray, over: bool, clipped: bool
+) -> list[Cell]:
     """One gas below its limit does not make air safe, so that is never green."""
     value, grade = float(ppm[0, gas]), found.site.limits.gas_grades(ppm)[0, gas]
     level: Cell = document.say("Below its first limit") if grade == Grade.SAFE else document.grade(grade)
     if over:
         level = document.grade(Grade.SEVERE, note=document.say("Over range"))
-    return [_bounded(value, over), _bounded(value / GASES[gas].ppm_per("mg_m3"), over), level]
+    elif clipped:
+        level = document.grade(
+            max(grade, Grade.UNKNOWN), note=document.say("Possibly clipped, so perhaps worse")
+        )
+    return [
+        *(_bounded(each, over or clipped) for each in (value, value / GASES[gas].ppm_per("mg_m3"))),
+        level,
+    ]
 
 
-def _bounded(value: float, over: bool) -> str:
-    return "≥ " * bool(over and np.isfinite(value)) + amount(value)
+def _bounded(value: float, is_bound: bool) -> str:
+    return "≥ " * bool(is_bound and np.isfinite(value)) + amount(value)
 
 
-def _of_all_terminals(quarters: Records) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    """Each quarter's start; and by gas the highest mean, its minutes, and whether a sensor was over range."""
+def _of_all_terminals(quarters: Records) -> tuple[np.ndarray, ...]:
+    """Each quarter's start; and by gas the highest mean, its minutes, and any `over` and `clipped`."""
     quarters = quarters.take(np.argsort(quarters["time_ms"], kind="stable"))
     starts, ppm = starts_of(quarters["time_ms"]), averages.means(quarters)
     rows = np.column_stack([best_of(starts, np.nan_to_num(column, nan=-1)) for column in ppm.T])
     ppm, minutes = (np.take_along_axis(values, rows, 0) for values in (ppm, quarters["count"]))
-    return quarters["time_ms"][starts], ppm, minutes, np.logical_or.reduceat(quarters["over"], starts)
+    over, clipped = (np.logical_or.reduceat(quarters[name], starts) for name in ("over", "clipped"))
+    return quarters["time_ms"][starts], ppm, minutes, over, clipped
 
 
 def _quarters(document: Document, found: Findings, quarters: Records) -> None:
     limits = found.site.limits
-    times, ppm, minutes, over = _of_all_terminals(quarters)
-    grades = np.where(over, Grade.SEVERE, limits.gas_grades(ppm))
+    times, ppm, minutes, over, clipped = _of_all_terminals(quarters)
+    grades = np.where(over, Grade.SEVERE, np.maximum(limits.gas_grades(ppm), clipped * Grade.UNKNOWN))
     listed = np.sort(np.lexsort((-limits.severity(ppm), -grades.max(axis=1)))[:MOST_QUARTERS])
 
     def cell(row: int, gas: int) -> Cell:
-        text = _bounded(ppm[row, gas], over[row, gas]) + "*" * bool(0 < minutes[row, gas] < _ENOUGH_MINUTES)
+        text = _bounded(ppm[row, gas], over[row, gas] or clipped[row, gas])
+        text += "*" * bool(0 < minutes[row, gas] < _ENOUGH_MINUTES)
         return text if grades[row, gas] == Grade.SAFE else document.grade(grades[row, gas], text)
 
     document.heading("Each quarter of an hour: the highest terminal's average, ppm", 2)
@@ -137,10 +165,13 @@ def _charts(document: Document, found: Findings, quarters: Records) -> None:
     charts, with_means = [], bool(length_ms <= _MOST_CHARTED_QUARTERS * averages.SPAN_MS)
     for at, gas in enumerate(GASES):
         peaks = np.maximum(np.array(found.series[f"{gas.id}_ppm"], float), 0)
-        if np.isnan(peaks).all():
+        troubles = found.survey.troubles[found.survey.troubles["gas"] == at]
+        if np.isnan(peaks).all() and not len(troubles):
             continue
-        limits = found.site.limits.ppm[at]
-        top = 1.12 * max(np.nanmax(peaks), limits[0])
+        limits, highest = found.site.limits.ppm[at], float(np.fmax.reduce(peaks))
+        top = 1.12 * np.fmax(highest, limits[0])
+        troubled = (troubles["time_s"] * 1000 // step_ms * step_ms - start_ms) / length_ms
+        title = f"{gas.label}, highest {_bounded(highest, any(_bounds(found, at)))} ppm"
         bars = np.column_stack([(steps - start_ms) / length_ms, peaks / top])[~np.isnan(peaks)]
         lines = np.column_stack([spans, means[:, at] / top])[~np.isnan(means[:, at])]
         # A label needs room below the next, so of limits that crowd each other the worst is named.
@@ -152,7 +183,9 @@ def _charts(document: Document, found: Findings, quarters: Records) -> None:
         ]
         charts.append(
             {
-                "title": document.say(f"{gas.label}, highest {amount(float(np.nanmax(peaks)))} ppm"),
+                "title": gas.label if np.isnan(highest) else document.say(title),
+                "over": np.unique(troubled[troubles["over"]]).round(4).tolist(),
+                "faults": np.unique(troubled[~troubles["over"]]).round(4).tolist(),
                 "bars": bars.round(4).tolist(),
                 "means": lines.round(4).tolist() * with_means,
                 "limits": levels,
@@ -163,6 +196,8 @@ def _charts(document: Document, found: Findings, quarters: Records) -> None:
     document.paragraph(
         f"A bar is the highest reading in {step_ms // 1000:,} s, at any height.",
         *["A black line is a 15-minute average."] * with_means,
-        "Where there is no bar, nothing was measured.",
+        *["A red mark above means over range or possibly clipped."] * any(one["over"] for one in charts),
+        *["A grey mark below means that a sensor was not working."] * any(one["faults"] for one in charts),
+        "Where there is no bar and no mark, nothing was measured.",
         tone="note",
     )

@@ -54,10 +54,16 @@ def _worst(document: Document, found: Findings) -> None:
     elif worst["grade"][0] < Grade.LIGHT:
         title = "No reading reached a limit"
         lines = ["That holds only for the gases, places, heights and times that were measured."]
+        if has(found.survey.stamps, Flag.UNGRADED_GAS).any():
+            lines.append("Some readings came with a gas that cannot be graded, and that may be dangerous.")
     else:
         name = GRADE_NAMES[worst["grade"][0]]
         title = f"Worst grade in the period: {name}"
         lines = [site.limits.meanings[name], present.grade_columns(worst, site)["reason"].item()]
+        if clipped := np.count_nonzero(has(found.survey.stamps, Flag.POSSIBLY_CLIPPED)):
+            lines.append(
+                f"Readings that are possibly clipped, where the air may have been worse: {clipped:,}."
+            )
     grade = max(worst["grade"].max(initial=0), Grade.UNKNOWN)
     where = ""
     if grade >= Grade.LIGHT:
