@@ -19,7 +19,7 @@ _Figures = dict[tuple[GasId, str], float | None]
 _UNSTATED = SensorFigures.model_validate({})
 
 
-def from_now(settings: DeviceSettings, latest_ms: int, now_ms: int) -> datetime:
+def _from_now(settings: DeviceSettings, latest_ms: int, now_ms: int) -> datetime:
     """The present moment as the terminal's clock may tell it, which can be a minute behind ours.
 
     It lies after the terminal's latest reading, and after the calibration that is now in force.
@@ -28,15 +28,28 @@ def from_now(settings: DeviceSettings, latest_ms: int, now_ms: int) -> datetime:
     return to_datetime(max(now_ms - AHEAD_MS, min(latest_ms, now_ms + AHEAD_MS), *begun_ms) + 1)
 
 
-def changed(old: DeviceSettings, changes: dict[str, Any], start: Start, now_ms: int) -> DeviceSettings:
-    """The settings after a merge patch, whose new figures and undated new calibrations hold from `start`."""
+def changed(
+    old: DeviceSettings, changes: dict[str, Any], start: Start | None, latest_ms: int, now_ms: int
+) -> DeviceSettings:
+    """The settings after a merge patch, whose new figures and undated new calibrations hold from `start`.
+
+    By default that is now. `latest_ms` is the time of the terminal's latest reading.
+    """
+    present = _from_now(old, latest_ms, now_ms)
+    start = start or present
     start_ms = DAWN_MS if start == "always" else to_ms(start)
     if start_ms > now_ms + AHEAD_MS + 1:
         raise InputError("applies_from is in the future; make the change when the sensor is changed")
     if start_ms < DAWN_MS:
         raise InputError("applies_from is before 1900; for all readings, give `always`")
     if isinstance(changes.get("calibrations"), list):
-        dated = _dated(old.calibrations, changes["calibrations"], None if start == "always" else start)
+        sent = [
+            each | {"applies_from": present}
+            if isinstance(each, dict) and each.get("applies_from") == "now"
+            else each
+            for each in changes["calibrations"]
+        ]
+        dated = _dated(old.calibrations, sent, None if start == "always" else start)
         changes = changes | {"calibrations": dated}
     new = patched(old, changes)
     if new.earlier_channels != old.earlier_channels:

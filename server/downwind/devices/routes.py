@@ -176,14 +176,15 @@ def _changed(
     changes: dict[str, Any],
     start: dating.Start | None,
 ) -> DeviceSettings:
-    old, now = terminal.settings, now_ms()
+    old = terminal.settings
     if "id" in changes:
         if (changes["id"], changes.get("site")) != (terminal.id, directory.sites[terminal.site_number].id):
             raise InputError("a device's id and site cannot be changed")
         shown_only = DeviceView.model_fields.keys() - DeviceSettings.model_fields.keys()
         changes = in_place_of(old, {key: value for key, value in changes.items() if key not in shown_only})
-    start = start or dating.from_now(old, int(store.state_of(connection, terminal)["latest_ms"]), now)
-    return dating.changed(old, changes, start, now)
+    return dating.changed(
+        old, changes, start, int(store.state_of(connection, terminal)["latest_ms"]), now_ms()
+    )
 
 
 def _for_the_log(old: DeviceSettings, new: DeviceSettings, counted: effect.Effect) -> dict[str, object]:

@@ -9,7 +9,7 @@ from pydantic import AwareDatetime, BaseModel, Field
 from downwind.api.common import Db, Edits, Items, Operator, Reads
 from downwind.audit.log import record
 from downwind.clock import DAWN_MS, now_ms, to_datetime, to_ms
-from downwind.errors import NotFoundError
+from downwind.errors import ConflictError, NotFoundError
 from downwind.fields import Strict
 from downwind.grading import backlog, library
 from downwind.grading.comparison import Comparison, compare
@@ -40,6 +40,10 @@ class NewNetwork(Strict):
 
 class Activation(Strict):
     network: str = Field(max_length=100)
+
+
+class Rollback(Strict):
+    network: str | None = Field(None, max_length=100, description="Refuse if it would return to any other")
 
 
 class Regrade(Strict):
@@ -153,9 +157,12 @@ def activate(site: str, body: Activation, person: Operator, editor: Edits) -> Gr
 
 
 @router.post("/sites/{site}/grading/rollback")
-def roll_back(site: str, person: Operator, editor: Edits) -> Grading:
+def roll_back(site: str, person: Operator, editor: Edits, body: Rollback | None = None) -> Grading:
+    """Stored readings are graded again."""
     with editor.change() as (transaction, directory):
         network = sites.roll_back(transaction, directory.site(site), now_ms()).network
+        if body and body.network not in (None, network.id):
+            raise ConflictError("somebody else has changed network meanwhile; nothing was saved")
         record(transaction, person.name, "grading.roll-back", site, network=network.id)
     return get_grading(site, editor)
 

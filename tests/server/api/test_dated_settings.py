@@ -116,6 +116,7 @@ def test_an_added_calibration_holds_from_now_and_those_there_keep_their_dates(se
     assert dates(second, first) == [added, None]
     assert dates(third, first) == [added, None]
     assert dates(third, first, second)[2] > added
+    assert dates(first | {"applies_from": "now"})[0] > added
 
 
 @pytest.mark.parametrize(
@@ -150,7 +151,7 @@ def test_each_change_holds_from_its_date_and_for_its_figure_alone(changes):
     expected = Fleet({0: _sensors(settings)}).figures(moments)
     for gas, name, value, start_ms in changes:
         old, before, start = settings, expected.copy(), "always" if start_ms < 0 else to_datetime(start_ms)
-        settings = dating.changed(old, {"channels": {gas: {name: value}}}, start, 10)
+        settings = dating.changed(old, {"channels": {gas: {name: value}}}, start, 0, 10)
         figure, new = (
             expected[name][:, ["so2", "co"].index(gas)],
             value or (30 if name == "t90_s" else np.nan),

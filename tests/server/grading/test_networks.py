@@ -65,7 +65,10 @@ def test_stored_grades_follow_another_network_of_the_same_limits_and_its_rollbac
     first = server.readings(site)
     version = server.post(f"sites/{site}/grading/activate", network="aegl-60min.paper")["version"]
     assert settled(server, site)[0]["model"] == version != first[0]["model"]
-    server.post(f"sites/{site}/grading/rollback")
+    assert (
+        server.api.post(f"sites/{site}/grading/rollback", json={"network": "gbz2.default"}).status_code == 409
+    )
+    server.post(f"sites/{site}/grading/rollback", network="aegl-60min.default")
     assert settled(server, site) == first
     server.post(f"sites/{site}/grading/regrade")
     assert settled(server, site) == first

@@ -1,12 +1,11 @@
 import { type Calibration, type Gas, GASES } from "../api/types";
 import { t } from "../text";
-import { dateAndTime, fromLocal } from "../text/format";
-import { Input, number, NumberCell, text } from "../ui/form";
+import { number, NumberCell } from "../ui/form";
 import { IconButton } from "../ui/Icon";
 import { Table } from "../ui/layout";
 import { useRows } from "../ui/rows";
-import { useTimeZone } from "../ui/time";
 import { words as form } from "./formWords";
+import { HoldsFrom, readStart } from "./HoldsFrom";
 
 const words = form.calibration;
 const BLANK: Calibration = { applies_from: null, zero_ppm: {}, span: {}, cross_sensitivity: {} };
@@ -14,12 +13,12 @@ const BLANK: Calibration = { applies_from: null, zero_ppm: {}, span: {}, cross_s
 const byGas = <Value,>(valueOf: (gas: Gas) => Value | null) =>
   Object.fromEntries(GASES.map((gas) => [gas, valueOf(gas)] as const).filter(([, value]) => value !== null));
 
-export function readCalibrations(data: FormData, timeZone: string): Calibration[] {
+export function readCalibrations(data: FormData, timeZone: string, undated: "now" | null): Calibration[] {
   return (data.getAll("calibration") as string[]).map((name) => {
     const numbers = (part: string) => byGas((gas) => number(data, `${name}.${part}.${gas}`));
-    const from = text(data, `${name}.from`);
+    const from = readStart(data, name, timeZone) ?? undated;
     return {
-      applies_from: from ? fromLocal(from, timeZone) : null,
+      applies_from: from === "always" ? null : from,
       zero_ppm: numbers("zero"),
       span: numbers("span"),
       cross_sensitivity: byGas((sensor) => (Object.keys(numbers(sensor)).length ? numbers(sensor) : null)),
@@ -27,9 +26,8 @@ export function readCalibrations(data: FormData, timeZone: string): Calibration[
   });
 }
 
-export function Calibrations({ calibrations }: { calibrations: Calibration[] }) {
+export function Calibrations({ calibrations, hasPast }: { calibrations: Calibration[]; hasPast: boolean }) {
   const { rows, add, remove } = useRows(calibrations);
-  const zone = useTimeZone();
   return (
     <fieldset>
       <legend>{words.title}</legend>
@@ -37,13 +35,12 @@ export function Calibrations({ calibrations }: { calibrations: Calibration[] }) 
         <div key={id} className="inset" role="group" aria-label={words.numbered(at + 1)}>
           <input type="hidden" name="calibration" value={`calibration${id}`} />
           <div className="row spread top">
-            <Input
-              label={words.from(zone)}
-              hint={words.fromHint}
-              name={`calibration${id}.from`}
-              type="datetime-local"
-              step={1}
-              defaultValue={calibration.applies_from ? dateAndTime(calibration.applies_from, zone, "T") : ""}
+            <HoldsFrom
+              name={`calibration${id}`}
+              label={words.from}
+              hint={hasPast ? words.fromNowHint : words.fromHint}
+              always={hasPast ? words.always : undefined}
+              start={calibration === BLANK ? undefined : (calibration.applies_from ?? "always")}
             />
             <IconButton name="trash" label={words.remove} onClick={() => remove(id)} />
           </div>

@@ -1,17 +1,21 @@
-import { refresh, request } from "../api/client";
 import { useDevice, useRole } from "../api/queries";
-import type { Credentials, Device } from "../api/types";
+import type { Credentials } from "../api/types";
 import { useSite } from "../live/context";
 import { href } from "../shell/route";
-import { Ask } from "../ui/Dialog";
 import { Loaded, Notice } from "../ui/layout";
+import { ChangeDevice } from "./ChangeDevice";
+import { ClockNotice } from "./Clock";
 import { ConnectionPanel } from "./ConnectionPanel";
 import { CredentialsPanel } from "./CredentialsPanel";
 import { DeviceState } from "./DeviceState";
 import { GapsPanel, ProblemsPanel, ZeroCheckPanel } from "./diagnostics";
 import { FirstContact } from "./FirstContact";
+import { readStart } from "./HoldsFrom";
 import { LatestPanel } from "./LatestPanel";
-import { readSettings, SettingsFields } from "./SettingsFields";
+import { SensorsPanel } from "./SensorsPanel";
+import { everyChannel, readSettings, SettingsFields } from "./SettingsFields";
+import type { DeviceRecord } from "./types";
+import { UnusedKeysPanel } from "./UnusedKeysPanel";
 import { words } from "./words";
 
 export function DevicePage({ id, issued }: { id: string; issued?: Credentials }) {
@@ -22,7 +26,7 @@ export function DevicePage({ id, issued }: { id: string; issued?: Credentials })
       <Loaded query={device}>
         {(data) =>
           data.site === site.id ? (
-            <Details device={data} issued={issued} />
+            <Details device={data as DeviceRecord} issued={issued} />
           ) : (
             <Notice tone="error">{words.missing(id)}</Notice>
           )
@@ -32,33 +36,15 @@ export function DevicePage({ id, issued }: { id: string; issued?: Credentials })
   );
 }
 
-/** A patch merges objects, so an entry is dropped only by naming it as null. */
-const replacing = (before: object, after: object) => ({
-  ...Object.fromEntries(Object.keys(before).map((key) => [key, null])),
-  ...after,
-});
-
-function Details({ device, issued }: { device: Device; issued?: Credentials }) {
+function Details({ device, issued }: { device: DeviceRecord; issued?: Credentials }) {
   const { site } = useSite();
   const { isAdmin } = useRole();
 
-  async function save(form: FormData) {
-    const settings = readSettings(form, site.timezone);
-    await request("PATCH", `/devices/${device.id}`, {
-      ...settings,
-      keys: replacing(device.keys, settings.keys),
-      channels: {
-        ...replacing(device.channels, {}),
-        ...Object.fromEntries(
-          Object.entries(settings.channels).map(([gas, channel]) => [
-            gas,
-            { ...channel, t90_s: channel.t90_s ?? null },
-          ]),
-        ),
-      },
-    });
-    await refresh("devices");
-  }
+  const read = (opened: DeviceRecord, form: FormData) => ({
+    typed: readSettings(form, site.timezone, "now"),
+    opened: { ...opened, channels: everyChannel(opened.channels) },
+    appliesFrom: readStart(form, "figures", site.timezone),
+  });
 
   return (
     <>
@@ -69,15 +55,17 @@ function Details({ device, issued }: { device: Device; issued?: Credentials }) {
         <h1>{device.id}</h1>
         <DeviceState device={device} />
         {isAdmin && (
-          <Ask label={words.settings} wide submit={words.save} onSubmit={save}>
-            <SettingsFields settings={device} hj212={false} />
-          </Ask>
+          <ChangeDevice device={device} label={words.settings} wide submit={words.save} read={read}>
+            {(opened) => <SettingsFields settings={opened} hj212={false} hasPast />}
+          </ChangeDevice>
         )}
       </header>
       <FirstContact device={device} />
+      <ClockNotice device={device} />
       <div className="columns">
         <div>
           <LatestPanel device={device} />
+          <UnusedKeysPanel device={device} />
           <ProblemsPanel id={device.id} />
           <ZeroCheckPanel id={device.id} />
           <GapsPanel id={device.id} />
@@ -85,6 +73,7 @@ function Details({ device, issued }: { device: Device; issued?: Credentials }) {
         <div className={issued && "first"}>
           {isAdmin && <CredentialsPanel device={device} issued={issued} />}
           <ConnectionPanel id={device.id} />
+          <SensorsPanel device={device} />
         </div>
       </div>
     </>

@@ -2,6 +2,7 @@ import { useState } from "react";
 import { refresh, request } from "../api/client";
 import type { Credentials, Device } from "../api/types";
 import { useSite } from "../live/context";
+import { isSame } from "../settings/changes";
 import { go } from "../shell/route";
 import { t } from "../text";
 import { Choice, Form, IdInput, Input, text } from "../ui/form";
@@ -20,14 +21,17 @@ export function NewDevice() {
   if (made) return <DevicePage id={made.id} issued={made} />;
 
   async function create(form: FormData) {
-    const settings = readSettings(form, site.timezone);
-    if (hj212 && !Object.values(settings.channels).some(({ unit }) => unit)) throw new Error(words.noUnit);
+    const settings = readSettings(form, site.timezone, null);
+    const channels = Object.entries(settings.channels).filter(([, channel]) => !isSame(channel, {}));
+    if (hj212 && !channels.some(([, { unit }]) => unit)) throw new Error(words.noUnit);
     const identity = {
       id: text(form, "id"),
       site: site.id,
       hj212_password: text(form, "password") || undefined,
     };
-    setMade(await request("POST", "/devices", { ...identity, ...settings }));
+    setMade(
+      await request("POST", "/devices", { ...identity, ...settings, channels: Object.fromEntries(channels) }),
+    );
     await refresh("devices");
   }
 

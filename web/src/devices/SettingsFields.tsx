@@ -1,4 +1,5 @@
-import { type DeviceSettings, type Gas, GASES, SIDE_KEYS, UNITS } from "../api/types";
+import type { ComponentProps } from "react";
+import { type DeviceSettings, type Gas, GASES, UNITS } from "../api/types";
 import { useSite } from "../live/context";
 import { t } from "../text";
 import { Input, number, NumberCell, Options, Select, text, TimeZoneOptions } from "../ui/form";
@@ -7,24 +8,24 @@ import { Table } from "../ui/layout";
 import { useRows } from "../ui/rows";
 import { Calibrations, readCalibrations } from "./Calibrations";
 import { words } from "./formWords";
+import { HoldsFrom } from "./HoldsFrom";
+import { FIGURES } from "./types";
 
-const NUMBERS = [
-  ["range_ppm", words.range],
-  ["noise_ppm", words.noise],
-  ["t90_s", words.t90],
-] as const;
+const BLANK_CHANNEL = { unit: null, range_ppm: null, noise_ppm: null };
 
-export function readSettings(form: FormData, siteZone: string): DeviceSettings {
-  const channels: DeviceSettings["channels"] = {};
-  for (const gas of GASES) {
-    const channel = {
-      unit: UNITS.find((unit) => unit === text(form, `${gas}.unit`)) ?? null,
-      range_ppm: number(form, `${gas}.range_ppm`),
-      noise_ppm: number(form, `${gas}.noise_ppm`),
-      t90_s: number(form, `${gas}.t90_s`) ?? undefined,
-    };
-    if (Object.values(channel).some((value) => (value ?? null) !== null)) channels[gas] = channel;
-  }
+/** With an empty channel for each gas that has none, as the form has a row for it. */
+export const everyChannel = (channels: DeviceSettings["channels"]) =>
+  Object.fromEntries(GASES.map((gas) => [gas, channels[gas] ?? BLANK_CHANNEL]));
+
+/** `undated` is from when a calibration with no time holds: "now", or null for always. */
+export function readSettings(form: FormData, siteZone: string, undated: "now" | null): DeviceSettings {
+  const channelOf = (gas: Gas) => ({
+    unit: UNITS.find((unit) => unit === text(form, `${gas}.unit`)) ?? null,
+    range_ppm: number(form, `${gas}.range_ppm`),
+    noise_ppm: number(form, `${gas}.noise_ppm`),
+    t90_s: number(form, `${gas}.t90_s`) ?? undefined,
+  });
+  const channels = Object.fromEntries(GASES.map((gas) => [gas, channelOf(gas)]));
 
   const own = form.getAll("key") as string[];
   const holds = form.getAll("holds") as string[];
@@ -35,12 +36,19 @@ export function readSettings(form: FormData, siteZone: string): DeviceSettings {
   if (!position && (lat ?? lon ?? height_m) !== null) throw new Error(words.halfPosition);
 
   const keys = Object.fromEntries(own.map((key, i) => [key, holds[i] as string]));
-  const calibrations = readCalibrations(form, siteZone);
+  const calibrations = readCalibrations(form, siteZone, undated);
   return { timezone: text(form, "timezone") || null, channels, keys, position, calibrations };
 }
 
-/** With `hj212`, the time zone and every unit start empty and must be chosen. */
-export function SettingsFields({ settings, hj212 }: { settings: DeviceSettings; hj212: boolean }) {
+interface Props {
+  settings: DeviceSettings;
+  /** The time zone and every unit start empty and must be chosen. */
+  hj212: boolean;
+  /** The device exists already, so a change needs a date. */
+  hasPast?: boolean;
+}
+
+export function SettingsFields({ settings, hj212, hasPast = false }: Props) {
   const { site } = useSite();
   const { position } = settings;
   const decimal = { type: "number", step: "any" };
@@ -52,14 +60,15 @@ export function SettingsFields({ settings, hj212 }: { settings: DeviceSettings; 
       </Select>
       <fieldset>
         <legend>{words.sensors}</legend>
-        <Table columns={[t.columns.gas, words.unit, ...NUMBERS.map(([, label]) => label)]}>
+        <Table columns={[t.columns.gas, words.unit, ...FIGURES.map((name) => words.figures[name])]}>
           {GASES.map((gas) => (
             <Sensor key={gas} gas={gas} settings={settings} hj212={hj212} />
           ))}
         </Table>
         <small>{words.sensorsHint}</small>
+        {hasPast && <HoldsFrom name="figures" {...words.figuresFrom} />}
       </fieldset>
-      <Calibrations calibrations={settings.calibrations} />
+      <Calibrations calibrations={settings.calibrations} hasPast={hasPast} />
       <OwnKeys keys={settings.keys} />
       <fieldset>
         <legend>{words.position}</legend>
@@ -104,10 +113,10 @@ function Sensor({ gas, settings, hj212 }: { gas: Gas; settings: DeviceSettings; 
           {hj212 && <option value="none">{words.notFitted}</option>}
         </select>
       </td>
-      {NUMBERS.map(([key, label]) => (
+      {FIGURES.map((key) => (
         <NumberCell
           key={key}
-          label={`${name} ${label}`}
+          label={`${name} ${words.figures[key]}`}
           name={`${gas}.${key}`}
           min={0}
           defaultValue={channel?.[key] ?? ""}
@@ -117,6 +126,14 @@ function Sensor({ gas, settings, hj212 }: { gas: Gas; settings: DeviceSettings; 
   );
 }
 
+/** What one of the terminal's own keys holds. */
+export const HoldsSelect = (select: ComponentProps<"select">) => (
+  <Select label={words.holds} name="holds" required {...select}>
+    <option value="">{t.choose}</option>
+    <Options names={{ ...t.gases, ...words.sides }} />
+  </Select>
+);
+
 function OwnKeys({ keys }: { keys: DeviceSettings["keys"] }) {
   const { rows, add, remove } = useRows(Object.entries(keys));
   return (
@@ -125,13 +142,7 @@ function OwnKeys({ keys }: { keys: DeviceSettings["keys"] }) {
       {rows.map(([id, [key, holds]]) => (
         <div key={id} className="own-key">
           <Input label={words.key} name="key" defaultValue={key} required maxLength={64} />
-          <Select label={words.holds} name="holds" defaultValue={holds} required>
-            <option value="">{t.choose}</option>
-            <Options names={t.gases} />
-            {SIDE_KEYS.map((key) => (
-              <option key={key}>{key}</option>
-            ))}
-          </Select>
+          <HoldsSelect defaultValue={holds} />
           <IconButton name="cross" label={words.removeKey} onClick={() => remove(id)} />
         </div>
       ))}

@@ -1,3 +1,4 @@
+import { count } from "../text/en";
 import { pick } from "../text/language";
 
 const en = {
@@ -16,14 +17,30 @@ const en = {
   unitInKey: "Named in the key",
   notFitted: "Not fitted",
   noUnit: "Choose a unit for at least one gas.",
-  range: "Range (ppm)",
-  noise: "Noise (ppm)",
-  t90: "T90 (s)",
+  figures: { range_ppm: "Range (ppm)", noise_ppm: "Noise (ppm)", t90_s: "T90 (s)" },
+  figuresFrom: {
+    label: (zone: string) => `Changed figures count from (${zone})`,
+    hint: "Leave empty for now, as for a new sensor: stored readings then keep their grades.",
+    always: "The old figures were wrong all along",
+  },
   sensorsHint:
     "Range, noise and response time are optional. With a range, a saturated sensor is graded severe.",
   keys: "The terminal’s own keys or codes",
   key: "Key or code",
   holds: "Holds",
+  sides: {
+    lat: "Latitude",
+    lon: "Longitude",
+    height_m: "Height above ground (m)",
+    height_above_takeoff_m: "Height above take-off (m)",
+    altitude_m: "Altitude above sea level (m)",
+    temperature_c: "Temperature (°C)",
+    humidity_pct: "Humidity (%)",
+    pressure_hpa: "Pressure (hPa)",
+    wind_speed_ms: "Wind speed (m/s)",
+    wind_from_deg: "Wind from (°)",
+    seq: "Sequence number",
+  },
   addKey: "Add a key",
   removeKey: "Remove this key",
   repeatedKey: "Each key can be listed only once.",
@@ -38,6 +55,8 @@ const en = {
     numbered: (n: number) => `Calibration ${n}`,
     from: (zone: string) => `Holds from (${zone})`,
     fromHint: "Leave empty for all readings.",
+    fromNowHint: "Leave empty for now.",
+    always: "For past readings too",
     sensor: "Sensor",
     zero: "Zero (ppm)",
     span: "Span",
@@ -46,6 +65,20 @@ const en = {
     response: (sensor: string, gas: string) => `${sensor} sensor’s response to ${gas}`,
     add: "Add a calibration",
     remove: "Remove this calibration",
+  },
+  effect: {
+    title: "Stored readings",
+    changes: (n: number, isAll: boolean) =>
+      `Not saved yet. This changes the grade of ${isAll ? "" : "at least "}${count(n, "stored reading")}.`,
+    milder: (n: number, safe: number) =>
+      `${count(n, "reading")} would be graded milder${safe ? `, and ${count(safe, "reading")} safe` : ""}. Hazards that were found may leave the map and reports.`,
+    incomplete: (n: number) =>
+      `There are too many readings to compare them all. Only the latest readings and hazards were, ${count(n, "reading")} in all. Older ones are graded again too, and may become milder.`,
+    legend:
+      "Rows are by the present settings, and columns by the new ones. No zone is safe until the readings have been graded again.",
+    confirm: "I mean to change these grades",
+    confirmMilder: "I mean to make these grades milder",
+    save: "Save and grade again",
   },
 };
 
@@ -64,13 +97,29 @@ export const words = pick(en, {
   unitInKey: "由字段名给出",
   notFitted: "未安装",
   noUnit: "请至少为一种气体选择单位。",
-  range: "量程（ppm）",
-  noise: "噪声（ppm）",
-  t90: "T90（秒）",
+  figures: { range_ppm: "量程（ppm）", noise_ppm: "噪声（ppm）", t90_s: "T90（秒）" },
+  figuresFrom: {
+    label: (zone) => `修改后参数的起用时间（${zone}）`,
+    hint: "留空则从现在起，适用于更换传感器：已存读数保持原等级。",
+    always: "原参数从一开始就是错的",
+  },
   sensorsHint: "量程、噪声和响应时间可不填。填写量程后，传感器饱和时判为重度。",
   keys: "终端自定义的字段名或编码",
   key: "字段名或编码",
   holds: "含义",
+  sides: {
+    lat: "纬度",
+    lon: "经度",
+    height_m: "离地高度（米）",
+    height_above_takeoff_m: "相对起飞点高度（米）",
+    altitude_m: "海拔（米）",
+    temperature_c: "温度（°C）",
+    humidity_pct: "湿度（%）",
+    pressure_hpa: "气压（hPa）",
+    wind_speed_ms: "风速（m/s）",
+    wind_from_deg: "风向（°）",
+    seq: "序号",
+  },
   addKey: "添加字段",
   removeKey: "删除此字段",
   repeatedKey: "每个字段名只能出现一次。",
@@ -85,6 +134,8 @@ export const words = pick(en, {
     numbered: (n) => `校准 ${n}`,
     from: (zone) => `生效时间（${zone}）`,
     fromHint: "留空则适用于全部读数。",
+    fromNowHint: "留空则从现在起。",
+    always: "也适用于以往的读数",
     sensor: "传感器",
     zero: "零点（ppm）",
     span: "量程系数",
@@ -93,5 +144,17 @@ export const words = pick(en, {
     response: (sensor, gas) => `${sensor} 传感器对 ${gas} 的响应`,
     add: "添加校准",
     remove: "删除此校准",
+  },
+  effect: {
+    title: "已存读数",
+    changes: (n, isAll) => `尚未保存。此修改将改变${isAll ? "" : "至少"} ${n} 条已存读数的等级。`,
+    milder: (n, safe) =>
+      `有 ${n} 条读数将判得更轻${safe ? `，其中 ${safe} 条将变为安全` : ""}。已发现的危险可能从地图和报告中消失。`,
+    incomplete: (n) =>
+      `读数太多，无法全部比较。只比较了最新的读数和危险读数，共 ${n} 条。更早的读数也会重新分级，并可能判得更轻。`,
+    legend: "行是当前设置下的等级，列是新设置下的等级。重新分级完成之前，没有区域会显示为安全。",
+    confirm: "我确认要改变这些等级",
+    confirmMilder: "我确认要将这些等级判得更轻",
+    save: "保存并重新分级",
   },
 });

@@ -28,12 +28,13 @@ export function InUse({ grading, networks }: { grading: SiteGrading; networks: N
     <>
       {earlier && (
         <Ask
+          key={earlier.id}
           label={words.rollBack}
           submit={words.rollBack}
-          onSubmit={() => changeGrading(site.id, "rollback")}
+          onSubmit={() => changeGrading(site.id, "rollback", { network: earlier.id })}
         >
           <p>{words.rollBackTo(`${nameOf(earlier)} · ${titleOf(earlier.limits)}`)}</p>
-          {earlier.limits !== site.limits && <Notice tone="warning">{words.noGreen}</Notice>}
+          <Notice tone="warning">{words.noGreen}</Notice>
         </Ask>
       )}
       <Ask label={words.regrade} title={words.regradeTitle} submit={words.regrade} onSubmit={regrade}>

@@ -1,18 +1,18 @@
 import { useState } from "react";
 import { usePages } from "../api/queries";
+import type { Effect } from "../devices/types";
 import { t } from "../text";
 import { said } from "../text/said";
 import { Empty, Loaded, More, Panel, Table } from "../ui/layout";
 import { DateAndTime } from "../ui/time";
+import { without } from "./changes";
+import { isDatedList, settingName, SettingValue } from "./SettingValue";
 import { words as settings } from "./words";
 
 const words = settings.log;
 const ACTIONS: Partial<Record<string, string>> = words.actions;
-const FIELDS: Partial<Record<string, string>> = words.fields;
-const ROLES: Partial<Record<string, string>> = t.roles;
 const COMMAND_LINE = "command line";
 const PAGE = 50;
-const LONGEST_VALUE = 60;
 
 interface Entry {
   id: number;
@@ -23,14 +23,34 @@ interface Entry {
   detail: Record<string, unknown>;
 }
 
-function shown(name: string, value: unknown): string {
-  if (value === null) return t.none;
-  if (typeof value === "string") return (name === "role" ? ROLES[value] : undefined) ?? value;
-  if (typeof value === "object" && "from" in value && "to" in value)
-    return `${shown(name, value.from)} → ${shown(name, value.to)}`;
-  const json = JSON.stringify(value).replaceAll('"', "").replace(/[,:]/g, "$& ");
-  return Array.isArray(value) && json.length > LONGEST_VALUE ? words.entries(value.length) : json;
+function Detail({ name, value }: { name: string; value: unknown }) {
+  if (name === "stored_readings") return <Counts {...(value as Effect)} />;
+  if (typeof value !== "object" || !value || !("from" in value && "to" in value))
+    return <SettingValue name={name} value={value} />;
+  if (!isDatedList(name)) {
+    return (
+      <>
+        <SettingValue name={name} value={value.from} /> → <SettingValue name={name} value={value.to} />
+      </>
+    );
+  }
+  const [before, after] = [value.from, value.to] as [unknown[], unknown[]];
+  const parts = { [words.removed]: without(before, after), [words.added]: without(after, before) };
+  return Object.entries(parts).map(
+    ([what, entries]) =>
+      entries.length > 0 && (
+        <span key={what}>
+          {what} <SettingValue name={name} value={entries} />
+        </span>
+      ),
+  );
 }
+
+const Counts = ({ readings, complete, milder, worse, newly_safe }: Effect) => (
+  <span className={milder > 0 ? "warned" : undefined}>
+    {words.counts(readings, worse, milder, newly_safe)} {!complete && words.incomplete}
+  </span>
+);
 
 export function ChangeLog() {
   const [search, setSearch] = useState("");
@@ -63,7 +83,8 @@ export function ChangeLog() {
                   <td>
                     {Object.entries(detail).map(([name, value]) => (
                       <p key={name}>
-                        <span className="quiet">{FIELDS[name] ?? name}</span> {shown(name, value)}
+                        <span className="quiet">{settingName(name)}</span>{" "}
+                        <Detail name={name} value={value} />
                       </p>
                     ))}
                   </td>

@@ -1,3 +1,4 @@
+import { count } from "../text/en";
 import { pick } from "../text/language";
 
 const en = {
@@ -10,6 +11,21 @@ const en = {
     log: "Change log",
     account: "Your account",
   },
+  clash: {
+    title: (setting: string) => `Somebody else has changed this too: ${setting}`,
+    theirs: "Theirs, now saved",
+    mine: "Yours",
+    choose: "Choose what is to stand, and save again",
+    choices: { both: "Both changes", theirs: "Theirs", mine: "Yours, in place of theirs" },
+  },
+  values: {
+    entries: (n: number) => `${n} entries`,
+    always: "For all readings",
+    fromNow: "From now",
+    from: (time: string) => `From ${time}`,
+    until: (time: string) => `Until ${time}`,
+    unstated: "none stated",
+  },
   log: {
     title: "Who changed what",
     search: "Search by person or subject",
@@ -18,8 +34,17 @@ const en = {
     what: "What",
     subject: "Subject",
     detail: "Details",
-    entries: (n: number) => `${n} entries`,
+    removed: "removed",
+    added: "added",
+    counts: (compared: number, worse: number, milder: number, safe: number) =>
+      `Of ${count(compared, "reading")}, ${worse} graded worse and ${milder} milder (${safe} newly safe).`,
+    incomplete: "Older readings were not all compared.",
     fields: {
+      applies_from: "Holds",
+      stored_readings: "Stored readings",
+      earlier_channels: "Earlier figures",
+      set_aside: "Gases set aside",
+      flat_ground: "Flat ground",
       name: "Name",
       title: "Title",
       role: "Role",
@@ -81,6 +106,21 @@ export const words = pick(en, {
     log: "变更日志",
     account: "我的账户",
   },
+  clash: {
+    title: (setting) => `其他人也修改了此项：${setting}`,
+    theirs: "对方的（已保存）",
+    mine: "您的",
+    choose: "请选择保留哪一个，然后再次保存",
+    choices: { both: "合并双方的修改", theirs: "保留对方的", mine: "用您的替换对方的" },
+  },
+  values: {
+    entries: (n) => `${n} 项`,
+    always: "适用于全部读数",
+    fromNow: "从现在起",
+    from: (time) => `自 ${time} 起`,
+    until: (time) => `至 ${time} 止`,
+    unstated: "未填写",
+  },
   log: {
     title: "谁改了什么",
     search: "按人员或对象搜索",
@@ -89,8 +129,17 @@ export const words = pick(en, {
     what: "操作",
     subject: "对象",
     detail: "详情",
-    entries: (n) => `${n} 项`,
+    removed: "删除",
+    added: "新增",
+    counts: (compared, worse, milder, safe) =>
+      `${compared} 条读数中，${worse} 条判得更重，${milder} 条判得更轻（${safe} 条变为安全）。`,
+    incomplete: "较早的读数未全部比较。",
     fields: {
+      applies_from: "生效",
+      stored_readings: "已存读数",
+      earlier_channels: "以往的参数",
+      set_aside: "已忽略的气体",
+      flat_ground: "地面平坦",
       name: "名称",
       title: "名称",
       role: "角色",

@@ -1,13 +1,18 @@
-import { refresh, request } from "../api/client";
+import { useState } from "react";
+import { refresh } from "../api/client";
 import { useRole } from "../api/queries";
 import type { Site } from "../api/types";
 import { useSite } from "../live/context";
+import { changesOf } from "../settings/changes";
+import { Clashes, useChanges } from "../settings/Clashes";
 import { href } from "../shell/route";
 import { t } from "../text";
-import { Form, Input, number, text } from "../ui/form";
+import { Form, Input, number, text, Tick } from "../ui/form";
 import { Notice, Panel } from "../ui/layout";
 import { readSite, SiteFields } from "./SiteFields";
 import { words } from "./words";
+
+type SiteRecord = Site & { flat_ground: boolean };
 
 const BREATHING_EDGES_M = [0, 3];
 const MOST: Site["alarms"] = {
@@ -18,38 +23,59 @@ const MOST: Site["alarms"] = {
 };
 const RULES = Object.keys(MOST) as (keyof Site["alarms"])[];
 
+function readSettings(form: FormData) {
+  const edges = text(form, "bands").match(/[\d.]+/g) ?? [];
+  return {
+    ...readSite(form),
+    cell_m: number(form, "cell_m"),
+    fresh_s: Math.round(Number(text(form, "window")) * 60_000) / 1000,
+    // What is no number is sent as it was typed, for the server to name.
+    band_edges_m: [...BREATHING_EDGES_M, ...edges.map((edge) => (isNaN(Number(edge)) ? edge : Number(edge)))],
+    flat_ground: form.has("flat_ground"),
+    alarms: Object.fromEntries(RULES.map((rule) => [rule, number(form, rule)])),
+  };
+}
+
 export function SiteSettings() {
-  const { site } = useSite();
+  const site = useSite().site as SiteRecord;
   const { isAdmin } = useRole();
+  const { send, clashes, forgetClashes } = useChanges(`/sites/${site.id}`);
+  // The form follows other people's changes until something is typed into it.
+  const [edited, setEdited] = useState<SiteRecord>();
+  const [saves, setSaves] = useState(0);
+  const opened = edited ?? site;
+  const sections = <Sections key={JSON.stringify([saves, opened])} site={opened} />;
 
   async function save(form: FormData) {
-    const edges = text(form, "bands").match(/[\d.]+/g) ?? [];
-    await request("PATCH", `/sites/${site.id}`, {
-      ...readSite(form),
-      cell_m: number(form, "cell_m"),
-      fresh_s: Number(text(form, "window")) * 60,
-      band_edges_m: [...BREATHING_EDGES_M, ...edges],
-      alarms: Object.fromEntries(RULES.map((rule) => [rule, number(form, rule)])),
-    });
+    const typed = readSettings(form);
+    // The boxes have an order of their own, which is no change.
+    const gases = new Set([...opened.gases.filter((gas) => typed.gases.includes(gas)), ...typed.gases]);
+    await send("PATCH", "", changesOf(opened, { ...typed, gases: [...gases] }), form);
     await refresh("site");
+    forgetClashes();
+    setEdited(undefined);
+    setSaves(saves + 1);
   }
 
   if (!isAdmin) {
     return (
       <fieldset disabled className="read-only">
         <Notice tone="info">{words.adminOnly}</Notice>
-        <Sections site={site} />
+        {sections}
       </fieldset>
     );
   }
   return (
     <Form submit={t.save} onSubmit={save} done={t.saved}>
-      <Sections site={site} />
+      <div className="stack" onChange={() => setEdited(opened)}>
+        {sections}
+      </div>
+      <Clashes clashes={clashes} />
     </Form>
   );
 }
 
-function Sections({ site }: { site: Site }) {
+function Sections({ site }: { site: SiteRecord }) {
   const positive = { type: "number", step: "any", required: true };
   return (
     <>
@@ -91,6 +117,12 @@ function Sections({ site }: { site: Site }) {
               defaultValue={site.band_edges_m.slice(BREATHING_EDGES_M.length).join(", ")}
             />
           </div>
+          <Tick
+            label={words.flat}
+            hint={words.flatHint}
+            name="flat_ground"
+            defaultChecked={site.flat_ground}
+          />
           <a href={href(site.id, "map", "boundary")}>{words.boundary}</a>
         </div>
       </Panel>

@@ -90,6 +90,19 @@ export const Select = ({ label, hint, problem, ...select }: ComponentProps<"sele
   <Field {...{ label, hint, problem }}>{(ties) => <select {...ties} {...select} />}</Field>
 );
 
+export function Tick({ label, hint, ...input }: ComponentProps<"input"> & Omit<FieldProps, "problem">) {
+  const id = useId();
+  return (
+    <div>
+      <label className="tick">
+        <input type="checkbox" aria-describedby={id} {...input} />
+        {label}
+      </label>
+      <Remarks id={id} hint={hint} />
+    </div>
+  );
+}
+
 /** An option for each key, under its name. */
 export const Options = ({ names }: { names: Record<string, string> }) =>
   Object.entries(names).map(([value, name]) => (

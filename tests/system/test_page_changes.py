@@ -1,0 +1,145 @@
+"""Changing settings in a real Chromium: what it does to the past, and to another admin's work."""
+
+from playwright.sync_api import expect
+
+from tests.support.air import ago, reading
+from tests.support.browser import allow_failed_requests, assert_accessible, button, follow, panel, visit
+from tests.support.server import wait_for
+
+
+def save_settings(page, name="Save settings"):
+    button(page.get_by_role("dialog"), name).click()
+    expect(page.get_by_role("dialog")).to_be_hidden()
+
+
+def grades(server, site):
+    wait_for(lambda: not server.get(f"sites/{site}/grading")["regrading"])
+    return [row["grade"] for row in server.readings(site)]
+
+
+def test_new_figures_hold_from_now_and_a_change_of_the_past_is_shown_first(page, server):
+    site = server.add_site()
+    drone = server.add_device(site, channels={"so2": {"range_ppm": 20}})
+    server.send(drone, [reading(ago(86_400) + n, so2_ppm=12 + n) for n in range(3)])
+    visit(page, server, f"{site}/devices/{drone['id']}")
+    button(page, "Settings").click()
+    page.get_by_label("SO₂ Range").fill("5")
+    button(page, "Add a calibration").click()
+    page.get_by_label("SO₂ Zero").fill("11.95")
+    save_settings(page)
+    assert grades(server, site) == ["moderate"] * 3
+    figures = panel(page, "Sensor figures")
+    expect(figures.get_by_role("row").last).to_contain_text("SO₂20")
+    (calibration,) = server.get(f"devices/{drone['id']}")["calibrations"]
+
+    button(page, "Settings").click()
+    page.get_by_label("Time zone of its clock").select_option("Europe/Rome")
+    save_settings(page)
+    assert server.get(f"devices/{drone['id']}")["calibrations"] == [calibration]
+
+    button(page, "Settings").click()
+    page.get_by_label("For past readings too").check()
+    button(page, "Save settings").click()
+    expect(panel(page, "Stored readings")).to_contain_text("changes the grade of 1 stored reading.")
+    expect(page.get_by_role("alert")).to_contain_text("1 reading would be graded milder, and 1 reading safe")
+    assert_accessible(page)
+    button(page, "Save and grade again").click()  # which is not enough, without the tick
+    assert grades(server, site) == ["moderate"] * 3
+    page.get_by_label("I mean to make these grades milder").check()
+    save_settings(page, "Save and grade again")
+    assert grades(server, site) == ["safe", "moderate", "moderate"]
+
+    button(figures, "Remove").click()
+    button(page.get_by_role("dialog"), "Remove").click()
+    page.get_by_label("I mean to change these grades").check()
+    save_settings(page, "Save and grade again")
+    assert grades(server, site) == ["severe"] * 3
+    expect(figures).not_to_contain_text("Until")
+
+    follow(page, "Settings")
+    follow(page, "Change log")
+    page.get_by_role("searchbox").fill(drone["id"])
+    for words in (
+        "SO₂ Range (ppm) 20 → 5",
+        "added For all readings: SO₂ Zero (ppm) 11.95",
+        "Of 3 readings, 0 graded worse and 1 milder (1 newly safe).",
+    ):
+        expect(panel(page, "Who changed what")).to_contain_text(words)
+
+
+def test_a_sites_form_keeps_what_another_admin_saved_meanwhile(page, server, errors):
+    site = server.add_site(name="Old", gases=["h2s", "so2"])
+    visit(page, server, f"{site}/settings")
+
+    def meanwhile(**changes):
+        assert server.api.patch(f"sites/{site}", json=changes).status_code == 200
+
+    page.get_by_label("Name").fill("New")
+    page.get_by_label("The ground is flat").check()
+    meanwhile(gases=["so2", "h2s", "co"], cell_m=20)
+    button(page, "Save").click()
+    expect(page.get_by_text("Saved.")).to_be_visible()
+    saved = server.get(f"sites/{site}")
+    assert (saved["name"], saved["flat_ground"], len(saved["gases"]), saved["cell_m"]) == ("New", True, 3, 20)
+    expect(page.get_by_label("Cell size")).to_have_value("20")
+
+    page.get_by_label("Name").fill("Mine")
+    page.get_by_label("Cell size").fill("30")
+    page.get_by_label("NH₃").check()
+    meanwhile(gases=["so2", "h2s", "co", "hcn"], name="Theirs")
+    button(page, "Save").click()
+    expect(page.get_by_role("alert")).to_contain_text("somebody else has changed name, gases meanwhile")
+    assert_accessible(page)
+    assert server.get(f"sites/{site}")["cell_m"] == 20
+    for setting, choice in (("Name", "theirs"), ("Gases", "both")):
+        page.get_by_role("group", name=f"changed this too: {setting}").get_by_role("combobox").select_option(
+            choice
+        )
+    button(page, "Save").click()
+    expect(page.get_by_text("Saved.")).to_be_visible()
+    saved = server.get(f"sites/{site}")
+    assert (saved["name"], saved["gases"], saved["cell_m"]) == (
+        "Theirs",
+        ["so2", "h2s", "co", "hcn", "nh3"],
+        30,
+    )
+    allow_failed_requests(errors)
+
+
+def test_two_admins_calibrations_are_both_kept(page, server, errors):
+    site = server.add_site()
+    path = f"devices/{server.add_device(site)['id']}"
+    visit(page, server, f"{site}/{path}")
+    button(page, "Settings").click()
+    server.api.patch(
+        path, json={"calibrations": [{"span": {"co": 2}}], "channels": {"co": {"range_ppm": 500}}}
+    )
+    button(page, "Add a calibration").click()
+    page.get_by_label("SO₂ Zero").fill("0.05")
+    page.get_by_label("CO T90").fill("12")
+    button(page, "Save settings").click()
+    clash = page.get_by_role("group", name="changed this too")
+    expect(clash).to_contain_text("CO Span 2")
+    clash.get_by_role("combobox").select_option("both")
+    save_settings(page)
+    saved = server.get(path)
+    assert [each["span"] | each["zero_ppm"] for each in saved["calibrations"]] == [{"co": 2}, {"so2": 0.05}]
+    assert saved["channels"] == {"co": {"range_ppm": 500, "noise_ppm": None, "t90_s": 12, "unit": None}}
+    allow_failed_requests(errors)
+
+
+def test_the_latest_reading_shows_no_fault_as_gas(page, server):
+    site = server.add_site()
+    drone = server.add_device(site)
+    odd = {
+        "so2_ppm": -9999,
+        "co_ppm": 80,
+        "co_status": "warming",
+        "h2s_ppm": None,
+        "h2s_status": "over_range",
+    }
+    server.send(drone, reading(ago(1), **odd))
+    visit(page, server, f"{site}/devices/{drone['id']}")
+    values = panel(page, "Latest reading").locator(".values dd")
+    for at, words in ((0, "Fault"), (1, "Warming up"), (3, "Over range")):
+        expect(values.nth(at)).to_have_text(words)

@@ -1,0 +1,101 @@
+import { type ReactNode, useState } from "react";
+import { refresh } from "../api/client";
+import { type Compared, Differences } from "../grading/Differences";
+import { changesOf } from "../settings/changes";
+import { Clashes, useChanges } from "../settings/Clashes";
+import { Dialog } from "../ui/Dialog";
+import { Form, Tick } from "../ui/form";
+import { Notice } from "../ui/layout";
+import { words as form } from "./formWords";
+import type { DeviceRecord, Effect } from "./types";
+
+const words = form.effect;
+const DEFAULTS = { t90_s: 30 };
+
+interface Wanted {
+  /** The settings that the form holds, and the same as they were when it was opened. */
+  typed: object;
+  opened?: object;
+  /** Of changed figures: a time, or "always". By default now. */
+  appliesFrom?: string;
+}
+
+interface Props {
+  device: DeviceRecord;
+  label: string;
+  title?: string;
+  submit: string;
+  wide?: boolean;
+  read: (opened: DeviceRecord, form: FormData) => Wanted;
+  children: (opened: DeviceRecord) => ReactNode;
+}
+
+/** A button that opens a form for some of a device's settings. */
+export function ChangeDevice(props: Props) {
+  const [opened, open] = useState<DeviceRecord>();
+  const { device, label, title = label, wide } = props;
+  const close = () => open(undefined);
+  return (
+    <>
+      <button type="button" onClick={() => open(device)}>
+        {label}
+      </button>
+      {opened && (
+        <Dialog title={title} className={wide ? "wide" : ""} onClose={close}>
+          <ChangeForm {...props} device={opened} onClose={close} />
+        </Dialog>
+      )}
+    </>
+  );
+}
+
+/** A change that would alter stored grades is saved only once the user has seen how many. */
+function ChangeForm({ device, submit, read, children, onClose }: Props & { onClose: () => void }) {
+  const { settled, send, clashes } = useChanges(`/devices/${device.id}`, DEFAULTS);
+  const [shown, show] = useState<{ request: string; effect: Effect & Compared }>();
+
+  async function save(data: FormData) {
+    const { typed, opened = device, appliesFrom } = read(device, data);
+    const changes = changesOf(opened, typed);
+    const query = appliesFrom ? `?applies_from=${appliesFrom}` : "";
+    const request = JSON.stringify([settled(changes, data), query]);
+    if (shown?.request !== request) {
+      show(undefined);
+      const effect = await send<Effect & Compared>("POST", `/dry-run${query}`, changes, data);
+      if (effect.milder + effect.worse > 0 || !effect.complete) {
+        show({ request, effect });
+        return;
+      }
+    }
+    await send("PATCH", query, changes, data);
+    await refresh("devices");
+    onClose();
+  }
+
+  return (
+    <Form submit={shown ? words.save : submit} isHarmful={!!shown} onSubmit={save} onCancel={onClose}>
+      <div className="stack" onChange={() => show(undefined)}>
+        {children(device)}
+        <Clashes clashes={clashes} />
+      </div>
+      {shown && <StoredReadings key={shown.request} {...shown.effect} />}
+    </Form>
+  );
+}
+
+function bringIntoView(element: HTMLElement | null) {
+  element?.scrollIntoView({ block: "nearest" });
+}
+
+function StoredReadings(effect: Effect & Compared) {
+  const { readings, complete, milder, worse, newly_safe } = effect;
+  return (
+    <section className="inset" aria-label={words.title} ref={bringIntoView}>
+      <strong role="status">{words.changes(milder + worse, complete)}</strong>
+      {milder > 0 && <Notice tone="error">{words.milder(milder, newly_safe)}</Notice>}
+      {!complete && <Notice tone="warning">{words.incomplete(readings)}</Notice>}
+      <Differences {...effect} legend={words.legend} />
+      <Tick label={milder > 0 ? words.confirmMilder : words.confirm} required />
+    </section>
+  );
+}

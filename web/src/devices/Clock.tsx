@@ -1,0 +1,58 @@
+import { t } from "../text";
+import { duration } from "../text/format";
+import { Notice } from "../ui/layout";
+import type { DeviceRecord } from "./types";
+import { words as devices } from "./words";
+
+const words = devices.clock;
+const RIGHT_WITHIN_S = 60;
+const HOUR_S = 3600;
+const DAY_S = 24 * HOUR_S;
+const YEAR_S = 365.25 * DAY_S;
+// A GPS receiver counts weeks in ten bits.
+const ROLLOVER_S = 1024 * 7 * DAY_S;
+const WIDEST_ZONES_S = 26 * HOUR_S;
+
+const isNearMultiple = (seconds: number, step: number, within: number) =>
+  seconds > step / 2 && Math.abs(seconds - Math.round(seconds / step) * step) <= within;
+
+function amountOf(seconds: number) {
+  if (seconds >= 2 * YEAR_S) return words.years((seconds / YEAR_S).toFixed(1));
+  if (seconds >= 2 * DAY_S) return t.days(Math.round(seconds / DAY_S));
+  const minutes = Math.round(seconds / 60);
+  if (minutes % 60 === 0) return t.hours(minutes / 60);
+  return minutes < 60 ? t.minutes(minutes) : duration(minutes * 60);
+}
+
+function causeOf(seconds: number, isBehind: boolean) {
+  if (isBehind && isNearMultiple(seconds, ROLLOVER_S, 2 * DAY_S)) return words.causes.rollover;
+  // Some zones, such as India's, lie on a half hour.
+  const step = seconds > 3 * HOUR_S ? HOUR_S / 2 : HOUR_S;
+  if (seconds <= WIDEST_ZONES_S && isNearMultiple(seconds, step, 2 * RIGHT_WITHIN_S))
+    return words.causes.zone;
+  return isBehind ? words.causes.backlog : words.causes.fast;
+}
+
+function errorOf({ clock_lag_ms }: DeviceRecord) {
+  const seconds = Math.abs(clock_lag_ms) / 1000;
+  const isBehind = clock_lag_ms > 0;
+  return seconds > RIGHT_WITHIN_S && { isBehind, by: amountOf(seconds), cause: causeOf(seconds, isBehind) };
+}
+
+export function ClockTag({ device }: { device: DeviceRecord }) {
+  const error = errorOf(device);
+  return (
+    error && <span className="tag caution">{(error.isBehind ? words.behind : words.ahead)(error.by)}</span>
+  );
+}
+
+export function ClockNotice({ device }: { device: DeviceRecord }) {
+  const error = errorOf(device);
+  return (
+    error && (
+      <Notice tone="warning">
+        <strong>{(error.isBehind ? words.runsBehind : words.runsAhead)(error.by)}</strong> {error.cause}
+      </Notice>
+    )
+  );
+}

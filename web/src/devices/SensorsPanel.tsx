@@ -1,0 +1,90 @@
+import type { ReactNode } from "react";
+import { useRole } from "../api/queries";
+import { type Gas, GASES } from "../api/types";
+import { SettingValue } from "../settings/SettingValue";
+import { t } from "../text";
+import { Empty, numeric, Panel, Table } from "../ui/layout";
+import { DateAndTime } from "../ui/time";
+import { ChangeDevice } from "./ChangeDevice";
+import { words as form } from "./formWords";
+import { type DeviceRecord, type EarlierChannels, FIGURES, type Figures } from "./types";
+import { words as devices } from "./words";
+
+const words = devices.sensors;
+
+/** The figures that hold now, and those that held before, the latest first. */
+export function SensorsPanel({ device }: { device: DeviceRecord }) {
+  const { isAdmin } = useRole();
+  const { channels, earlier_channels } = device;
+  const columns = [words.holds, t.columns.gas, ...numeric(...FIGURES.map((name) => form.figures[name]))];
+  return (
+    <Panel title={words.title} className="sensor-figures">
+      {Object.keys(channels).length + earlier_channels.length === 0 ? (
+        <Empty>{words.empty}</Empty>
+      ) : (
+        <Table columns={columns}>
+          <Era channels={channels}>{words.present}</Era>
+          {earlier_channels.toReversed().map((era) => (
+            <Era key={era.until} channels={era.channels}>
+              <p>
+                {words.until} <DateAndTime time={era.until} />
+              </p>
+              {isAdmin && <Remove device={device} era={era} />}
+            </Era>
+          ))}
+        </Table>
+      )}
+    </Panel>
+  );
+}
+
+function Era({
+  channels,
+  children,
+}: {
+  channels: Partial<Record<Gas, Partial<Figures>>>;
+  children: ReactNode;
+}) {
+  const stated = GASES.filter((gas) => channels[gas]);
+  if (stated.length === 0) {
+    return (
+      <tr>
+        <td>{children}</td>
+        <td colSpan={1 + FIGURES.length} className="quiet">
+          {words.unstated}
+        </td>
+      </tr>
+    );
+  }
+  return stated.map((gas, at) => (
+    <tr key={gas}>
+      {at === 0 && <td rowSpan={stated.length}>{children}</td>}
+      <td>{t.gases[gas]}</td>
+      {FIGURES.map((name) => (
+        <td key={name} className="number">
+          {channels[gas]?.[name] ?? t.none}
+        </td>
+      ))}
+    </tr>
+  ));
+}
+
+const Remove = ({ device, era }: { device: DeviceRecord; era: EarlierChannels }) => (
+  <ChangeDevice
+    device={device}
+    label={t.remove}
+    title={words.removeTitle}
+    submit={t.remove}
+    wide
+    read={({ earlier_channels }) => ({
+      typed: { earlier_channels: earlier_channels.filter(({ until }) => until !== era.until) },
+    })}
+  >
+    {() => (
+      <>
+        <SettingValue name="earlier_channels" value={[era]} />
+        <p>{words.removeDetail}</p>
+      </>
+    )}
+  </ChangeDevice>
+);
