@@ -4,15 +4,16 @@ import time
 from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
 
+from downwind_models.gas.quality import clock
+
 Clock = Callable[[], int]
 
 MINUTE_MS = 60_000
 DAY_MS = 1440 * MINUTE_MS
-# Bounds for a period with an open end: the years 1900 and 2200.
-DAWN_MS = -2_208_988_800_000
-DUSK_MS = 7_258_118_400_000
+# Bounds for a period with an open end.
+DAWN_MS, DUSK_MS = clock.DAWN_MS, clock.DUSK_MS
 # How far ahead of ours a terminal's clock may run and still be believed.
-AHEAD_MS = MINUTE_MS
+AHEAD_MS = clock.TOLERANCE_MS
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _ONE_MS = timedelta(milliseconds=1)

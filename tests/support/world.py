@@ -13,6 +13,7 @@ from downwind.grading.regrader import Regrader
 from downwind.ingest import batch
 from downwind.ingest.assess import assess
 from downwind.ingest.decode import read_json
+from downwind.ingest.leftovers import Leftovers
 from downwind.ingest.reading import Decoded, Way
 from downwind.ingest.writer import Batch, Writer
 from downwind.rollups.sealer import Sealer
@@ -69,9 +70,10 @@ class World:
         terminal, decoded = self.device(device), Decoded()
         read_json(json.dumps(readings).encode(), terminal, decoded)
         assert len(decoded.readings) == len(readings), decoded.problems
-        rows = batch.from_readings(decoded.readings)
+        leftovers = Leftovers(keys={terminal.number: decoded.unused_keys})
+        rows = batch.from_readings(decoded.readings, leftovers)
         rows["device"], rows["way"], rows["received_ms"] = terminal.number, way, self.now_ms()
-        return Batch(assess(rows, self.directory, self._rng)[0], self.directory)
+        return Batch(assess(rows, self.directory, self._rng, leftovers.gases)[0], self.directory, leftovers)
 
     def send(self, readings, device="a", way=Way.MQTT):
         """Answers how many were new."""

@@ -2,18 +2,21 @@
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from downwind_models.files.readings import ReadingTable
+from downwind_models.files.rows import rows_of
 from downwind_models.gas.gases import GAS_IDS
 from downwind_models.gas.grader import Grader
 from downwind_models.gas.grades import GRADE_NAMES, STATUS_NAMES, Grade, Status
-from downwind_models.gas.limits import LimitSet
-from downwind_models.gas.quality.plateau import PLATEAU_READINGS, possibly_clipped
-from downwind_models.gas.quality.plausible import drop_glitches, drop_no_fix
+from downwind_models.gas.quality import judge
+from downwind_models.gas.quality.flags import Flag, flag_names, has
+from downwind_models.gas.quality.plausible import drop_glitches
+from downwind_models.gas.quality.readings import Rows
+from downwind_models.gas.quality.sensors import Fleet
 from downwind_models.gas.reasons import explain
 
-_POSITION = ("lat", "lon", "height_m", "altitude_m")
+_POSITION = ("lat", "lon", "height_m", "height_above_takeoff_m", "altitude_m")
+_UNKNOWN_SENSORS = Fleet({})
 _MEMBERSHIPS = [GRADE_NAMES[grade] for grade in Grade if grade != Grade.UNKNOWN]
 _GRADES = pl.Series(GRADE_NAMES, dtype=pl.Enum(GRADE_NAMES))
 _STATUSES = pl.Series([*STATUS_NAMES, None], dtype=pl.Enum(STATUS_NAMES))
@@ -22,12 +25,13 @@ _ISO = "%Y-%m-%dT%H:%M:%S%.3f"
 
 def grade_table(table: ReadingTable, grader: Grader) -> tuple[pl.DataFrame, list[str]]:
     """A row a reading, in the file's order, and the notes that go with it, the table's own first."""
-    graded = grader.grade(table.ppm, table.status)
-    why = explain(grader.limits, table.ppm, graded.status, graded.grade)
-    notes = list(table.notes)
+    notes, rows = list(table.notes), rows_of(table)
+    judge.all_at_once(rows, _UNKNOWN_SENSORS, grader.limits)
+    graded = judge.grade(rows, _UNKNOWN_SENSORS, grader)
+    why = explain(grader.limits, rows["ppm"], graded.status, graded.grade, has(rows, Flag.UNGRADED_GAS))
     columns = [pl.Series("line", table.line)]
     columns += [each for each in (table.device, _time(table)) if each is not None]
-    columns += _position(table, notes)
+    columns += _position(table, rows, notes)
     for at, gas in enumerate(GAS_IDS):
         ppm = pl.Series(f"{gas}_ppm", table.ppm[:, at], nan_to_null=True)
         columns.append(ppm.round_sig_figs(9) if table.units[:, at].any() else ppm)
@@ -35,11 +39,12 @@ def grade_table(table: ReadingTable, grader: Grader) -> tuple[pl.DataFrame, list
     columns.append(why["not_measured"].replace("", None))
     for at, name in enumerate(_MEMBERSHIPS):
         columns.append(pl.Series(f"membership_{name}", graded.memberships[:, at].astype(float).round(4)))
-    columns.append(pl.Series("possibly_clipped", _clipped(table, grader.limits)))
+    columns.append(pl.Series("possibly_clipped", has(rows, Flag.POSSIBLY_CLIPPED)))
     for at, gas in enumerate(GAS_IDS):
         status = graded.status[:, at]
         absent = (status == Status.OK.value) & np.isnan(table.ppm[:, at])
         columns.append(_STATUSES.gather(np.where(absent, len(Status), status)).alias(f"{gas}_status"))
+    columns.append(flag_names(rows).replace("", None).alias("flags"))
     return pl.DataFrame(columns), notes
 
 
@@ -57,24 +62,20 @@ def _time(table: ReadingTable) -> pl.Series | None:
     return known.fill_null(table.time_text)
 
 
-def _position(table: ReadingTable, notes: list[str]) -> list[pl.Series]:
+def _position(table: ReadingTable, rows: Rows, notes: list[str]) -> list[pl.Series]:
+    """The columns that the file has, with what the judge made of them."""
     side = {name: table.side[name].copy() for name in _POSITION if name in table.side}
-    lost = {"an implausible height or altitude": drop_glitches(side)}
+    changes = {"Left empty in {}: an implausible height or altitude": drop_glitches(side)}
     if "lat" in side and "lon" in side:
-        lost["a position that is no fix"] = drop_no_fix(side["lat"], side["lon"])
-    for what, rows in lost.items():
-        if count := int(rows.sum()):
-            first = table.line[rows.argmax()]
-            notes.append(f"Left empty in {count:,} row{'s' * (count > 1)}: {what} (first on line {first}).")
+        unplaced, sent = has(rows, Flag.NO_FIX), ~(np.isnan(side["lat"]) & np.isnan(side["lon"]))
+        changes |= {
+            "Left empty in {}: a position that is no fix": unplaced & sent & ~has(rows, Flag.JUMP),
+            "Not believed in {}: a position that is an impossible jump": has(rows, Flag.JUMP),
+            "Placed in {}: a position between the fixes around it": has(rows, Flag.BETWEEN_FIXES),
+        }
+        side |= {name: np.where(unplaced, np.nan, rows[f"placed_{name}"]) for name in ("lat", "lon")}
+    for what, where in changes.items():
+        if count := int(where.sum()):
+            how_many = f"{count:,} row{'s' * (count > 1)}"
+            notes.append(f"{what.format(how_many)} (first on line {table.line[where.argmax()]}).")
     return [pl.Series(name, values, nan_to_null=True) for name, values in side.items()]
-
-
-def _clipped(table: ReadingTable, limits: LimitSet) -> NDArray[np.bool_]:
-    """Every row of a plateau. A live stream can flag only its end, but a file shows the start too."""
-    series = None if table.device is None else table.device.fill_null("").rank("dense").to_numpy()
-    order = slice(None) if series is None else np.argsort(series, kind="stable")
-    flat = possibly_clipped(limits, table.ppm[order], None if series is None else series[order])
-    ends = np.flatnonzero(flat.any(axis=1))
-    clipped = np.zeros(len(flat), np.bool_)
-    clipped[np.arange(len(flat))[order][ends[:, None] - np.arange(PLATEAU_READINGS)]] = True
-    return clipped

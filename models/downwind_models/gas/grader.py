@@ -14,11 +14,11 @@ from downwind_models.gas.grades import Grade, Status
 from downwind_models.gas.limits import LimitSet, limit_set
 from downwind_models.gas.mixture_rule import GRADE_OF_LEVEL, level_of, memberships_of
 from downwind_models.gas.quality.channels import (
-    UNSTATED_NOISE_PPM,
     Floats,
     as_readings,
     by_gas,
     checked_status,
+    or_unstated,
     usable,
 )
 
@@ -104,10 +104,13 @@ class Grader:
         status: NDArray[np.int8] | None = None,
         range_ppm: ArrayLike | None = None,
         noise_ppm: ArrayLike | None = None,
+        ungraded_gas: NDArray[np.bool_] | None = None,
     ) -> Graded:
         """Grade (n, 6) concentrations, NaN where not measured.
 
         `range_ppm` and `noise_ppm` broadcast to (n, 6), with NaN where they are not stated.
+        `ungraded_gas` (n,) marks the readings that also hold a gas which cannot be graded, and so are not
+        safe.
         """
         from downwind_models.gas.networks import inference
 
@@ -115,12 +118,10 @@ class Grader:
         given = np.zeros(ppm.shape, np.int8) if status is None else np.asarray(status, np.int8)
         if given.shape != ppm.shape or given.view(np.uint8).max(initial=0) >= len(Status):
             raise InputError("Expected one status for each value, each a number of `Status`")
-        stated_ppm = np.asarray(np.nan if noise_ppm is None else noise_ppm)
-        noise_ppm = np.where(np.isnan(stated_ppm), UNSTATED_NOISE_PPM, stated_ppm)
         graded = Graded(
             grade=np.empty(len(ppm), np.int8),
             memberships=np.empty((len(ppm), 4), np.float32),
-            status=checked_status(ppm, given, range_ppm, noise_ppm),
+            status=checked_status(ppm, given, range_ppm, or_unstated(noise_ppm)),
             guarded=np.empty(len(ppm), np.bool_),
         )
         with inference():
@@ -129,6 +130,9 @@ class Grader:
                 graded.grade[rows], graded.memberships[rows], graded.guarded[rows] = self._grade(
                     ppm[rows], graded.status[rows]
                 )
+        if ungraded_gas is not None:
+            unknown = ungraded_gas & (graded.grade == Grade.SAFE.value)
+            graded.grade[unknown], graded.memberships[unknown] = Grade.UNKNOWN.value, 0.25
         return graded
 
     def _grade(

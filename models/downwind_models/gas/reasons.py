@@ -48,6 +48,9 @@ class _Phrases:
         self.safe = add(("The measured gases are below their first limit", ""))
         self.nothing = add(("No gas was measured", ""))
         self.unknown = add(("This reading cannot show that the air is safe", ""))
+        self.ungraded = add(
+            ("A gas that cannot be graded was measured, so the air cannot be called safe", "")
+        )
         self.trouble = add(
             *(
                 (f"The {gas.label} channel {trouble}, so the air cannot be called safe", "")
@@ -90,19 +93,33 @@ class _Phrases:
 _phrases = lru_cache(maxsize=32)(_Phrases)
 
 
-def explain(limits: LimitSet, ppm: Floats, status: NDArray[np.int8], grade: NDArray[np.int8]) -> pl.DataFrame:
+def explain(
+    limits: LimitSet,
+    ppm: Floats,
+    status: NDArray[np.int8],
+    grade: NDArray[np.int8],
+    ungraded_gas: NDArray[np.bool_] | None = None,
+) -> pl.DataFrame:
     """A row a reading: `gas`, `value_ppm`, `limit_ppm`, `reason` and `not_measured`.
 
-    `status` and `grade` are those of `Graded`. `not_measured` lists the gases that the grade does not cover:
-    those with no value, and those whose channel was faulty, warming or calibrating.
+    `status` and `grade` are those of `Graded`, and `ungraded_gas` is as for `Grader.grade`. `not_measured`
+    lists the gases that the grade does not cover: those with no value, and those whose channel was faulty,
+    warming or calibrating.
     """
     ppm = as_readings(ppm)
+    ungraded = np.zeros(len(ppm), np.bool_) if ungraded_gas is None else ungraded_gas
     chunks = (slice(start, start + _CHUNK_ROWS) for start in range(0, max(len(ppm), 1), _CHUNK_ROWS))
-    return pl.concat([_explain(limits, ppm[rows], status[rows], grade[rows]) for rows in chunks])
+    return pl.concat(
+        [_explain(limits, ppm[rows], status[rows], grade[rows], ungraded[rows]) for rows in chunks]
+    )
 
 
 def _explain(
-    limits: LimitSet, ppm: Floats, status: NDArray[np.int8], grade: NDArray[np.int8]
+    limits: LimitSet,
+    ppm: Floats,
+    status: NDArray[np.int8],
+    grade: NDArray[np.int8],
+    ungraded: NDArray[np.bool_],
 ) -> pl.DataFrame:
     phrases = _phrases(limits)
     counts = usable(ppm, status)
@@ -115,6 +132,7 @@ def _explain(
 
     unknown = grade == Grade.UNKNOWN
     phrase[unknown] = np.where(not_measured[unknown] == len(_GAS_LISTS) - 1, phrases.nothing, phrases.unknown)
+    phrase[unknown & ungraded] = phrases.ungraded
     rows = np.flatnonzero(unknown & (troubled > 0))
     gas[rows] = _FIRST_GAS[troubled[rows]]
     phrase[rows] = phrases.trouble + (status[rows, gas[rows]] - Status.FAULT) * len(GASES) + gas[rows]

@@ -5,12 +5,12 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from downwind.arrays import Mask, Records, device_time, starts_of
-from downwind.devices.memory import FROZEN_MS
 from downwind.readings.levels import counted_ppm, gas_levels, levels_of
 from downwind.readings.present import grade_columns
 from downwind.sites.site import Site
 from downwind_models.gas.gases import GAS_IDS, GASES
 from downwind_models.gas.grades import GRADE_NAMES, Grade, Status
+from downwind_models.gas.quality.runs import FROZEN_MS
 
 AlarmKind = Literal["gas", "silent", "sensor"]
 

@@ -7,6 +7,7 @@ from downwind.arrays import Records
 from downwind.clock import DAWN_MS
 from downwind.storage import bulk
 from downwind.storage.schema import device_states
+from downwind_models.gas.quality.waiting import Arrivals
 
 # In `ways`, beside a bit for each way that the device has used: it has rows in `aliases`.
 ALIASED = 1 << 16
@@ -23,10 +24,7 @@ STATE = np.dtype(
         ("landed", "i8"),
         ("missed", "i8"),  # its present silence has been alarmed
         ("clock_lag_ms", "i8"),  # how long after their own times its last readings came; negative if before
-        ("arrived_ms", "i8"),
-        ("pace_ms", "i8"),
-        ("silence_ms", "i8"),
-        ("resumed_ms", "i8"),
+        *((name, "i8") for name in Arrivals._fields),
     ]
 )
 _NAMES = STATE.names or ()
@@ -36,7 +34,7 @@ def load(connection: Connection, size: int, only: list[int] | None = None) -> Re
     wanted = [] if only is None else [device_states.c.device.in_(only)]
     records = connection.execute(select(device_states).where(*wanted)).all()
     states = np.zeros(max([size, *(record.device + 1 for record in records)]), STATE)
-    states[:] = (NEVER_MS, NEVER_MS, NEVER_MS, UNKNOWN_INTERVAL, 0, 0, 0, 0, NEVER_MS, 0, 0, NEVER_MS)
+    states[:] = (NEVER_MS, NEVER_MS, NEVER_MS, UNKNOWN_INTERVAL, 0, 0, 0, 0, *Arrivals())
     states[[record.device for record in records]] = np.array([tuple(record)[1:] for record in records], STATE)
     return states
 

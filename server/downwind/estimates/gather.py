@@ -7,11 +7,14 @@ from numpy.typing import NDArray
 from sqlalchemy import Connection, select
 
 from downwind.arrays import Records, device_time
+from downwind.clock import to_ms
 from downwind.devices.terminal import Terminal
+from downwind.directory import Directory
 from downwind.sites.site import Site
 from downwind.storage.schema import readings
-from downwind.zones import doubts
+from downwind.zones.evidence import has_real_readings
 from downwind_models.gas.grades import Status
+from downwind_models.gas.quality import judge
 from downwind_models.gas.quality.flags import Flag, has
 
 # What a map takes from a device's record, by the names that the record and the models share.
@@ -26,25 +29,39 @@ class Gathered(NamedTuple):
     wind_speed_ms: NDArray[Any]
 
 
-def stated(terminal: Terminal) -> dict[str, dict[str, float]]:
-    """By gas. The models estimate the rest, which beats undoing a lag that a sensor may not have."""
-    channels = terminal.settings.channels.items()
-    return {gas: channel.model_dump(include=set(SPECS), exclude_none=True) for gas, channel in channels}
+def stated(terminal: Terminal, at_ms: int) -> dict[str, dict[str, float]]:
+    """By gas, as they held then. The models estimate the rest, which beats undoing a lag that a sensor may not have."""
+    settings = terminal.settings
+    then = next((each for each in settings.earlier_channels if at_ms < to_ms(each.until)), settings)
+    return {
+        gas: each.model_dump(include=set(SPECS), exclude_none=True) for gas, each in then.channels.items()
+    }
+
+
+def of_real_air(connection: Connection, site: Site, directory: Directory, rows: Records) -> Records:
+    """Without the simulated readings, unless the site has no others."""
+    simulated = directory.specs["simulated"][rows["device"]]
+    return (
+        rows.compress(~simulated)
+        if simulated.any() and has_real_readings(connection, site, directory)
+        else rows
+    )
 
 
 def gathered(connection: Connection, site: Site, rows: Records) -> Gathered:
-    """With their wind, and with a status that vouches for nothing where the measured picture has doubts."""
-    from_ms, to_ms = int(rows["time_ms"].min()), int(rows["time_ms"].max()) + 1
+    """With their wind, and with a status that vouches for nothing where the judge doubts the whole reading."""
+    first_ms, last_ms = int(rows["time_ms"].min()), int(rows["time_ms"].max())
     rows = rows.copy()
-    sound = rows["status"] == Status.OK
-    frozen = doubts.frozen_shadows(connection, site, from_ms, to_ms).cover(rows)
-    rows["status"][sound & (frozen | has(rows, Flag.CLOCK_WRONG))[:, None]] = Status.UNVOUCHED
+    doubted = ~judge.vouches(rows) | has(rows, Flag.UNGRADED_GAS)
+    rows["status"][(rows["status"] == Status.OK) & ~np.isnan(rows["ppm"]) & doubted[:, None]] = (
+        Status.UNVOUCHED
+    )
 
     # The track has no wind. The limit bounds the work if these are a few of the period's readings.
     stored = readings.c
     query = select(stored.device, stored.time_ms, stored.wind_from_deg, stored.wind_speed_ms).where(
         stored.site == site.number,
-        stored.time_ms.between(from_ms, to_ms - 1),
+        stored.time_ms.between(first_ms, last_ms),
         stored.wind_from_deg.is_not(None) | stored.wind_speed_ms.is_not(None),
     )
     found = connection.execute(query.order_by(stored.time_ms.desc()).limit(2 * len(rows)))

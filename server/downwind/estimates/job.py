@@ -15,6 +15,7 @@ from downwind.estimates.refresh import window_of
 from downwind.jobs.work import Work
 from downwind.readings import track
 from downwind.readings.levels import levels_of
+from downwind.sites.site import Site
 from downwind_models.errors import InputError
 from downwind_models.gas.gases import GAS_IDS
 from downwind_models.gas.grades import Grade
@@ -34,10 +35,11 @@ def run(work: Work) -> dict[str, Any]:
         directory = Directory().current(connection)
         site = directory.site(work.inputs["site"])
         rows, cut = track.newest(connection, site.number, *window_of(site, now_ms()), MOST_READINGS)
+        rows = gather.of_real_air(connection, site, directory, rows)
         placed = ~has(rows, Flag.NO_FIX)
         if not placed.any():
             return NotMade(message="No reading in the site's window has a position.").model_dump()
-        survey = _survey(gather.gathered(connection, site, rows), directory)
+        survey = _survey(gather.gathered(connection, site, rows), site, directory)
     try:
         found = estimate(survey, site.network.grader, site.settings.gases, quick=True)
     except InputError as error:
@@ -70,28 +72,32 @@ def run(work: Work) -> dict[str, Any]:
     ).model_dump()
 
 
-def _survey(gathered: gather.Gathered, directory: Directory) -> Survey:
+def _survey(gathered: gather.Gathered, site: Site, directory: Directory) -> Survey:
     rows = gathered.rows
     lat, lon = track.position(rows)
+    above_takeoff = has(rows, Flag.ABOVE_TAKEOFF)
     return Survey(
         time_ms=rows["time_ms"].astype(float),
         device=rows["device"],
         lat=lat,
         lon=lon,
-        height_m=rows["height_m"].astype(float),
+        height_m=np.where(above_takeoff, np.nan, rows["height_m"].astype(float)),
         ppm=rows["ppm"].astype(float),
         status=rows["status"],
         wind_from_deg=gathered.wind_from_deg,
         wind_speed_ms=gathered.wind_speed_ms,
         sensors={
-            number: _sensors(directory.terminal(directory.device_ids[number]))
+            number: _sensors(directory.terminal(directory.device_ids[number]), int(rows["time_ms"][-1]))
             for number in np.unique(rows["device"]).tolist()
         },
+        height_above_takeoff_m=np.where(above_takeoff, rows["height_m"], np.nan),
+        flat_ground=site.settings.flat_ground,
+        values_judged=True,
     )
 
 
-def _sensors(terminal: Terminal) -> Sensors:
-    stated = gather.stated(terminal)
+def _sensors(terminal: Terminal, at_ms: int) -> Sensors:
+    stated = gather.stated(terminal, at_ms)
     by_name: dict[str, Any] = {
         name: np.array([stated.get(gas, {}).get(name) for gas in GAS_IDS], float) for name in gather.SPECS
     }

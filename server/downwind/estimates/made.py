@@ -55,4 +55,4 @@ class NotMade(BaseModel):
 
 def basis_of(site: Site) -> str:
     """What an estimate's grades depend on besides the readings."""
-    return f"{site.network.number} {site.regrading} {sorted(site.settings.gases)}"
+    return f"{site.network.number} {site.regrading} {site.settings.flat_ground} {sorted(site.settings.gases)}"

@@ -30,7 +30,9 @@ def inputs_for(work: Work) -> dict[str, Any]:
         site = directory.site(given["site"])
         if site.regrading:
             raise InputError("The site's readings are being graded again. Try when that has ended.")
-        for rows in filter(len, track.between(connection, site.number, given["from_ms"], given["to_ms"])):
+        chunks = track.between(connection, site.number, given["from_ms"], given["to_ms"])
+        for rows in filter(len, (gather.of_real_air(connection, site, directory, each) for each in chunks)):
+            last_ms = int(rows["time_ms"].max())
             if len(rows) + sum(map(len, frames)) > MOST_READINGS:
                 raise InputError(f"The period has over {MOST_READINGS:,} readings. Choose a shorter one.")
             frames.append(_frame(gather.gathered(connection, site, rows), directory))
@@ -44,7 +46,9 @@ def inputs_for(work: Work) -> dict[str, Any]:
     devices = frame["device"].unique().sort()
     inputs = {name: given[name] for name in ("wind_from_deg", "wind_speed_ms")} | {
         "readings": file,
-        "channels": {device: gather.stated(directory.terminal(device)) for device in devices},
+        "channels": {device: gather.stated(directory.terminal(device), last_ms) for device in devices},
+        "flat_ground": site.settings.flat_ground,
+        "values_judged": True,
     }
     if given["model"] == "gas-map":
         inputs |= {
@@ -75,7 +79,7 @@ def _frame(gathered: gather.Gathered, directory: Directory) -> pl.DataFrame:
             "time": present.times(rows["time_ms"]),
             "lat": present.numbers(lat),
             "lon": present.numbers(lon),
-            "height_m": present.numbers(rows["height_m"]),
+            **present.height_columns(rows),
             "wind_from_deg": present.numbers(gathered.wind_from_deg),
             "wind_speed_ms": present.numbers(gathered.wind_speed_ms),
             **present.gas_columns(rows),

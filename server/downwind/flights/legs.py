@@ -9,11 +9,12 @@ import numpy as np
 from sqlalchemy import ColumnElement, Connection
 
 from downwind.arrays import Records, joined
-from downwind.clock import MINUTE_MS
+from downwind.clock import DAWN_MS, MINUTE_MS
 from downwind.directory import Directory
 from downwind.readings import track
 from downwind.readings.levels import counted_ppm
 from downwind.sites.site import Site
+from downwind_models.gas.quality import clock
 from downwind_models.gas.quality.flags import Flag, has
 
 GAP_MS = 5 * MINUTE_MS
@@ -24,6 +25,8 @@ LEG = np.dtype(
         ("first_ms", "<i8"),
         ("last_ms", "<i8"),
         ("readings", "<i8"),
+        ("punctual_ms", "<i8"),  # the latest arrival of a reading that came on time
+        ("overdue_ms", "<i8"),  # the same, of one that came late and is not safe
         ("device", "<i4"),
         ("height_m", "<f4"),
         ("ppm", "<f4", (6,)),
@@ -64,6 +67,8 @@ def combine(legs: Records, joins_previous: np.ndarray) -> Records:
     counts = ~np.append(False, joins_previous & legs["landed"][:-1])
     whole: Records = legs.take(starts)
     whole["last_ms"] = np.maximum.reduceat(legs["last_ms"], starts)
+    for name in ("punctual_ms", "overdue_ms"):
+        whole[name] = np.maximum.reduceat(legs[name], starts)
     whole["landed"] = np.logical_or.reduceat(legs["landed"], starts)
     whole["readings"] = np.add.reduceat(legs["readings"] * counts, starts)
     whole["grade"] = np.maximum.reduceat(legs["grade"] * counts, starts)
@@ -78,6 +83,8 @@ def _each(rows: Records) -> Records:
     legs["readings"], legs["device"], legs["height_m"] = 1, rows["device"], rows["height_m"]
     legs["ppm"], legs["landed"] = counted_ppm(rows), has(rows, Flag.LANDED)
     legs["grade"] = rows["grade"] * ~track.only_lands(rows)
+    legs["punctual_ms"] = np.where(clock.is_punctual(rows), rows["arrived_ms"], DAWN_MS)
+    legs["overdue_ms"] = np.where(clock.is_overdue(rows) & (legs["grade"] > 0), rows["arrived_ms"], DAWN_MS)
     return legs
 
 

@@ -2,7 +2,7 @@
 
 import struct
 from datetime import datetime
-from itertools import starmap
+from itertools import compress, starmap
 from operator import itemgetter
 
 import numpy as np
@@ -10,14 +10,18 @@ from msgspec.structs import astuple
 from numpy.typing import NDArray
 
 from downwind.arrays import Records
+from downwind.grading.other_gases import number_of
 from downwind.ingest.decode import GAS_KEYS, STATUS_KEYS
+from downwind.ingest.leftovers import Leftovers
 from downwind.ingest.reading import Reading
-from downwind.readings.rows import PPM_PER, ROW
+from downwind.readings.rows import ROW
 from downwind.storage.schema import SIDE_COLUMNS
 from downwind_models.files.readings import ReadingTable
+from downwind_models.files.rows import fill
 from downwind_models.gas.gases import GAS_IDS, UNITS
 from downwind_models.gas.grades import STATUS_NAMES
 from downwind_models.gas.quality.flags import Flag, set_flag
+from downwind_models.gas.quality.readings import PPM_PER, READING
 
 _SIDE = (*SIDE_COLUMNS, "height_above_takeoff_m")
 _NUMBERS = (*_SIDE, "landed", "fix", *GAS_KEYS)
@@ -25,13 +29,15 @@ assert ("time", *_NUMBERS, *STATUS_KEYS, "other_gases") == Reading.__struct_fiel
 # Slices of a reading's tuple, packed by C code: three times as fast as asking for its fields by name.
 _numbers = itemgetter(slice(1, 1 + len(_NUMBERS)))
 _statuses = itemgetter(slice(1 + len(_NUMBERS), -1))
+_other_gases = itemgetter(-1)
 _pack = struct.Struct(f"{len(_NUMBERS)}d").pack
 
 # As seconds this is the year 5138, and as milliseconds 1973.
 _SECONDS_END = 1e11
 
 
-def from_readings(readings: list[Reading]) -> Records:
+def from_readings(readings: list[Reading], leftovers: Leftovers) -> Records:
+    """The names of gases that cannot be graded are added to `leftovers`, here as in `from_table`."""
     count = len(readings)
     rows = np.zeros(count, ROW)
     fields = list(map(astuple, readings))
@@ -52,23 +58,29 @@ def from_readings(readings: list[Reading]) -> Records:
     if any(map(any, codes.values())):
         order = {named: number for number, named in enumerate(codes)}
         rows["sent_status"] = np.array(list(codes.values()))[list(map(order.__getitem__, statuses))]
+    if any(others := list(map(_other_gases, fields))):
+        rows["other_gases"] = list(map(number_of, others))
+        leftovers.gases |= {number_of(names): names for names in set(others) if names}
     return rows
 
 
-def from_table(table: ReadingTable, which: NDArray[np.int64]) -> Records:
+def from_table(table: ReadingTable, which: NDArray[np.int64], leftovers: Leftovers) -> Records:
     rows = np.zeros(len(which), ROW)
     rows["sent_ms"] = np.rint(table.time_ms[which])
-    rows["value"], rows["sent_status"] = table.values[which], table.status[which]
-    rows["unit"] = np.where(np.isnan(rows["value"]), 0, table.units[which])
-    for name in _SIDE:
+    fill(rows, table, which)
+    for name in set(_SIDE) - set(READING.names or ()):
         rows[name] = table.side[name][which] if name in table.side else np.nan
     # An identity never changes, and that of version 0.1.0 takes in the first column of either kind.
     heights = [name for name in table.side if name in ("height_m", "height_above_takeoff_m")]
     rows["hashed_height_m"] = rows[heights[0]] if heights else np.nan
-    if "fix" in table.side:
-        set_flag(rows, Flag.NO_FIX, table.side["fix"][which] == 0)
     if "landed" in table.side:
         set_flag(rows, Flag.LANDED, table.side["landed"][which] > 0)
+    if names := sorted(table.other_gases):
+        present = np.column_stack([table.other_gases[name][which] for name in names])
+        cases, of_row = np.unique(present, axis=0, return_inverse=True)
+        sets = [tuple(name[:64] for name in compress(names, case)) for case in cases]
+        rows["other_gases"] = np.take(list(map(number_of, sets)), of_row)
+        leftovers.gases |= {number_of(each): each for each in sets if each}
     return rows
 
 

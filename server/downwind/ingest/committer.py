@@ -19,6 +19,7 @@ from downwind.devices.terminal import Terminal
 from downwind.directory import Directory
 from downwind.ingest import batch as batches
 from downwind.ingest.assess import assess
+from downwind.ingest.leftovers import Leftovers
 from downwind.ingest.reading import Decoded, Way
 from downwind.ingest.writer import HUNG_MS, Batch, Writer
 from downwind.storage.database import OUTAGES, Database, cause
@@ -77,14 +78,19 @@ class Committer:
 
     def _prepare(self, entries: list[Entry], directory: Directory) -> _Prepared:
         counts = [len(entry.decoded.readings) for entry in entries]
-        rows = batches.from_readings(list(chain.from_iterable(entry.decoded.readings for entry in entries)))
+        leftovers = Leftovers()
+        for entry in entries:
+            if entry.decoded.unused_keys:
+                leftovers.keys.setdefault(entry.terminal.number, set()).update(entry.decoded.unused_keys)
+        readings = list(chain.from_iterable(entry.decoded.readings for entry in entries))
+        rows = batches.from_readings(readings, leftovers)
         about = np.array(
             [(entry.terminal.number, entry.way, entry.received_ms) for entry in entries], np.int64
         )
         rows["device"], rows["way"], rows["received_ms"] = about.repeat(counts, axis=0).T
-        rows, order = assess(rows, directory, self._rng)
+        rows, order = assess(rows, directory, self._rng, leftovers.gases)
         noted = [Noted(e.terminal.number, e.way, problem) for e in entries for problem in e.decoded.problems]
-        batch = Batch(rows, directory, noted)
+        batch = Batch(rows, directory, leftovers, noted)
         self._writer.get_ready(batch)
         return _Prepared(batch, np.arange(len(entries)).repeat(counts)[order])
 

@@ -18,6 +18,7 @@ from downwind.errors import ConflictError
 from downwind.fields import IDENTIFIER
 from downwind.ingest import batch as batches
 from downwind.ingest.assess import assess
+from downwind.ingest.leftovers import Leftovers
 from downwind.ingest.reading import Way
 from downwind.ingest.writer import Batch, Writer
 from downwind.storage.database import Database
@@ -79,9 +80,11 @@ def import_table(
     writer, rng, stored, gave_way_s = Writer(database, now_ms), np.random.default_rng(), 0, time.monotonic()
     for start in range(0, count, _CHUNK_READINGS):
         chunk = by_time[start : start + _CHUNK_READINGS]
-        rows = batches.from_table(table, chunk)
+        leftovers = Leftovers()
+        rows = batches.from_table(table, chunk, leftovers)
         rows["device"], rows["way"], rows["received_ms"] = numbers[chunk], Way.FILE, now_ms()
-        stored += int(writer.write(Batch(assess(rows, directory, rng)[0], directory)).sum())
+        rows, _ = assess(rows, directory, rng, leftovers.gases)
+        stored += int(writer.write(Batch(rows, directory, leftovers)).sum())
         progress(start + len(chunk), count)
         if database.is_sqlite and time.monotonic() - gave_way_s > _GIVE_WAY_EVERY_S:
             time.sleep(_GIVE_WAY_S)

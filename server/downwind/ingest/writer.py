@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
-from sqlalchemy import Connection
 
 from downwind.alarms.board import Board
 from downwind.alarms.watch import Watch
@@ -13,22 +13,25 @@ from downwind.arrays import Mask, Records, ends_of, split_by, starts_of
 from downwind.clock import AHEAD_MS, MINUTE_MS, Clock
 from downwind.devices import problems
 from downwind.devices import states as device_states
-from downwind.devices.memory import FROZEN_MS, Findings, Memory
 from downwind.devices.states import ALIASED, NEVER_MS, UNKNOWN_INTERVAL
 from downwind.directory import Directory
-from downwind.grading.grade import grade_new, name_model
-from downwind.ingest.reading import Way
-from downwind.readings import history, identity, track
+from downwind.grading import other_gases, stored
+from downwind.grading.grade import grade, name_model
+from downwind.ingest import arrivals
+from downwind.ingest.follower import Followed, Follower
+from downwind.ingest.leftovers import Leftovers, Recorder
+from downwind.readings import identity, neighbours, track
 from downwind.readings.recent import Recent
-from downwind.readings.rows import to_columns, to_ppm
+from downwind.readings.rows import is_live, to_columns
 from downwind.rollups.tree import mark_stale
 from downwind.sites.site import Site
 from downwind.storage import bulk, schema
 from downwind.storage.database import Database
 from downwind.storage.ledger import Kind, Transaction, changes_after
 from downwind.zones.doubts import reach_back_ms
-from downwind_models.gas.grades import Grade, Status
-from downwind_models.gas.quality.flags import Flag, has, set_flag
+from downwind_models.gas.grades import Status
+from downwind_models.gas.quality import clock
+from downwind_models.gas.quality.flags import Flag, has
 
 HUNG_MS = 10_000
 
@@ -39,9 +42,19 @@ class Batch:
 
     rows: Records
     directory: Directory
+    leftovers: Leftovers = field(default_factory=Leftovers)
     noted: list[problems.Noted] = field(default_factory=list)
     attempts: int = 0
     inserts: list[bulk.Statement] | None = None
+
+
+class _Judged(NamedTuple):
+    """One site's new rows. Those that are `marked` differ from how they were assessed."""
+
+    site: Site
+    rows: Records
+    marked: Mask
+    followed: Followed
 
 
 class Writer:
@@ -53,8 +66,7 @@ class Writer:
     def __init__(self, database: Database, clock: Clock) -> None:
         self._database, self._clock = database, clock
         self._directory = Directory()
-        # A backlog, or an earlier flight's file, is followed apart from the live readings.
-        self._memory, self._late = Memory(), Memory()
+        self._follower, self._recorder = Follower(), Recorder()
         self._known: tuple[int, Records, Board, Recent] | None = None
         self._models: set[int] = set()
 
@@ -67,9 +79,10 @@ class Writer:
         batch.attempts += 1
         with self._watch() as watch:
             new = self._store(watch, batch) if len(batch.rows) else np.zeros(0, bool)
-            problems.record(watch.transaction.connection, batch.noted, watch.now_ms)
-            for site in {int(self._directory.specs["site"][one.device]) for one in batch.noted}:
-                watch.transaction.announce(site, Kind.DEVICES, watch.now_ms)
+            connection = watch.transaction.connection
+            problems.record(connection, batch.noted, watch.now_ms)
+            devices = self._recorder.record(connection, batch.leftovers, batch.rows, watch.now_ms)
+            self._announce_devices(watch, [*devices, *(one.device for one in batch.noted)])
         return new
 
     def sweep(self, awake_ms: int) -> None:
@@ -88,45 +101,57 @@ class Writer:
     def _watch(self) -> Iterator[Watch]:
         known, self._known = self._known, None  # stays forgotten unless this transaction commits
         if known is None:
-            self._memory, self._late, self._models = Memory(), Memory(), set()
+            self._follower, self._recorder, self._models = Follower(), Recorder(), set()
         with self._database.write() as transaction:
             connection = transaction.connection
             self._directory = self._directory.at(connection, transaction.setup)
-            if known is None or not _undisturbed(transaction, known[0]):
+            if known is None or self._catch_up(transaction, known[0]):
                 states = device_states.load(connection, len(self._directory.specs))
                 known = (0, states, Board(connection), Recent(states["newest_ms"]))
             _, states, board, recent = known
-            self._memory.grow(len(states))
-            self._late.grow(len(states))
             yield Watch(transaction, board, self._directory, states, recent, self._clock())
         self._known = (transaction.final_head, states, board, recent)
+
+    def _catch_up(self, transaction: Transaction, head: int) -> bool:
+        """Answers whether anything but estimates has been written since that change."""
+        since = changes_after(transaction.connection, head) if head < transaction.head else []
+        if len({change.id for change in since}) < transaction.head - head:
+            self._follower = Follower()
+            return True
+        for change in since:
+            if change.first_minute is not None and change.last_minute is not None:
+                self._follower.forget(change.site, change.first_minute, change.last_minute)
+        return any(change.kind != Kind.ESTIMATE for change in since)
 
     def _store(self, watch: Watch, batch: Batch) -> Mask:
         rows, states, connection = batch.rows, watch.states, watch.transaction.connection
         if batch.directory.version != self._directory.version:
-            grade_new(rows, self._directory)
+            other_gases.flag(rows, batch.leftovers.gases, self._directory)
+            grade(rows, self._directory)
             batch.directory, batch.inserts = self._directory, None
-        new, aliased = identity.find_new(
+        held_ms = arrivals.waited_ms(states, rows)
+        new, aliased, repeat_ms = identity.find_new(
             connection, rows, states.take(rows["device"]), retry=batch.attempts > 1
         )
-
-        bulk.run(
-            connection, batch.inserts if batch.inserts and new.all() else self._inserts(rows.compress(new))
-        )
-
-        live = rows["way"] != Way.FILE
-        heard = rows["device"][live]
-        news = (states["heard_ms"][heard] == NEVER_MS) | (states["missed"][heard] != 0)
-        for site in np.unique(rows["site"][live][news]).tolist():
-            watch.transaction.announce(site, Kind.DEVICES, watch.now_ms)
-        states["heard_ms"][heard], states["missed"][heard] = watch.now_ms, 0
-        np.bitwise_or.at(
-            states["ways"], rows["device"], (1 << rows["way"].astype(np.int64)) | aliased * ALIASED
-        )
+        self._hear(watch, rows, aliased)
 
         # A copy, since the stages below change it and the batch may be tried again.
-        for site, own in split_by(rows["site"][new], rows.compress(new)):
-            self._store_site(watch, self._directory.sites[site], own)
+        fresh = rows.compress(new)
+        fresh["waited_ms"] = np.maximum(held_ms, repeat_ms)[new]
+        judged = [
+            self._judge(watch, self._directory.sites[site], own)
+            for site, own in split_by(fresh["site"], fresh)
+        ]
+        if batch.inserts and new.all():
+            bulk.run(connection, batch.inserts)
+            for each in judged:
+                bulk.run(connection, self._inserts(each.rows.compress(each.marked), replace=True))
+        else:
+            for each in judged:
+                bulk.run(connection, self._inserts(each.rows))
+        for each in judged:
+            self._store_site(watch, each)
+
         if not new.all():
             # The copy that is dropped may be the only one to say that the flight is over.
             landing = rows.compress(~new & has(rows, Flag.LANDED))
@@ -138,101 +163,80 @@ class Writer:
         device_states.save(connection, states, rows["device"][starts_of(rows["device"])])
         return new
 
-    def _store_site(self, watch: Watch, site: Site, rows: Records) -> None:
-        transaction, states = watch.transaction, watch.states
+    def _hear(self, watch: Watch, rows: Records, aliased: Mask) -> None:
+        """Note what even a reading that is stored already says of its terminal."""
+        states, live = watch.states, is_live(rows)
+        heard = rows["device"][live]
+        news = (states["heard_ms"][heard] == NEVER_MS) | (states["missed"][heard] != 0)
+        self._announce_devices(watch, [*np.unique(heard[news]), *arrivals.note_clocks(states, rows, live)])
+        states["heard_ms"][heard], states["missed"][heard] = watch.now_ms, 0
+        np.bitwise_or.at(
+            states["ways"], rows["device"], (1 << rows["way"].astype(np.int64)) | aliased * ALIASED
+        )
+
+    def _judge(self, watch: Watch, site: Site, rows: Records) -> _Judged:
+        """Add to new rows what their arrival and their neighbours show."""
+        states, directory = watch.states, self._directory
+        known_ms = states["latest_ms"][directory.specs["site"] == site.number]
+        rows["server_behind_ms"] = clock.server_behind_ms(rows, known_ms) * is_live(rows)
+        connection = watch.transaction.connection
+        followed = self._follower.follow(connection, site, directory.fleet, states["newest_ms"], rows)
+        findings = followed.findings
+        marked = (findings["flags"] != 0) | ~np.isnan(findings["reach_m"]) | (rows["server_behind_ms"] != 0)
+        if marked.any():
+            some = rows.compress(marked)
+            grade(some, directory, findings.compress(marked))
+            rows[marked] = some
+        return _Judged(site, rows, marked, followed)
+
+    def _store_site(self, watch: Watch, judged: _Judged) -> None:
+        transaction, states, (site, rows, _, followed) = watch.transaction, watch.states, judged
         devices = rows["device"][starts_of(rows["device"])]
         lone = devices[
             (states["interval_ms"][devices] == UNKNOWN_INTERVAL) & (states["latest_ms"][devices] > NEVER_MS)
         ]
         lone_ms = states["latest_ms"][lone]
-        faulty = self._follow(watch, site, rows)
-        noticed = rows.compress(has(rows, Flag.POSSIBLY_CLIPPED | Flag.FROZEN))
-        bulk.run(transaction.connection, self._inserts(noticed, replace=True))
-        np.maximum.at(states["newest_ms"], rows["device"], rows["time_ms"])
+        self._advance(watch, rows, followed.together)
 
         if site.network.number not in self._models:
             name_model(transaction.connection, site.network)
             self._models.add(site.network.number)
         copy = track.from_rows(rows)
         track.append(transaction, site.number, copy)
-        self._mark_stale(transaction, site, rows, watch.now_ms)
-
-        watch.first_readings(site, lone, lone_ms)
-        watch.new_readings(site, copy, faulty)
-
-    def _follow(self, watch: Watch, site: Site, rows: Records) -> Mask:
-        """Carry memory and state forward. Answers the faults to alarm."""
-        states = watch.states
-        faulty: Mask = rows["sent_status"] == Status.FAULT
-        late = (rows["time_ms"] < states["latest_ms"][rows["device"]]) | (
-            rows["time_ms"] > watch.now_ms + AHEAD_MS
-        )
-        if late.any():
-            behind = rows.compress(late)
-            self._late.forget_later_than(behind)
-            faulty[late] |= self._notice(self._late, site, behind).failing
-            rows[late] = behind
-            if late.all():
-                return faulty
-        at = ~late if late.any() else slice(None)
-        ahead = rows[at]
-        starts = starts_of(ahead["device"])
-        devices, last = ahead["device"][starts], ahead.take(ends_of(starts, len(ahead)) - 1)
-        self._recall(watch.transaction.connection, site, states, devices)
-        found = self._notice(self._memory, site, ahead)
-        if late.any():
-            rows[at] = ahead
-        faulty[at] |= found.failing
-
-        landed = has(last, Flag.LANDED)
-        if (states["landed"][devices] != landed).any():
-            watch.transaction.announce(site.number, Kind.DEVICES, watch.now_ms)
-        states["latest_ms"][devices], states["landed"][devices] = last["time_ms"], landed
-        states["interval_ms"][devices] = found.interval_ms
-        return faulty
-
-    def _notice(self, memory: Memory, site: Site, rows: Records) -> Findings:
-        """Flag the rows that are clipped or frozen."""
-        found = memory.advance(rows, to_ppm(rows["value"], rows["unit"]), site.limits)
-        clipped = found.clipped & np.isnan(self._directory.fleet.figures(rows)["range_ppm"])
-        set_flag(rows, Flag.POSSIBLY_CLIPPED, np.asarray(clipped.any(axis=1)))
-        if found.frozen.any():
-            frozen = np.asarray(found.frozen.any(axis=1))
-            set_flag(rows, Flag.FROZEN, frozen)
-            rows["status"][found.frozen] = Status.FROZEN
-            rows["grade"] = np.maximum(rows["grade"], frozen * int(Grade.UNKNOWN))
-        return found
-
-    def _recall(self, connection: Connection, site: Site, states: Records, devices: np.ndarray) -> None:
-        """After a restart, or another writer's work, a device's memory is made again from its track."""
-        lost = devices[self._memory.time_ms[devices, -1] != states["latest_ms"][devices]]
-        if not len(lost):
-            return
-        self._memory.forget(lost)
-        # Devices that were last heard together are read together.
-        for _, group in split_by(states["latest_ms"][lost] // FROZEN_MS, lost):
-            latest_ms = states["latest_ms"][group]
-            reach_ms = max(FROZEN_MS + MINUTE_MS, 3 * int(states["interval_ms"][group].max()))
-            # Memory is of raw values, which the track does not have of a calibrated device.
-            source = history if self._directory.fleet.calibrations.keys() & set(group.tolist()) else track
-            rows = source.of_devices(
-                connection, site.number, group, int(latest_ms.min()) - reach_ms, int(latest_ms.max()) + 1
-            )
-            rows = rows.compress(rows["time_ms"] <= states["latest_ms"][rows["device"]])
-            if len(rows):
-                rows["status"][rows["status"] == Status.FROZEN] = Status.OK
-                self._memory.advance(rows, rows["ppm"], site.limits)
-
-    def _mark_stale(self, transaction: Transaction, site: Site, rows: Records, now_ms: int) -> None:
         minutes = rows["time_ms"] // MINUTE_MS
         back = minutes - (rows["time_ms"] - reach_back_ms(rows, self._directory)) // MINUTE_MS
-        touched = np.unique(
-            np.concatenate([minutes[back >= step] - step for step in range(int(back.max()) + 1)])
-        )
-        mark_stale(transaction, site.number, touched, now_ms)
+        touched = np.concatenate([minutes[back >= step] - step for step in range(int(back.max()) + 1)])
+        mark_stale(transaction, site.number, np.unique(touched), watch.now_ms)
+        if followed.revised:
+            earlier = neighbours.within(transaction.connection, site.number, followed.revised)
+            revised = stored.revise(
+                transaction, site, self._directory, earlier, watch.now_ms, states["newest_ms"]
+            )
+            minutes = np.append(minutes, revised)
         transaction.announce(
-            site.number, Kind.READINGS, now_ms, int(minutes.min()), int(minutes.max()), len(rows)
+            site.number, Kind.READINGS, watch.now_ms, int(minutes.min()), int(minutes.max()), len(rows)
         )
+
+        watch.first_readings(site, lone, lone_ms)
+        watch.new_readings(site, copy, followed.failing | (rows["sent_status"] == Status.FAULT.value))
+
+    def _advance(self, watch: Watch, rows: Records, together: Records) -> None:
+        """Carry the devices' states forward. A backlog, or a file that is dated ahead, is not their latest word."""
+        states = watch.states
+        np.maximum.at(states["newest_ms"], rows["device"], rows["time_ms"])
+        ahead = np.flatnonzero(
+            (rows["time_ms"] >= states["latest_ms"][rows["device"]])
+            & (rows["time_ms"] <= watch.now_ms + AHEAD_MS)
+        )
+        last = rows.take(ahead[ends_of(starts_of(rows["device"][ahead]), len(ahead)) - 1])
+        devices, landed = last["device"], has(last, Flag.LANDED)
+        self._announce_devices(watch, devices[states["landed"][devices] != landed].tolist())
+        states["latest_ms"][devices], states["landed"][devices] = last["time_ms"], landed
+        states["interval_ms"][devices] = arrivals.interval_ms(together, devices, states["latest_ms"])
+
+    def _announce_devices(self, watch: Watch, devices: list[int]) -> None:
+        for site in set(self._directory.specs["site"][devices].tolist()):
+            watch.transaction.announce(site, Kind.DEVICES, watch.now_ms)
 
     def _inserts(self, rows: Records, *, replace: bool = False) -> list[bulk.Statement]:
         """In the table's own order, which it takes fastest."""
@@ -240,10 +244,3 @@ class Writer:
             return []
         columns = to_columns(rows.take(np.argsort(rows["time_ms"], kind="stable")))
         return bulk.prepare(self._database.engine.dialect, schema.readings, columns, replace=replace)
-
-
-def _undisturbed(transaction: Transaction, head: int) -> bool:
-    """Whether nothing but estimates has been written since that change."""
-    since = changes_after(transaction.connection, head) if head < transaction.head else []
-    complete = len({change.id for change in since}) == transaction.head - head
-    return complete and all(change.kind == Kind.ESTIMATE for change in since)

@@ -8,7 +8,7 @@ from downwind.directory import Directory
 from downwind.live.events import encode
 from downwind.rollups.reader import Memo
 from downwind.storage.database import Database
-from downwind.zones import looks, one_gas, picture, verdicts
+from downwind.zones import evidence, looks, one_gas, picture, verdicts
 from downwind_models.gas.gases import GasId
 
 
@@ -34,7 +34,7 @@ class ZoneFeed:
         with self._database.read() as connection:
             directory = directory.current(connection)
             site = directory.sites[self._site]
-            summary = picture.summary_now(connection, site, directory, now_ms, self._memo)
+            summary = evidence.of_now(connection, site, directory, now_ms, self._memo)
         cells = verdicts.in_each_band(verdicts.judge(summary, site, now_ms), site)
         worst = looks.worst(cells)
 

@@ -9,7 +9,6 @@ from sqlalchemy import ColumnElement, Connection, or_, select
 
 from downwind.arrays import Records, device_time
 from downwind.directory import Directory
-from downwind.readings import track
 from downwind.readings.rows import from_records
 from downwind.rollups import reader
 from downwind.sites.site import Site
@@ -109,16 +108,6 @@ def at_times(connection: Connection, site: int, devices: np.ndarray, time_ms: np
         (_columns.device * 2**44 + _columns.time_ms).in_(device_time(devices, time_ms).tolist()),
     )
     return from_records(connection.execute(query.order_by(_columns.received_ms, _columns.seq)).all())
-
-
-def of_devices(connection: Connection, site: int, devices: np.ndarray, from_ms: int, to_ms: int) -> Records:
-    """As `track.of_devices`, with raw values."""
-    query = select(readings).where(
-        _columns.site == site,
-        _columns.time_ms.between(from_ms, to_ms - 1),
-        _columns.device.in_(devices.tolist()),
-    )
-    return track.in_order(from_records(connection.execute(query).all()))
 
 
 def model_versions(connection: Connection) -> dict[int, tuple[str, str]]:

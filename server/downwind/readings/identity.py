@@ -5,7 +5,7 @@ hash within a window; with neither it is always new. In doubt, both are kept.
 """
 
 from collections import defaultdict
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from sqlalchemy import Connection, or_, select
@@ -17,6 +17,8 @@ from downwind.readings.rows import from_records
 from downwind.readings.twins import are_twins
 from downwind.storage import bulk
 from downwind.storage.schema import SIDE_COLUMNS, aliases, readings
+from downwind_models.gas.quality import waiting
+from downwind_models.gas.quality.clock import AT_ARRIVAL
 from downwind_models.gas.quality.flags import Flag, has
 
 SEQ_WINDOW_MS = 10 * MINUTE_MS
@@ -49,23 +51,37 @@ def stamp(rows: Records, rng: np.random.Generator) -> None:
 
     clockless = _clockless(rows)
     if clockless.any():
-        rows["digest"][clockless] = rng.integers(2**63, size=np.count_nonzero(clockless))
-        nameless = clockless & np.isnan(rows["seq"])
-        rows["identity"][nameless] = rows["digest"][nameless]
+        # Rising, so that readings which arrive together keep their order.
+        rows["digest"][clockless] = np.sort(rng.integers(2**63, size=np.count_nonzero(clockless)))
 
 
-def find_new(connection: Connection, rows: Records, states: Records, *, retry: bool) -> tuple[Mask, Mask]:
-    """Which rows to store, and which were given an alias. `states` holds each row's device's state.
+class Novelty(NamedTuple):
+    """By row."""
+
+    new: Mask
+    aliased: Mask
+    repeat_ms: np.ndarray  # how long ago a reading with no time came before, if it may have waited since
+
+
+def find_new(connection: Connection, rows: Records, states: Records, *, retry: bool) -> Novelty:
+    """`states` holds each row's device's state.
 
     Rows are by device and time. Most are later than all that their device has sent, and need no query.
     After a commit whose outcome is not known, `retry` looks every row up.
     """
-    new = _first_in_batch(rows)
-    timed = ~has(rows, Flag.NO_CLOCK | Flag.CLOCK_WRONG)
+    timed = ~has(rows, AT_ARRIVAL)
     named = ~(_clockless(rows) & np.isnan(rows["seq"]))
-    by_alias = new & named & (~timed | (states["ways"] & ALIASED != 0))
+    new = _first_in_batch(rows) | ~named
+    remembered = named | has(rows, Flag.NO_CLOCK)
+    by_alias = new & remembered & (~timed | (states["ways"] & ALIASED != 0))
+    since_ms = np.full(len(rows), np.nan)
     if by_alias.any():
-        new[by_alias] = ~_has_alias(connection, rows.compress(by_alias))
+        since_ms[by_alias] = _since_alias_ms(connection, rows.compress(by_alias))
+        new &= ~(named & (since_ms <= np.where(_clockless(rows), SEQ_WINDOW_MS, np.inf)))
+    repeated = has(rows, Flag.NO_CLOCK) & (since_ms > waiting.SILENCE_MS)
+    remembered &= (
+        named | ~repeated | waiting.repeat_counts_as_fresh(rows["received_ms"], states["resumed_ms"])
+    )
 
     ways = np.zeros(rows["device"].max() + 1, np.int64)
     for way in np.unique(rows["way"]).tolist():
@@ -83,7 +99,7 @@ def find_new(connection: Connection, rows: Records, states: Records, *, retry: b
         if (new & other_ways).any():
             _find_twins(connection, rows, np.flatnonzero(new & other_ways), stored, twin)
 
-    aliased = (twin >= 0) | (new & ~timed & named)
+    aliased = (twin >= 0) | (new & ~timed & remembered)
     if aliased.any():
         columns = {
             "identity": _key(rows, "identity"),
@@ -93,12 +109,12 @@ def find_new(connection: Connection, rows: Records, states: Records, *, retry: b
         }
         chosen = {name: values[aliased] for name, values in columns.items()}
         bulk.insert(connection, aliases, chosen, replace=True)
-    return new & (twin < 0), aliased
+    return Novelty(new & (twin < 0), aliased, np.where(repeated, since_ms, 0).astype(np.int64))
 
 
 def _clockless(rows: Records) -> Mask:
     """With no time, or with zero for one."""
-    return np.asarray(~(rows["sent_ms"] > 0) & has(rows, Flag.NO_CLOCK | Flag.CLOCK_WRONG))
+    return np.asarray(~(rows["sent_ms"] > 0) & has(rows, AT_ARRIVAL))
 
 
 def _key(rows: Records, name: str) -> np.ndarray:
@@ -116,15 +132,14 @@ def _among(rows: Records, stored: Records) -> Mask:
     return np.isin(_key(rows, "digest"), _key(stored, "digest"))
 
 
-def _has_alias(connection: Connection, rows: Records) -> Mask:
+def _since_alias_ms(connection: Connection, rows: Records) -> np.ndarray:
+    """NaN for a row that has none."""
     seen: dict[int, int] = {}
     keys = _key(rows, "identity").tolist()
     for start in range(0, len(keys), _KEYS_A_QUERY):
         some = aliases.c.identity.in_(keys[start : start + _KEYS_A_QUERY])
         seen.update(connection.execute(select(aliases.c.identity, aliases.c.time_ms).where(some)).all())
-    seen_ms = np.array([seen.get(key, np.nan) for key in keys], float)
-    window_ms = np.where(_clockless(rows), SEQ_WINDOW_MS, np.inf)
-    return np.asarray(rows["time_ms"] - seen_ms <= window_ms)
+    return np.asarray(rows["time_ms"] - np.array([seen.get(key, np.nan) for key in keys], float))
 
 
 def _stored_near(connection: Connection, rows: Records) -> Records:
@@ -155,7 +170,7 @@ def _find_twins(
     )
     taken = set(connection.scalars(claimed))
 
-    pool = np.concatenate([stored.compress(~has(stored, Flag.NO_CLOCK | Flag.CLOCK_WRONG)), near])
+    pool = np.concatenate([stored.compress(~has(stored, AT_ARRIVAL)), near])
     first_asked = len(pool) - len(near)
     by_second: defaultdict[tuple[int, int], list[int]] = defaultdict(list)
     pairs = []

@@ -16,7 +16,7 @@ from downwind.storage.schema import SIDE_COLUMNS
 from downwind_models.files.headers import UNCALIBRATED
 from downwind_models.gas.gases import GAS_IDS
 from downwind_models.gas.grades import GRADE_NAMES, STATUS_NAMES, Grade
-from downwind_models.gas.quality.flags import Flag, has, names_of
+from downwind_models.gas.quality.flags import Flag, flag_names, has
 from downwind_models.gas.reasons import explain
 
 GRADES = pl.Series(GRADE_NAMES)
@@ -50,18 +50,23 @@ def gas_columns(rows: Records) -> dict[str, pl.Series]:
     return {f"{gas}_ppm": numbers(rows["ppm"][:, column]) for column, gas in enumerate(GAS_IDS)}
 
 
+def height_columns(track: Records) -> dict[str, pl.Series]:
+    above_takeoff, none = has(track, Flag.ABOVE_TAKEOFF), np.float32("nan")
+    return {
+        "height_m": numbers(np.where(above_takeoff, none, track["height_m"])),
+        "height_above_takeoff_m": numbers(np.where(above_takeoff, track["height_m"], none)),
+    }
+
+
 def status_columns(rows: Records) -> dict[str, pl.Series]:
     return {f"{gas}_status": _named(_STATUSES, rows["status"][:, at]) for at, gas in enumerate(GAS_IDS)}
 
 
-def flag_names(rows: Records) -> pl.Series:
-    cases, of_row = np.unique(rows["flags"], return_inverse=True)
-    return _named(pl.Series(list(map(names_of, cases.tolist())), dtype=pl.String), of_row)
-
-
 def grade_columns(rows: Records, site: Site) -> dict[str, pl.Series]:
     """The grade, its reason and its four memberships."""
-    why = explain(site.limits, rows["ppm"], rows["status"], rows["grade"]).to_dict()
+    why = explain(
+        site.limits, rows["ppm"], rows["status"], rows["grade"], has(rows, Flag.UNGRADED_GAS)
+    ).to_dict()
     clipped = has(rows, Flag.POSSIBLY_CLIPPED) & (rows["grade"] >= Grade.LIGHT)
     why["reason"] += _CLIPPED.gather(clipped.view(np.uint8))
     why["value_ppm"] = why["value_ppm"].round_sig_figs(_FLOAT32_DIGITS)
@@ -88,7 +93,7 @@ def brief(rows: Records, site: Site, directory: Directory) -> pl.DataFrame:
             "seq": numbers(rows["seq"]).cast(pl.Int64),
             "lat": numbers(lat),
             "lon": numbers(lon),
-            "height_m": numbers(rows["height_m"]),
+            **height_columns(rows),
             **gas_columns(rows),
             **status_columns(rows),
             **grade_columns(rows, site),
@@ -118,6 +123,9 @@ def full(
     }
     side = {name: numbers(rows[name]) for name in SIDE_COLUMNS}
     side["seq"] = side["seq"].cast(pl.Int64)
+    unplaced, jump = has(rows, Flag.NO_FIX), has(rows, Flag.JUMP)
+    side |= {name: numbers(np.where(unplaced, np.nan, rows[f"placed_{name}"])) for name in ("lat", "lon")}
+    disbelieved = {f"sent_{name}": numbers(np.where(jump, rows[name], np.nan)) for name in ("lat", "lon")}
     # A wrong clock can be any number at all; beyond year 9999 it has no date.
     sent_ms = np.where(np.abs(rows["sent_ms"]) < 6e13, rows["sent_ms"], np.nan)
     return pl.DataFrame(
@@ -137,6 +145,8 @@ def full(
             "simulated": simulated(rows["device"], directory),
             **graded_by,
             **raw,
+            "height_above_takeoff_m": numbers(rows["height_above_takeoff_m"]),
+            **disbelieved,
         }
     )
 

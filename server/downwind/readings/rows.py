@@ -6,43 +6,32 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from downwind.arrays import Records
+from downwind.arrays import Mask, Records, device_time
+from downwind.ingest.reading import Way
 from downwind.storage.bulk import Columns
 from downwind.storage.schema import SIDE_COLUMNS, readings
-from downwind_models.gas.gases import GAS_IDS, GASES, UNITS
+from downwind_models.gas.gases import GAS_IDS
 from downwind_models.gas.quality.flags import Flag, has
+from downwind_models.gas.quality.readings import FIELDS, READING, raw_ppm
 
-_PER_GAS = (len(GAS_IDS),)
 ROW = np.dtype(
     [
-        ("time_ms", "i8"),  # as sent, or the time of arrival if the clock is not believed
-        ("received_ms", "i8"),
-        ("sent_ms", "f8"),
         ("identity", "i8"),  # a hash of all that was sent
         ("digest", "i8"),  # the same, but made unique where identity alone may not refuse a reading
-        *((name, "f8") for name in SIDE_COLUMNS),
-        ("height_above_takeoff_m", "f8"),
         ("hashed_height_m", "f8"),  # the height that `identity` takes in
-        ("other_gases", "i4"),  # the number of the set of gases that came with it and cannot be graded, or 0
-        ("value", "f8", _PER_GAS),  # as sent, in `unit`
-        ("ppm", "f8", _PER_GAS),
-        ("site", "i4"),
-        ("device", "i4"),
-        ("model", "i4"),
-        ("unit", "i1", _PER_GAS),
-        ("sent_status", "i1", _PER_GAS),
-        ("status", "i1", _PER_GAS),
+        *((name, "f8") for name in SIDE_COLUMNS if name not in (READING.names or ())),
+        *FIELDS,
         ("membership_pct", "u1", (4,)),
         ("way", "i1"),
-        ("flags", "u2"),
         ("grade", "i1"),
+        ("site", "i4"),
+        ("model", "i4"),
+        ("other_gases", "i4"),  # the number of the set of gases that came with it and cannot be graded, or 0
     ],
     align=True,
 )
 
-# [unit, gas]
-PPM_PER = np.array([[gas.ppm_per(unit) for gas in GASES] for unit in UNITS])
-
+_PLACED = ("placed_lat", "placed_lon", "reach_m")
 _PLAIN = (
     "site",
     "time_ms",
@@ -56,6 +45,8 @@ _PLAIN = (
     *SIDE_COLUMNS,
     "height_above_takeoff_m",
     "other_gases",
+    "waited_ms",
+    "server_behind_ms",
 )
 # Small numbers share one column, the first in its lowest bits: (column, field, bits each).
 _PACKED = (
@@ -66,8 +57,17 @@ _PACKED = (
 )
 
 
-def to_ppm(value: NDArray[np.float64], unit: NDArray[np.int8]) -> NDArray[np.float64]:
-    return value * PPM_PER[unit, np.arange(len(GAS_IDS))] if unit.any() else value
+def is_live(rows: Records) -> Mask:
+    return np.asarray(rows["way"] != Way.FILE.value)
+
+
+def judging_order(rows: Records) -> NDArray[np.intp]:
+    """By device and time, and within one millisecond in an order that does not depend on that of `rows`."""
+    keys = device_time(rows["device"], rows["time_ms"])
+    order = np.argsort(keys, kind="stable")
+    if np.diff(keys[order]).all():
+        return order
+    return np.lexsort((rows["digest"], rows["received_ms"], rows["seq"], keys))
 
 
 def to_columns(rows: Records) -> Columns:
@@ -75,6 +75,7 @@ def to_columns(rows: Records) -> Columns:
     columns: dict[str, NDArray[Any]] = {name: rows[name] for name in _PLAIN}
     columns |= {gas: rows["value"][:, number] for number, gas in enumerate(GAS_IDS)}
     columns["sent_ms"] = np.where(has(rows, Flag.CLOCK_WRONG), rows["sent_ms"], np.nan)
+    columns |= {name: np.where(_has_own_fix(rows), np.nan, rows[name]) for name in _PLACED}
     for column, name, bits in _PACKED:
         columns[column] = rows[name] @ (1 << bits * np.arange(rows[name].shape[1]))
     if not np.isnan(columns["seq"]).any():
@@ -94,12 +95,18 @@ def from_records(records: Sequence[Sequence[Any]]) -> Records:
     if not records:
         return rows
     columns = dict(zip(readings.c.keys(), zip(*records, strict=True), strict=True))
-    for name in (*_PLAIN, "sent_ms"):
+    for name in (*_PLAIN, *_PLACED, "sent_ms"):
         rows[name] = np.array(columns[name], ROW[name])
     rows["value"] = np.array([columns[gas] for gas in GAS_IDS], float).T
     for column, name, bits in _PACKED:
         rows[name] = (
             np.array(columns[column])[:, None] >> bits * np.arange(rows[name].shape[1]) & (1 << bits) - 1
         )
-    rows["ppm"] = to_ppm(rows["value"], rows["unit"])
+    rows["ppm"] = raw_ppm(rows)
+    for name in ("lat", "lon"):
+        rows[f"placed_{name}"] = np.where(_has_own_fix(rows), rows[name], rows[f"placed_{name}"])
     return rows
+
+
+def _has_own_fix(rows: Records) -> Mask:
+    return ~has(rows, Flag.NO_FIX | Flag.BETWEEN_FIXES)

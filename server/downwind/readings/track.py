@@ -5,57 +5,60 @@ Maps, charts and alarms read tens of thousands of readings at a time. Through a 
 """
 
 from collections.abc import Iterator, Sequence
-from enum import IntFlag
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import ColumnElement, Connection, delete, func, insert, select
+from sqlalchemy import ColumnElement, Connection, delete, func, insert, select, update
 
-from downwind.arrays import Mask, Records, joined, split_by
+from downwind.arrays import Ints, Mask, Records, device_time, joined, split_by
 from downwind.clock import MINUTE_MS
+from downwind.readings.rows import is_live
+from downwind.storage.formats import Format
 from downwind.storage.ledger import Transaction
 from downwind.storage.schema import track_parts
 from downwind_models.gas.grades import Grade
+from downwind_models.gas.quality import clock, judge
 from downwind_models.gas.quality.flags import Flag, has
 
-# A stored format, like a table: changing it needs a migration.
 TRACK = np.dtype(
     [
         ("time_ms", "<i8"),
+        ("arrived_ms", "<i8"),
         ("seq", "<f8"),
         ("device", "<i4"),
-        ("lat_e7", "<i4"),
+        ("lat_e7", "<i4"),  # with the flag NO_FIX, the terminal's last fix, if `reach_m` is a number
         ("lon_e7", "<i4"),
-        ("height_m", "<f4"),
+        ("height_m", "<f4"),  # above take-off where the flag says so
         ("ppm", "<f4", (6,)),
         ("status", "i1", (6,)),
         ("membership_pct", "u1", (4,)),
-        ("grade", "i1"),
+        ("reach_m", "<f2"),
         ("flags", "<u2"),
+        ("grade", "i1"),
     ]
 )
+FORMAT = Format(2, TRACK)
 
 # About 3 MB: a part's size when parts are merged, and a reader's when it goes through many.
 CHUNK_READINGS = 50_000
 
 _parts = track_parts.c
-_SAME = ("time_ms", "seq", "device", "height_m", "status", "membership_pct", "grade", "flags")
+_SAME = ("time_ms", "seq", "device", "reach_m", "status", "membership_pct", "grade", "flags")
+_PACKED = _parts.format, _parts.data
 
-
-class Warns(IntFlag):
-    """What a part holds that casts doubt on earlier readings."""
-
-    HAZARD = 1
-    FROZEN = 2
+# Selects the parts that hold a hazard, which casts doubt on the readings before it.
+WITH_HAZARD = _parts.warning > 0
 
 
 def from_rows(rows: Records) -> Records:
     track = np.zeros(len(rows), TRACK)
     for name in _SAME:
         track[name] = rows[name]
+    track["arrived_ms"], track["height_m"] = clock.arrived_ms(rows, is_live(rows)), judge.height_of(rows)
     track["ppm"] = np.clip(rows["ppm"], -1e30, 1e30)
     for name in ("lat", "lon"):
-        track[f"{name}_e7"] = np.rint(np.where(has(rows, Flag.NO_FIX), 0, rows[name]) * 1e7)
+        degrees = rows[f"placed_{name}"]
+        track[f"{name}_e7"] = np.rint(np.where(np.isnan(degrees), 0, degrees) * 1e7)
     return track
 
 
@@ -63,6 +66,12 @@ def position(track: Records) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
     """Latitude and longitude, NaN with no fix."""
     per_degree = np.where(has(track, Flag.NO_FIX), np.nan, 1e7)
     return track["lat_e7"] / per_degree, track["lon_e7"] / per_degree
+
+
+def last_fix(track: Records) -> tuple[NDArray[np.float64], ...]:
+    """Of readings with no fix: where the terminal last was, and how far it may have gone. NaN if not known."""
+    per_degree = np.where(np.isnan(track["reach_m"]), np.nan, 1e7)
+    return track["lat_e7"] / per_degree, track["lon_e7"] / per_degree, track["reach_m"].astype(float)
 
 
 def only_lands(track: Records) -> Mask:
@@ -85,15 +94,15 @@ def chunks(connection: Connection, site: int, *where: ColumnElement[bool]) -> It
     listing = select(_parts.minute, _parts.change_id, _parts.readings).where(*wanted)
     for group in _groups(connection.execute(listing.order_by(_parts.minute, _parts.change_id)).all()):
         (first_minute, first_change, _), (last_minute, last_change, _) = group[0], group[-1]
-        blobs = connection.scalars(
-            select(_parts.data).where(
+        stored = connection.execute(
+            select(*_PACKED).where(
                 *wanted,
                 _parts.minute.between(first_minute, last_minute),
                 (_parts.minute > first_minute) | (_parts.change_id >= first_change),
                 (_parts.minute < last_minute) | (_parts.change_id <= last_change),
             )
         )
-        yield np.frombuffer(b"".join(blobs), TRACK)
+        yield FORMAT.unpack(stored)
 
 
 def between(
@@ -153,20 +162,36 @@ def _compact(connection: Connection, site: int, minute: int) -> None:
     for group in _groups(connection.execute(listing).all()):
         if len(group) > 1 and sum(readings for *_, readings in group) < 1000 * len(group):
             members = (*here, _parts.change_id.between(group[0][1], group[-1][1]))
-            track = np.frombuffer(b"".join(connection.scalars(select(_parts.data).where(*members))), TRACK)
+            track = FORMAT.unpack(connection.execute(select(*_PACKED).where(*members)))
             connection.execute(delete(track_parts).where(*members))
             connection.execute(insert(track_parts), _part(site, minute, group[-1][1], track))
 
 
-def rewrite(transaction: Transaction, site: int, minute: int, track: Records) -> None:
-    """All of a minute's readings, in the order of their arrival. Parts keep their ids, so none looks new."""
-    here = (_parts.site == site, _parts.minute == minute)
-    listing = select(_parts.change_id, _parts.readings).where(*here).order_by(_parts.change_id)
-    changes, counts = zip(*transaction.connection.execute(listing), strict=True)
-    pieces = np.split(track, np.cumsum(counts)[:-1])
-    transaction.connection.execute(delete(track_parts).where(*here))
-    parts = [_part(site, minute, *each) for each in zip(changes, pieces, strict=True)]
-    transaction.connection.execute(insert(track_parts), parts)
+def replace(transaction: Transaction, site: int, track: Records) -> Ints:
+    """Put these in place of the stored readings of their devices and times, and answer the minutes that changed.
+
+    `track` is by device and time. Parts keep their ids, so that none looks new.
+    """
+    connection, keys = transaction.connection, device_time(track["device"], track["time_ms"])
+    minutes = _parts.minute.in_(np.unique(track["time_ms"] // MINUTE_MS).tolist())
+    listing = select(*_PACKED, _parts.minute, _parts.change_id, _parts.readings).where(
+        _parts.site == site, minutes
+    )
+    parts = connection.execute(listing.order_by(_parts.minute, _parts.change_id)).all()
+    whole = np.frombuffer(bytearray(FORMAT.unpack(parts).data), TRACK)
+    stored_keys = device_time(whole["device"], whole["time_ms"])
+    places = np.flatnonzero(np.isin(stored_keys, keys))
+    whole[places[np.argsort(stored_keys[places], kind="stable")]] = track
+
+    changed = set()
+    for part, rows in zip(
+        parts, np.split(whole, np.cumsum([part.readings for part in parts])[:-1]), strict=True
+    ):
+        if rows.tobytes() != part.data:
+            here = update(track_parts).filter_by(site=site, minute=part.minute, change_id=part.change_id)
+            connection.execute(here, _content(rows))
+            changed.add(part.minute)
+    return np.array(sorted(changed), np.int64)
 
 
 def _minutes(from_ms: int, to_ms: int) -> ColumnElement[bool]:
@@ -185,14 +210,8 @@ def _groups(parts: Sequence[Sequence[int]]) -> Iterator[Sequence[Sequence[int]]]
 
 
 def _part(site: int, minute: int, change_id: int, track: Records) -> dict[str, object]:
-    warning = Warns.HAZARD * bool(track["grade"].max() >= Grade.LIGHT) + Warns.FROZEN * bool(
-        has(track, Flag.FROZEN).any()
-    )
-    return {
-        "site": site,
-        "minute": minute,
-        "change_id": change_id,
-        "readings": len(track),
-        "warning": warning,
-        "data": track.tobytes(),
-    }
+    return {"site": site, "minute": minute, "change_id": change_id, **_content(track)}
+
+
+def _content(track: Records) -> dict[str, object]:
+    return {"readings": len(track), "warning": int(track["grade"].max() >= Grade.LIGHT), **FORMAT.pack(track)}

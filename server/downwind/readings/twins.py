@@ -4,8 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from downwind.arrays import Mask, Records
-from downwind.readings.rows import PPM_PER, to_ppm
-from downwind_models.gas.grades import Status
+from downwind_models.gas.grades import Grade, Status
+from downwind_models.gas.quality.readings import PPM_PER, raw_ppm
 
 _Floats = NDArray[np.float64]
 _MOST_DECIMALS = 7
@@ -19,15 +19,19 @@ _CONVERSION = 2e-3
 def are_twins(a: Records, b: Records) -> Mask:
     """Row by row: the same grade, and every value equal under the coarser of the two roundings."""
     whole_second = (a["time_ms"] % 1000 == 0) | (b["time_ms"] % 1000 == 0)
-    same = (whole_second | (a["time_ms"] == b["time_ms"])) & (a["grade"] == b["grade"])
+    same = whole_second | (a["time_ms"] == b["time_ms"])
+    # Only a stored reading can have been found frozen, so `safe` and `unknown` are told apart by what was
+    # sent.
+    same &= np.maximum(a["grade"], Grade.UNKNOWN) == np.maximum(b["grade"], Grade.UNKNOWN)
+    same &= (a["other_gases"] == 0) | (b["other_gases"] != 0)
     same &= ~(np.abs(a["seq"] - b["seq"]) > 0)
 
     slack = np.maximum(_gas_rounding(a), _gas_rounding(b))
-    a_ppm, b_ppm = (to_ppm(each["value"], each["unit"]) for each in (a, b))
+    a_ppm, b_ppm = raw_ppm(a), raw_ppm(b)
     slack += _CONVERSION * np.abs(a_ppm) * (a["unit"] != b["unit"])
     same &= _agree(a_ppm, b_ppm, slack).all(axis=1)
-    same &= ((a["status"] == Status.OK) == (b["status"] == Status.OK)).all(axis=1)
-    for name, fewest in (("lat", 4), ("lon", 4), ("height_m", 0)):
+    same &= ((a["sent_status"] == Status.OK) == (b["sent_status"] == Status.OK)).all(axis=1)
+    for name, fewest in (("lat", 4), ("lon", 4), ("height_m", 0), ("height_above_takeoff_m", 0)):
         slack = np.maximum(_rounding(a[name], fewest), _rounding(b[name], fewest))
         # The copy `a` is the one dropped, so it may lack a position, but may not be the only one to have it.
         same &= _agree(a[name], b[name], slack) | np.isnan(a[name])

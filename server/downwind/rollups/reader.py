@@ -15,6 +15,7 @@ from downwind.flights import legs
 from downwind.readings import peaks, track
 from downwind.rollups.tree import TOP_LEVEL, Slots, cover
 from downwind.sites.site import Site
+from downwind.storage.formats import Format
 from downwind.storage.schema import rollups, track_parts
 from downwind.zones import summary
 
@@ -27,7 +28,7 @@ class Rollup:
     """A kind of summary."""
 
     number: int
-    dtype: np.dtype[Any]
+    format: Format
     top_level: int
     of_track: Callable[..., Records]
     merge: Callable[[Iterable[Records]], Records]
@@ -42,10 +43,10 @@ def _join_peaks(parts: Iterable[Records]) -> Records:
     return joined(list(parts), peaks.PEAKS)
 
 
-ZONES = Rollup(0, summary.SUMMARY, TOP_LEVEL, summary.of_track, summary.merge)
+ZONES = Rollup(0, Format(2, summary.SUMMARY), TOP_LEVEL, summary.of_track, summary.merge)
 # Peaks stay by the minute, so above an hour a rollup would only grow.
-PEAKS = Rollup(1, peaks.PEAKS, 3, _peaks_of_track, _join_peaks)
-LEGS = Rollup(2, legs.LEG, TOP_LEVEL, legs.of_track, legs.merge)
+PEAKS = Rollup(1, Format(1, peaks.PEAKS), 3, _peaks_of_track, _join_peaks)
+LEGS = Rollup(2, Format(2, legs.LEG), TOP_LEVEL, legs.of_track, legs.merge)
 
 # For a view that is read again and again: its sealed rollups' keys, and their merged summary.
 Memo = dict[tuple[tuple[Any, ...], ...], Records]
@@ -98,8 +99,8 @@ def read(
 
 def _sealed(connection: Connection, rollup: Rollup, site: int, slots: list[Slots]) -> Iterator[Records]:
     for where in _ranges(rollup, site, slots):
-        for data in connection.scalars(select(rollups.c.data).where(where)):
-            yield np.frombuffer(data, rollup.dtype)
+        for piece in connection.execute(select(rollups.c.format, rollups.c.data).where(where)):
+            yield rollup.format.unpack([piece])
 
 
 def _ranges(rollup: Rollup, site: int, slots: list[Slots]) -> Iterator[TextClause]:

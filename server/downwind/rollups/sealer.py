@@ -26,12 +26,13 @@ from downwind.zones import summary
 QUIET_MS = 10_000
 
 _KINDS = (ZONES, PEAKS, LEGS)
+_FORMATS = {kind.number: kind.format for kind in _KINDS}
 _PIECE_BYTES = 4_000_000
 _STEP_S = 0.1
 _MINUTES_A_STEP = 200
 _stale = stale_rollups.c
 _MARKS = select(_stale.site, _stale.level, _stale.slot, _stale.change_id)
-_BELOW = select(rollups.c.data).where(
+_BELOW = select(rollups.c.format, rollups.c.data).where(
     *(rollups.c[name] == bindparam(name) for name in ("site", "kind", "level")),
     rollups.c.slot.between(bindparam("first"), bindparam("last")),
 )
@@ -94,8 +95,8 @@ class Sealer:
             below = {"site": mark.site, "level": mark.level - 1, "first": first, "last": first + FAN - 1}
             made[mark] = {
                 kind.number: kind.merge(
-                    np.frombuffer(data, kind.dtype)
-                    for data in connection.scalars(_BELOW, below | {"kind": kind.number})
+                    kind.format.unpack([piece])
+                    for piece in connection.execute(_BELOW, below | {"kind": kind.number})
                 )
                 for kind in _KINDS
                 if mark.level <= kind.top_level
@@ -148,10 +149,11 @@ def _store(transaction: Transaction, made: _Made, now_ms: int) -> None:
     connection.execute(delete(rollups).filter_by(**same).where(every_kind, rollups.c.slot.in_(slots)))
     pieces = [
         same
-        | {"kind": kind, "slot": mark.slot, "piece": piece, "change_id": transaction.change_id, "data": data}
+        | {"kind": kind, "slot": mark.slot, "piece": piece, "change_id": transaction.change_id}
+        | _FORMATS[kind].pack(some)
         for mark in marks
         for kind, rows in made[mark].items()
-        for piece, data in enumerate(_pieces(rows))
+        for piece, some in enumerate(_pieces(rows))
     ]
     if pieces:
         connection.execute(insert(rollups), pieces)
@@ -161,6 +163,6 @@ def _store(transaction: Transaction, made: _Made, now_ms: int) -> None:
         mark_stale(transaction, site, np.unique(np.array(slots) // FAN), now_ms, level + 1)
 
 
-def _pieces(rows: Records) -> list[bytes]:
+def _pieces(rows: Records) -> list[Records]:
     size = _PIECE_BYTES // rows.itemsize
-    return [rows[start : start + size].tobytes() for start in range(0, len(rows), size)]
+    return [rows[start : start + size] for start in range(0, len(rows), size)]

@@ -1,7 +1,7 @@
 """Clean readings that a later reading of the same device casts doubt on.
 
-Sensors lag, so the gas behind an exceedance may have been met up to one T90 earlier. A sensor found frozen
-had been frozen for a while. Doubt is worked out from what is stored, so the order of arrival cannot matter.
+Sensors lag, so the gas behind an exceedance may have been met up to one T90 earlier. Doubt is worked out
+from what is stored, so the order of arrival cannot matter.
 """
 
 from collections.abc import Iterable
@@ -10,15 +10,11 @@ import numpy as np
 from sqlalchemy import Connection
 
 from downwind.arrays import Ints, Mask, Records, device_time
-from downwind.devices.memory import FROZEN_MS
 from downwind.directory import Directory
 from downwind.readings import track
 from downwind.readings.levels import gas_levels
-from downwind.readings.track import Warns
 from downwind.sites.site import Site
-from downwind.storage.schema import track_parts
 from downwind_models.gas.grades import Grade
-from downwind_models.gas.quality.flags import Flag, has
 
 
 class Shadows:
@@ -48,28 +44,15 @@ def lag_shadows(
         return ends, ends - lag_ms.max(axis=1)
 
     ahead_ms = round(directory.fleet.longest_t90_s * 1000)
-    return Shadows(map(stretch, _warning(connection, site, from_ms, to_ms + ahead_ms, Warns.HAZARD)))
-
-
-def frozen_shadows(connection: Connection, site: Site, from_ms: int, to_ms: int) -> Shadows:
-    def stretch(rows: Records) -> tuple[Ints, Ints]:
-        ends = device_time(rows["device"], rows["time_ms"])[has(rows, Flag.FROZEN)]
-        return ends, ends - FROZEN_MS
-
-    return Shadows(map(stretch, _warning(connection, site, from_ms, to_ms + FROZEN_MS, Warns.FROZEN)))
+    return Shadows(
+        map(stretch, track.between(connection, site.number, from_ms, to_ms + ahead_ms, track.WITH_HAZARD))
+    )
 
 
 def reach_back_ms(rows: Records, directory: Directory) -> Ints:
     """How far back each new reading may change the map."""
-    lag_ms = _t90_ms(rows, directory).max(axis=1)
-    return np.asarray(np.maximum(lag_ms * (rows["grade"] >= Grade.LIGHT), FROZEN_MS * has(rows, Flag.FROZEN)))
+    return np.asarray(_t90_ms(rows, directory).max(axis=1) * (rows["grade"] >= Grade.LIGHT))
 
 
 def _t90_ms(rows: Records, directory: Directory) -> Ints:
     return np.asarray(directory.fleet.figures(rows)["t90_s"] * 1000, np.int64)
-
-
-def _warning(connection: Connection, site: Site, from_ms: int, to_ms: int, warns: Warns) -> Iterable[Records]:
-    return track.between(
-        connection, site.number, from_ms, to_ms, track_parts.c.warning.bitwise_and(int(warns)) > 0
-    )

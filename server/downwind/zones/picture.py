@@ -8,21 +8,25 @@ import polars as pl
 from sqlalchemy import Connection
 
 from downwind.arrays import Records
-from downwind.clock import AHEAD_MS, DAWN_MS, DUSK_MS, MINUTE_MS
 from downwind.directory import Directory
-from downwind.readings import present
+from downwind.readings import present, track
 from downwind.rollups import reader
 from downwind.sites.site import Site
-from downwind.zones import grid, one_gas, summary, verdicts
+from downwind.zones import evidence, grid, one_gas, summary, unplaced, verdicts
 from downwind.zones.verdicts import Why
 from downwind_models.gas.gases import GASES, GasId
 from downwind_models.gas.grades import Grade
+from downwind_models.gas.quality.flags import flag_names
 
 _ZONES_A_CHUNK = 10_000
 _REASONS = {
     Why.UNDATED: "Clean, but the terminal's clock was wrong, so the reading may be old",
     Why.LAGGING: "Crossed just before gas was found; sensors lag, so the gas may have been here",
-    Why.FROZEN: "Crossed while a sensor was frozen at one value",
+    Why.MAY_HAVE_WAITED: "Clean, but the reading has no time and may have waited in its terminal",
+    Why.BETWEEN_FIXES: "Clean, but the terminal had no fix of its own here",
+    Why.ABOVE_TAKEOFF: "Clean, but the height is above take-off, and the ground here may lie lower",
+    Why.SIMULATED: "Clean only in simulated readings, which say nothing of a real site",
+    Why.UNPLACED_HAZARD: "Gas was found at an unknown position, which may have been here",
     Why.GASES_MISSING: "Not measured here: {gases}",
     Why.TOO_OLD: "Not found clean here within the last {window}: {gases}",
     Why.HEIGHT_UNKNOWN: "Measured at an unknown height, which says nothing of the air that people breathe",
@@ -36,25 +40,29 @@ def now(
     connection: Connection, site: Site, directory: Directory, now_ms: int, memo: reader.Memo | None = None
 ) -> Records:
     """Verdicts for the picture of now."""
-    return verdicts.judge(summary_now(connection, site, directory, now_ms, memo), site, now_ms)
-
-
-def summary_now(
-    connection: Connection, site: Site, directory: Directory, now_ms: int, memo: reader.Memo | None = None
-) -> Records:
-    horizon_ms = -(-(now_ms + AHEAD_MS) // MINUTE_MS) * MINUTE_MS
-    past = reader.read(connection, reader.ZONES, site, directory, DAWN_MS, horizon_ms, memo)
-    # A file may date its readings in the future. Their hazards show, but their clean air earns nothing.
-    future = reader.read(connection, reader.ZONES, site, directory, horizon_ms, DUSK_MS)
-    if len(future):
-        clean = summary.evidence_of(future) == summary.Evidence.CLEAN
-        future["key"] |= clean * (summary.Evidence.UNDATED << summary.EVIDENCE_SHIFT)
-        past = summary.merge([past, future])
-    return past
+    return verdicts.judge(evidence.of_now(connection, site, directory, now_ms, memo), site, now_ms)
 
 
 def period(connection: Connection, site: Site, directory: Directory, from_ms: int, to_ms: int) -> Records:
-    return verdicts.judge(reader.read(connection, reader.ZONES, site, directory, from_ms, to_ms), site, None)
+    return verdicts.judge(evidence.of_period(connection, site, directory, from_ms, to_ms), site, None)
+
+
+def unplaced_hazards(
+    found: Records, site: Site, directory: Directory, now_ms: int, *, of_period: bool = False
+) -> pl.DataFrame:
+    """Of a summary from `evidence`: a row for each terminal's worst hazard with no position, the worst first.
+
+    It was within `reach_m` of `lat` and `lon`, or anywhere if those are null.
+    """
+    as_of_ms = None if of_period else now_ms
+    hazards = unplaced.standing(found, site, as_of_ms)
+    reading = hazards["reading"]
+    where = zip(("lat", "lon", "reach_m"), track.last_fix(reading), strict=True)
+    return present.brief(reading, site, directory).with_columns(
+        **{name: present.numbers(values) for name, values in where},
+        age_s=pl.Series(_age_s(reading, now_ms)),
+        stale=pl.Series(unplaced.is_stale(hazards, site, as_of_ms)),
+    )
 
 
 def at_height(judged: Records, site: Site, height_m: float | None) -> Records:
@@ -84,16 +92,16 @@ def properties(
         "count": cells["count"].copy(),
         "time": present.times(reading["time_ms"]),
         "last_time": present.times(cells["last_ms"]),
-        "age_s": np.maximum(now_ms - reading["time_ms"], 0) // 1000,
+        "age_s": _age_s(reading, now_ms),
         "stale": cells["stale"] & (cells["grade"] >= Grade.LIGHT),
         "height_from_m": present.numbers(edges[cells["band"]]),
         "height_to_m": present.numbers(edges[cells["band"] + 1]),
-        "height_m": present.numbers(reading["height_m"]),
+        **present.height_columns(reading),
         "shows_through": cells["shows_through"].copy(),
         "device": directory.device_ids.gather(reading["device"].astype(np.uint32)),
         **present.gas_columns(reading),
         **present.status_columns(reading),
-        "flags": present.flag_names(reading),
+        "flags": flag_names(reading),
     }
     return pl.DataFrame(columns)
 
@@ -128,6 +136,10 @@ def collection(
     for number, some in enumerate(in_chunks(cells)):
         yield ("," if number else "") + features(some, site, directory, now_ms, gas)[1:-1]
     yield "]}"
+
+
+def _age_s(reading: Records, now_ms: int) -> np.ndarray:
+    return np.asarray(np.maximum(now_ms - reading["time_ms"], 0) // 1000)
 
 
 def _own_reasons(cells: Records, site: Site) -> pl.Series:

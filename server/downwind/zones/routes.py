@@ -11,9 +11,8 @@ from downwind.arrays import Records
 from downwind.clock import now_ms
 from downwind.directory import Directory
 from downwind.errors import NotFoundError
-from downwind.rollups import reader as rollups
 from downwind.sites.site import Site
-from downwind.zones import looks, one_gas, picture, verdicts
+from downwind.zones import evidence, looks, one_gas, picture, verdicts
 from downwind.zones.summary import CELL_SHIFT
 from downwind_models.gas.gases import GasId
 
@@ -46,11 +45,10 @@ def _evidence(site: str, period: When, reader: Reads, gas: Gas | None = None) ->
     with reader.open() as (connection, directory):
         found, now = directory.site(site), now_ms()
         if period.is_open:
-            return _Evidence(
-                found, directory, picture.summary_now(connection, found, directory, now), now, gas
-            )
-        summary = rollups.read(connection, rollups.ZONES, found, directory, *period)
-        return _Evidence(found, directory, summary, None, gas)
+            return _Evidence(found, directory, evidence.of_now(connection, found, directory, now), now, gas)
+        return _Evidence(
+            found, directory, evidence.of_period(connection, found, directory, *period), None, gas
+        )
 
 
 Asked = Annotated[_Evidence, Depends(_evidence)]
@@ -60,7 +58,12 @@ Asked = Annotated[_Evidence, Depends(_evidence)]
 def get_zones(asked: Asked, height_m: Height | None = None) -> Response:
     """The picture of now, or with `from` or `to` that of a period. Ground with no polygon is unknown."""
     cells = asked.narrowed(picture.at_height(asked.judged(), asked.site, height_m))
-    chunks = picture.collection(cells, asked.site, asked.directory, now_ms(), asked.gas)
+    adrift = picture.unplaced_hazards(
+        asked.summary, asked.site, asked.directory, now_ms(), of_period=asked.now_ms is None
+    )
+    chunks = picture.collection(
+        cells, asked.site, asked.directory, now_ms(), asked.gas, unplaced=adrift.to_dicts()
+    )
     return StreamingResponse(chunks, media_type=_GEOJSON)
 
 
@@ -75,7 +78,8 @@ def get_looks(asked: Asked) -> Response:
 def get_zone(asked: Asked, zone: Annotated[int, Path(ge=0, lt=2**53)]) -> Response:
     """One feature, by its `id`."""
     cell, band = divmod(zone, 16)
-    asked = replace(asked, summary=asked.summary.compress(asked.summary["key"] >> CELL_SHIFT == cell))
+    key = asked.summary["key"]
+    asked = replace(asked, summary=asked.summary.compress((key >> CELL_SHIFT == cell) | (key < 0)))
     cells = verdicts.in_band(asked.judged(), band)
     if not len(cells):
         raise NotFoundError(f"nothing was measured in the zone {zone}")

@@ -1,6 +1,6 @@
 """The few readings that stand for all of a cell's: of each kind the latest, and of each hazard the peak.
 
-Summaries merge, in any order, into the summary of all their readings.
+Summaries merge, in any order, into the summary of all their readings. They are in the order of their keys.
 """
 
 from collections import defaultdict
@@ -11,23 +11,25 @@ from typing import Any
 import numpy as np
 from sqlalchemy import ColumnElement, Connection
 
-from downwind.arrays import Records, best_of, joined, split_by, starts_of
+from downwind.arrays import Mask, Records, best_of, device_time, joined, split_by, starts_of
 from downwind.clock import MINUTE_MS
 from downwind.directory import Directory
+from downwind.flights.legs import GAP_MS
 from downwind.readings import track
 from downwind.readings.levels import counted_ppm, levels_of
 from downwind.sites.site import Site
 from downwind.zones import doubts
 from downwind.zones.grid import cell_of
 from downwind_models.gas.grades import Grade, Status
+from downwind_models.gas.quality import clock, judge
 from downwind_models.gas.quality.flags import Flag, has
 
 
 class Evidence(IntEnum):
     CLEAN = 0
-    UNDATED = 1  # clean, but the clock was wrong, so it may be old
-    LAGGING = 2
-    FROZEN = 3
+    UNSURE = 1  # clean, but its time or place is in doubt, so it neither earns green nor takes it away
+    SIMULATED = 2  # clean, from a simulated terminal
+    LAGGING = 3
     UNKNOWN = 4
     LIGHT = 5
     MODERATE = 6
@@ -37,12 +39,14 @@ class Evidence(IntEnum):
 NO_HEIGHT = 15
 
 # From the highest bits down, `key` holds the cell, the band (4), ONE_GAS, the evidence (3) and gases (6): for
-# a hazard those at its grade, else those measured. `count` is on a key's latest reading, and 0 on its peak.
+# a hazard those at its grade, else those measured. `count` is on a key's latest reading, and 0 on others.
+# A hazard with no place has a negative key, with the cell of its terminal's last fix.
 SUMMARY = np.dtype([("key", "<i8"), ("count", "<i8"), ("severity", "<f4"), ("reading", track.TRACK)])
 GAS_BITS = 1 << np.arange(6)
 EVIDENCE_SHIFT, BAND_SHIFT, CELL_SHIFT = 6, 10, 14
 # A reading with several gases over their limits has a further row for each, which only that gas's map reads.
 ONE_GAS = 1 << 9
+_UNPLACED = np.iinfo(np.int64).min
 
 _EVIDENCE_OF_GRADE = np.array([Evidence.CLEAN, *range(Evidence.UNKNOWN, Evidence.SEVERE + 1)])
 
@@ -81,6 +85,15 @@ def evidence_of(summary: Records) -> np.ndarray:
     return np.asarray(summary["key"] >> EVIDENCE_SHIFT & 7)
 
 
+def relabel(summary: Records, where: Mask, evidence: Evidence) -> None:
+    summary["key"][where] = summary["key"][where] & ~(7 << EVIDENCE_SHIFT) | evidence << EVIDENCE_SHIFT
+
+
+def overdue(summary: Records) -> Mask:
+    """The rows that keep green away, and that may have been measured much later than they are dated."""
+    return np.asarray((evidence_of(summary) >= Evidence.UNKNOWN) & clock.is_overdue(summary["reading"]))
+
+
 def _unreduced(
     connection: Connection,
     site: Site,
@@ -90,14 +103,13 @@ def _unreduced(
     *where: ColumnElement[bool],
 ) -> Iterator[Records]:
     lagging = doubts.lag_shadows(connection, site, directory, from_ms, to_ms)
-    frozen = doubts.frozen_shadows(connection, site, from_ms, to_ms)
     for rows in track.between(connection, site.number, from_ms, to_ms, *where):
-        yield _each(rows, site, lagging, frozen)
+        yield _each(rows, site, directory, lagging)
 
 
-def _each(rows: Records, site: Site, lagging: doubts.Shadows, frozen: doubts.Shadows) -> Records:
-    """A summary row for every reading that is on the map."""
-    rows = rows.compress(~has(rows, Flag.NO_FIX) & ~track.only_lands(rows))
+def _each(rows: Records, site: Site, directory: Directory, lagging: doubts.Shadows) -> Records:
+    """A summary row for every reading that is on the map, and for every hazard."""
+    rows = rows.compress((~has(rows, Flag.NO_FIX) | (rows["grade"] >= Grade.LIGHT)) & ~track.only_lands(rows))
     summary = np.zeros(len(rows), SUMMARY)
     summary["reading"], summary["count"] = rows, 1
 
@@ -113,13 +125,15 @@ def _each(rows: Records, site: Site, lagging: doubts.Shadows, frozen: doubts.Sha
 
     evidence = _EVIDENCE_OF_GRADE[rows["grade"]]
     clean = evidence == Evidence.CLEAN
-    evidence[clean & has(rows, Flag.CLOCK_WRONG)] = Evidence.UNDATED
-    evidence[clean & frozen.cover(rows)] = Evidence.FROZEN
+    band = band_of(rows["height_m"], site.settings.band_edges_m)
+    sure_of_height = (band > 0) | judge.vouches_near_ground(rows, rows["height_m"], site.settings.flat_ground)
+    evidence[clean & directory.specs["simulated"][rows["device"]]] = Evidence.SIMULATED
+    evidence[clean & ~(judge.vouches(rows) & sure_of_height)] = Evidence.UNSURE
     evidence[clean & lagging.cover(rows)] = Evidence.LAGGING
 
-    cell = cell_of(*track.position(rows), site.settings.cell_m)
-    band = band_of(rows["height_m"], site.settings.band_edges_m)
+    cell = cell_of(rows["lat_e7"] / 1e7, rows["lon_e7"] / 1e7, site.settings.cell_m)
     summary["key"] = cell << CELL_SHIFT | band << BAND_SHIFT | evidence << EVIDENCE_SHIFT | gases @ GAS_BITS
+    summary["key"][has(rows, Flag.NO_FIX)] |= _UNPLACED
 
     over = levels >= Grade.LIGHT
     row, gas = np.nonzero(over & (over.sum(axis=1, keepdims=True) > 1))
@@ -143,9 +157,26 @@ def _reduce(summary: Records) -> Records:
     latest = best_of(starts, time_ms, severity, device)
     peak = best_of(starts, severity, time_ms, device)
 
-    chosen = np.column_stack([latest, peak])
-    counts = np.column_stack([np.add.reduceat(summary["count"][order], starts), np.zeros_like(starts)])
-    distinct = np.column_stack([np.ones(len(starts), bool), peak != latest])
-    reduced: Records = summary.take(order[chosen[distinct]])
-    reduced["count"] = counts[distinct]
+    counts = np.zeros(len(summary), np.int64)
+    counts[latest] = np.add.reduceat(summary["count"][order], starts)
+    kept = np.zeros(len(summary), bool)
+    kept[latest] = kept[peak] = True
+    if summary["key"][order[0]] < 0:  # hazards with no place also keep the one that reaches furthest
+        reach_m = np.nan_to_num(summary["reading"]["reach_m"][order].astype(float), nan=np.inf)
+        furthest = best_of(starts, reach_m, time_ms, severity, device)
+        kept[furthest[summary["key"][order[furthest]] < 0]] = True
+    if (late := np.flatnonzero(overdue(summary)[order])).size:
+        kept[late[_last_to_arrive(summary.take(order[late]))]] = True
+    reduced: Records = summary.take(order[kept])
+    reduced["count"] = counts[kept]
     return reduced
+
+
+def _last_to_arrive(rows: Records) -> np.ndarray:
+    """One row for each key, device and span so short that a clock is shown right for all of it or for none."""
+    reading = rows["reading"]
+    span = device_time(reading["device"], reading["time_ms"] // GAP_MS)
+    order = np.lexsort((rows["severity"], reading["time_ms"], reading["arrived_ms"], span, rows["key"]))
+    return np.asarray(
+        order[np.append((np.diff(rows["key"][order]) != 0) | (np.diff(span[order]) != 0), True)]
+    )

@@ -5,26 +5,44 @@ from enum import IntEnum
 import numpy as np
 
 from downwind.arrays import Records, best_of, ends_of, joined, starts_of
+from downwind.clock import DAWN_MS
 from downwind.readings.track import TRACK
 from downwind.sites.site import Site
-from downwind.zones.summary import BAND_SHIFT, CELL_SHIFT, GAS_BITS, NO_HEIGHT, ONE_GAS, Evidence, evidence_of
+from downwind.zones import unplaced
+from downwind.zones.summary import (
+    BAND_SHIFT,
+    CELL_SHIFT,
+    GAS_BITS,
+    NO_HEIGHT,
+    ONE_GAS,
+    Evidence,
+    evidence_of,
+    overdue,
+)
 from downwind_models.gas.gases import GAS_IDS
 from downwind_models.gas.grades import Grade
+from downwind_models.gas.quality.clock import latest_possible_ms
+from downwind_models.gas.quality.flags import Flag, has
+from downwind_models.gas.quality.judge import WRONG_TIME
 
 
 class Why(IntEnum):
     """`READING`: the cell has its reading's grade and reason. All others leave it unknown."""
 
     READING = 0
-    UNDATED = Evidence.UNDATED
-    LAGGING = Evidence.LAGGING
-    FROZEN = Evidence.FROZEN
+    UNDATED = 1
+    LAGGING = 2
+    MAY_HAVE_WAITED = 3
     GASES_MISSING = 4
     TOO_OLD = 5
     HEIGHT_UNKNOWN = 6
     ONLY_HIGHER_UP = 7
     OTHER_GAS = 8
     REGRADING = 9
+    BETWEEN_FIXES = 10
+    ABOVE_TAKEOFF = 11
+    SIMULATED = 12
+    UNPLACED_HAZARD = 13
 
 
 VERDICT = np.dtype(
@@ -48,7 +66,8 @@ _NEVER = np.iinfo(np.int64).min
 
 def judge(summary: Records, site: Site, now_ms: int | None) -> Records:
     """A verdict for each cell and band that has readings: for the picture of now, or else for a period."""
-    summary, settings = summary.compress(summary["key"] & ONE_GAS == 0), site.settings
+    adrift, settings = unplaced.of(summary), site.settings
+    summary = summary.compress((summary["key"] >= 0) & (summary["key"] & ONE_GAS == 0))
     if not len(summary):
         return np.zeros(0, VERDICT)
     key, time_ms, evidence = summary["key"], summary["reading"]["time_ms"].copy(), evidence_of(summary)
@@ -61,16 +80,16 @@ def judge(summary: Records, site: Site, now_ms: int | None) -> Records:
     )
 
     hazard = evidence >= Evidence.LIGHT
-    counts = evidence > Evidence.UNDATED
-    fresh_from_ms = _NEVER + 1
+    counts = evidence >= Evidence.LAGGING
+    until_ms = np.where(overdue(summary), summary["reading"]["arrived_ms"], time_ms)
+    fresh_from_ms, window_ms = _NEVER + 1, round(settings.fresh_s * 1000)
     if now_ms is not None:
-        window_ms = round(settings.fresh_s * 1000)
         fresh_from_ms = now_ms - window_ms
         # A hazard stays until the site's gases, and its own, are all found clean after its window has passed.
-        flown_clean = clean_ms[:, place[hazard]] > time_ms[hazard] + window_ms
-        counts &= time_ms >= fresh_from_ms
+        flown_clean = clean_ms[:, place[hazard]] > until_ms[hazard] + window_ms
+        counts &= until_ms >= fresh_from_ms
         counts[hazard] = ~(flown_clean | ~(needed | gases[:, hazard])).all(axis=0)
-    fresh = time_ms >= fresh_from_ms
+    fresh = until_ms >= fresh_from_ms
     rank = np.where(counts, evidence, -1 * (evidence != Evidence.CLEAN))
     winner = best_of(starts, rank, fresh, summary["severity"], time_ms, summary["reading"]["device"])
 
@@ -84,11 +103,15 @@ def judge(summary: Records, site: Site, now_ms: int | None) -> Records:
     verdicts["missing"] = GAS_BITS @ missing
 
     evidence, counts = evidence[winner], counts[winner]
+    unsure, reading = evidence == Evidence.UNSURE, verdicts["reading"]
     cases = {
         Why.READING: counts & (evidence >= Evidence.UNKNOWN),
         Why.LAGGING: counts & (evidence == Evidence.LAGGING),
-        Why.FROZEN: counts & (evidence == Evidence.FROZEN),
-        Why.UNDATED: evidence == Evidence.UNDATED,
+        Why.MAY_HAVE_WAITED: unsure & has(reading, Flag.MAY_HAVE_WAITED),
+        Why.BETWEEN_FIXES: unsure & has(reading, Flag.BETWEEN_FIXES),
+        Why.ABOVE_TAKEOFF: unsure & has(reading, Flag.ABOVE_TAKEOFF) & ~has(reading, WRONG_TIME),
+        Why.UNDATED: unsure,
+        Why.SIMULATED: evidence == Evidence.SIMULATED,
         Why.TOO_OLD: ~fresh[winner] | (missing & (clean_ms > _NEVER)).any(axis=0),
         Why.GASES_MISSING: missing.any(axis=0),
         Why.HEIGHT_UNKNOWN: verdicts["band"] == NO_HEIGHT,
@@ -96,6 +119,14 @@ def judge(summary: Records, site: Site, now_ms: int | None) -> Records:
     }
     verdicts["why"] = np.select(list(cases.values()), list(map(int, cases)), int(Why.READING))
     verdicts["grade"] = np.where(verdicts["why"] == Why.READING, verdicts["reading"]["grade"], Grade.UNKNOWN)
+
+    # A hazard with no place holds green back as it would in its own cell, wherever it may have been.
+    adrift = adrift.compress(latest_possible_ms(adrift["reading"]) + window_ms >= fresh_from_ms)
+    if len(adrift) and len(safe := np.flatnonzero(verdicts["grade"] == Grade.SAFE)):
+        near_ms = unplaced.latest_near_ms(adrift, reading.take(safe), site)
+        cleared = (clean_ms[needed[:, 0]][:, safe].min(axis=0) > near_ms + window_ms) & (now_ms is not None)
+        withdrawn = safe[(near_ms > DAWN_MS) & ~cleared]
+        verdicts["grade"][withdrawn], verdicts["why"][withdrawn] = Grade.UNKNOWN, Why.UNPLACED_HAZARD
     return verdicts
 
 

@@ -1,4 +1,4 @@
-"""From what the sensors showed to what was in the air: statuses, lag and calibration."""
+"""From what the sensors showed to what was in the air: the judge's verdicts, lag and calibration."""
 
 import math
 import statistics
@@ -10,14 +10,19 @@ from numpy.typing import NDArray
 
 from downwind_models.errors import InputError
 from downwind_models.gas.gases import GAS_IDS
-from downwind_models.gas.grades import Status
+from downwind_models.gas.grades import Grade, Status
 from downwind_models.gas.limits import LimitSet
 from downwind_models.gas.mapping import lag
 from downwind_models.gas.mapping.survey import Floats, Ints, Mask, Survey
 from downwind_models.gas.mapping.track import MAX_STEP_S, Track, track_of
 from downwind_models.gas.quality.calibration import calibrated, in_force
-from downwind_models.gas.quality.channels import PURE_GAS_PPM, UNSTATED_NOISE_PPM, checked_status, usable
-from downwind_models.gas.quality.plateau import PLATEAU_READINGS, possibly_clipped
+from downwind_models.gas.quality.channels import (
+    OVER_RANGE_SHARE,
+    PURE_GAS_PPM,
+    usable,
+)
+from downwind_models.gas.quality.flags import Flag, has
+from downwind_models.gas.quality.readings import Rows
 from downwind_models.gas.quality.sensors import Sensors
 
 MAX_READINGS = 2_000_000
@@ -47,7 +52,7 @@ class Air:
     shown_ppm: Floats  # calibrated, and still lagging
     ppm: Floats  # calibrated, with the lag undone
     peak_ppm: Floats  # `ppm`, or what a sensor showed that was not falling, if that is more
-    status: NDArray[np.int8]
+    judged: Rows
     clipped: Mask  # over range or on a plateau: a lower bound
     lag_stated: Mask
     unmixed: Mask  # (n,) a cross-sensitivity matrix was applied
@@ -55,16 +60,33 @@ class Air:
     lags: list[Lag]
 
     @property
+    def status(self) -> NDArray[np.int8]:
+        return np.asarray(self.judged["status"])
+
+    @property
     def sound(self) -> Mask:
-        """The values that can vouch for clean air."""
+        """The values of working sensors."""
         return np.asarray(np.isfinite(self.ppm) & (self.status == Status.OK.value))
+
+    @property
+    def doubtful(self) -> Mask:
+        """(n,): the readings that are at best unknown."""
+        return np.asarray(
+            (self.status >= Status.FAULT.value).any(axis=1) | has(self.judged, Flag.UNGRADED_GAS)
+        )
+
+    def hazardous(self, limits: LimitSet) -> Mask:
+        over_range = (self.status == Status.OVER_RANGE.value).any(axis=1)
+        return np.asarray((limits.grade(self.peak_ppm) > Grade.SAFE) | over_range)
 
 
 def air_of(survey: Survey, limits: LimitSet) -> Air:
     if len(survey.ppm) > MAX_READINGS:
         raise InputError(f"{len(survey.ppm):,} readings are more than the limit of {MAX_READINGS:,}.")
-    track = track_of(survey)
-    raw, status = np.asarray(survey.ppm, float)[track.order], survey.status[track.order]
+    judged, findings = survey.judged(limits)
+    track = track_of(survey, judged)
+    judged = judged.take(track.order)
+    raw, status = judged["value"].copy(), judged["status"]
     device, time_ms = survey.device[track.order], np.asarray(survey.time_ms, float)[track.order]
     numbers, starts = np.unique(device, return_index=True)
     devices = {
@@ -73,17 +95,11 @@ def air_of(survey: Survey, limits: LimitSet) -> Air:
     }
     channels: list[_Channel] = []
     for number, (rows, sensors) in devices.items():
-        status[rows] = checked_status(raw[rows], status[rows], sensors.range_ppm, sensors.noise_ppm)
         # A channel over range with no value is at least at its range, or else at the highest limit.
         top_ppm = np.where(np.isnan(sensors.range_ppm), limits.ppm[:, 2], sensors.range_ppm)
         wordless = (status[rows] == Status.OVER_RANGE.value) & ~np.isfinite(raw[rows])
         values = np.where(wordless, np.fmax(top_ppm, np.fmax.reduce(raw[rows])), raw[rows])
         raw[rows] = np.where(usable(values, status[rows]), np.minimum(values, PURE_GAS_PPM), np.nan)
-        # Only once it is calibrated does a value far below zero show a fault, where no noise is stated.
-        unstated_ppm = np.where(np.isnan(sensors.noise_ppm), UNSTATED_NOISE_PPM, np.nan)
-        values = calibrated(raw[rows], time_ms[rows], sensors.calibrations)
-        faulty = checked_status(values, status[rows], None, unstated_ppm) == Status.FAULT.value
-        status[rows][faulty], raw[rows][faulty] = Status.FAULT.value, np.nan
         if (track.leg[rows] >= 0).any():
             for gas in np.flatnonzero(np.isfinite(raw[rows]).any(axis=0)).tolist():
                 kept = rows.start + np.flatnonzero(np.isfinite(raw[rows, gas]))
@@ -109,12 +125,12 @@ def air_of(survey: Survey, limits: LimitSet) -> Air:
 
     # Only the fall of a lagging sensor is owed to air that it has left.
     falling = (np.diff(shown, axis=0, prepend=np.nan) < 0) & (np.diff(track.run, prepend=-1) == 0)[:, None]
-    clipped = status == Status.OVER_RANGE.value
-    ends, gases = np.nonzero(possibly_clipped(limits, raw, track.run) & (raw >= 0.98 * np.fmax.reduce(raw)))
-    clipped[ends[:, None] - np.arange(PLATEAU_READINGS), gases[:, None]] = True
+    # A flat run below the survey's highest value was not the top of the sensor's range.
+    plateau = findings["clipped"][track.order] & (raw >= OVER_RANGE_SHARE * np.fmax.reduce(raw))
+    clipped = (status == Status.OVER_RANGE.value) | plateau
     peak = np.where(falling, air, np.maximum(air, shown))
     noise_ppm = noise.sum(axis=0) / np.maximum(np.isfinite(raw).sum(axis=0), 1)
-    return Air(track, shown, air, peak, status, clipped, stated, unmixed, noise_ppm, lags)
+    return Air(track, shown, air, peak, judged, clipped, stated, unmixed, noise_ppm, lags)
 
 
 class _Channel:

@@ -68,6 +68,7 @@ class Estimate:
         self.heights_m = layers.heights_m
         self.sources: list[Source] = model.sources
         self._circles = [(model.frame.xy(each.lat, each.lon), each.radius_m) for each in self.sources]
+        self._circles += model.unplaced_hazards()
         planes = len(self.heights_m) * max(len(model.models), 1)
         points = (_QUICK_KRIGED_POINTS if model.quick else _KRIGED_POINTS) / planes
         self._fineness = min(math.sqrt(min(points, _KRIGED_POINTS_A_LAYER) / math.prod(grid.shape)), 1)
@@ -138,7 +139,7 @@ class Estimate:
     ) -> Values:
         model = self.model
         ppm, upper = np.full((2, len(xyz), len(GASES)), np.nan, np.float32)
-        covered = model.covered(xyz)
+        covered, vouching = model.covered(xyz)
         told = covered.copy()
         for gas, each in model.models.items():
             ppm[:, gas], upper[:, gas], in_plume = each.values(xyz, rest[gas], within_m)
@@ -147,7 +148,7 @@ class Estimate:
         measured = self._measured.of(cell)
         upper = np.fmax(upper, measured.hazard_ppm)
         grade = np.maximum(self._grade(np.where(told, ppm, 0)), measured.grade)
-        vouched = covered[:, model.required].all(axis=1) & covered.any(axis=1) & height_known
+        vouched = vouching[:, model.required].all(axis=1) & vouching.any(axis=1) & height_known
         for at, radius_m in self._circles:
             vouched &= ((xyz[:, :2] - at) ** 2).sum(axis=1) > (radius_m + within_m) ** 2
         clean = np.flatnonzero((grade == Grade.SAFE) & vouched & ~measured.beside_hazard)

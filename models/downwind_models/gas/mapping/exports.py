@@ -70,7 +70,9 @@ def write_corrected(path: Path, table: ReadingTable, found: Estimate) -> None:
         if each is not None
     ]
     columns += [
-        pl.Series(name, table.side[name]) for name in ("lat", "lon", "height_m") if name in table.side
+        pl.Series(name, table.side[name])
+        for name in ("lat", "lon", "height_m", "height_above_takeoff_m")
+        if name in table.side
     ]
     for gas in found.model.reported:
         columns.append(pl.Series(f"{GAS_IDS[gas]}_raw_ppm", table.ppm[:, gas]).round_sig_figs(9))

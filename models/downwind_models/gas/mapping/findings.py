@@ -6,13 +6,19 @@ import numpy as np
 
 from downwind_models.files.readings import ReadingTable
 from downwind_models.gas.gases import GAS_IDS, GASES, GasId
-from downwind_models.gas.grades import Grade, Status
+from downwind_models.gas.grades import Status
 from downwind_models.gas.mapping.interference import interferences
 from downwind_models.gas.mapping.plugin import FoundSource, GasScores
 from downwind_models.gas.mapping.site_model import SiteModel
+from downwind_models.gas.quality.flags import Flag, has
 from downwind_models.report import Report
 
 _LONG_SURVEY_H = 3
+_FLAGGED = {
+    Flag.JUMP: "Readings whose position is an impossible jump: {}. It was not believed, and their gas still counts.",
+    Flag.BETWEEN_FIXES: "Readings placed between the fixes around them: {}. They vouch for no clean air.",
+    Flag.UNGRADED_GAS: "Readings with a gas that cannot be graded: {}. They vouch for no clean air.",
+}
 
 
 def found_sources(model: SiteModel) -> list[FoundSource]:
@@ -42,6 +48,24 @@ def warnings_of(model: SiteModel) -> list[str]:
         )
     if clipped := int(air.clipped.any(axis=1).sum()):
         warnings.append(f"Readings over range or on a high plateau: {clipped:,}. The air may be worse there.")
+    warnings += [
+        words.format(f"{count:,}")
+        for flag, words in _FLAGGED.items()
+        if (count := np.count_nonzero(has(air.judged, flag)))
+    ]
+    if frozen := np.count_nonzero((air.status == Status.FROZEN.value).any(axis=1)):
+        warnings.append(
+            f"Readings of a sensor that was frozen at one value: {frozen:,}. They vouch for no clean air."
+        )
+    if model.unsure_of_ground:
+        warnings.append(
+            "Heights are above take-off, and the ground may lie lower. So air at breathing height is called safe "
+            "only where the ground is declared flat."
+        )
+    if model.unplaced_hazards():
+        warnings.append(
+            "Gas was found at an unknown position, so no air within that terminal's reach is safe."
+        )
     for gas in np.flatnonzero(model.required & ~air.sound.any(axis=0)):
         warnings.append(f"There is no sound value of {GASES[gas].label}, so no air can be called safe.")
     return warnings + [
@@ -54,17 +78,16 @@ def warnings_of(model: SiteModel) -> list[str]:
 
 def warn(report: Report, model: SiteModel, table: ReadingTable) -> None:
     air, track = model.air, model.air.track
-    over_range = (air.status == Status.OVER_RANGE.value).any(axis=1)
-    if (lost := ((model.limits.grade(air.peak_ppm) > Grade.SAFE) | over_range) & ~track.placed).any():
+    if (lost := air.hazardous(model.limits) & ~track.placed).any():
         report.warning(
             f"Hazardous readings with no usable position are on no map: {lost.sum():,}, "
             f"first on line {table.line[track.order][lost].min()}."
         )
     if not track.placed.all():
         report.note(f"Readings with no usable position: {(~track.placed).sum():,}.")
-    if np.isnan(table.time_ms).all():
+    if np.isnan(table.clock_ms).all():
         report.note("The readings have no times that can be read, so no sensor lag was undone.")
-    elif (hours := (np.nanmax(table.time_ms) - np.nanmin(table.time_ms)) / 3.6e6) > _LONG_SURVEY_H:
+    elif (hours := (np.nanmax(table.clock_ms) - np.nanmin(table.clock_ms)) / 3.6e6) > _LONG_SURVEY_H:
         report.warning(f"The readings span {hours:,.0f} hours, and are treated as one steady wind and leak.")
     for warning in warnings_of(model):
         report.warning(warning)

@@ -65,6 +65,7 @@ class Measured:
         # That a high reading was only the sensor's tail is believed if its T90 was stated.
         shown = np.nan_to_num(np.where(air.lag_stated, air.peak_ppm, air.shown_ppm)[placed])
         grade[(grade == Grade.SAFE) & (model.limits.grade(shown) > Grade.SAFE)] = Grade.UNKNOWN
+        grade[(grade == Grade.SAFE) & air.doubtful[placed]] = Grade.UNKNOWN
         peak = np.where((grade > Grade.UNKNOWN)[:, None], peak, np.nan)
         self._xyz, self._peak = xyz[grade > Grade.UNKNOWN], peak[grade > Grade.UNKNOWN]
 

@@ -8,13 +8,17 @@ import numpy as np
 from downwind_models.errors import InputError
 from downwind_models.files.headers import knows, meanings_of
 from downwind_models.files.readings import FileOptions, ReadingTable, read_readings
+from downwind_models.files.rows import rows_of
 from downwind_models.files.side_columns import read_side
 from downwind_models.files.table import read_table
 from downwind_models.files.units import read_units_option
 from downwind_models.gas.gases import GAS_IDS
+from downwind_models.gas.grades import Status
 from downwind_models.gas.mapping.plugin import Channel, SourceInputs
 from downwind_models.gas.mapping.survey import Floats, Survey
 from downwind_models.gas.quality.calibration import Calibration
+from downwind_models.gas.quality.channels import coded_faults
+from downwind_models.gas.quality.flags import Flag, has
 from downwind_models.gas.quality.plausible import drop_glitches, drop_no_fix
 from downwind_models.gas.quality.sensors import Sensors
 from downwind_models.plugin import InputFile
@@ -23,22 +27,21 @@ from downwind_models.report import Report
 MAX_POINTS = 1_000_000
 MAX_DEVICES = 10_000
 _UNSTATED = Channel()
+_HEIGHTS = {"height_m", "height_above_takeoff_m", "altitude_m"}
 
 
 def read_survey(path: Path, inputs: SourceInputs, report: Report) -> tuple[Survey, ReadingTable]:
     given = [inputs.calibration] if isinstance(inputs.calibration, Calibration) else inputs.calibration or []
     lists = given.values() if isinstance(given, dict) else [given]
     dated = any(each.applies_from for own in lists for each in own)
-    table = _read(path, inputs.file_options, dated)
+    table = read_readings(path, inputs.file_options, need_time=dated)
     report.file_notes(inputs.readings, table.notes, table.skipped)
     count = len(table.line)
     if not count:
         raise InputError("The file holds no readings.")
 
-    names, device = [""], np.zeros(count, np.intp)
-    if table.device is not None:
-        column = table.device.fill_null("")
-        names, device = column.unique().sort().to_list(), column.rank("dense").to_numpy().astype(np.intp) - 1
+    rows = rows_of(table)
+    names = [""] if table.device is None else table.device.fill_null("").unique().sort().to_list()
     if len(names) > MAX_DEVICES:
         raise InputError(f"{len(names):,} devices are more than the limit of {MAX_DEVICES:,}.")
     by_name = given if isinstance(given, dict) else dict.fromkeys(names, given)
@@ -50,16 +53,22 @@ def read_survey(path: Path, inputs: SourceInputs, report: Report) -> tuple[Surve
         return table.side.get(name, np.full(count, np.nan)) if given is None else np.full(count, given)
 
     survey = Survey(
-        time_ms=table.time_ms,
-        device=device,
-        lat=side("lat"),
-        lon=side("lon"),
-        height_m=side("height_m"),
+        time_ms=table.clock_ms,
+        device=rows["device"],
+        lat=rows["lat"],
+        lon=rows["lon"],
+        height_m=rows["height_m"],
         ppm=table.ppm,
-        status=table.status,
+        status=np.where(
+            coded_faults(rows), np.int8(Status.FAULT), table.status
+        ),  # which only show as written
         wind_from_deg=side("wind_from_deg", inputs.wind_from_deg),
         wind_speed_ms=side("wind_speed_ms", inputs.wind_speed_ms),
         sensors={at: _sensors(inputs, name, by_name.get(name, [])) for at, name in enumerate(names)},
+        height_above_takeoff_m=rows["height_above_takeoff_m"],
+        flat_ground=inputs.flat_ground,
+        ungraded_gas=has(rows, Flag.UNGRADED_GAS),
+        values_judged=inputs.values_judged,
     )
     return survey, table
 
@@ -75,17 +84,6 @@ def _sensors(inputs: SourceInputs, device: str, calibrations: list[Calibration])
     return Sensors(t90_s, range_ppm, noise_ppm, calibrations)
 
 
-def _read(path: Path, options: FileOptions, dated: bool) -> ReadingTable:
-    """Lag needs only the time between readings, for which any date and zone will do."""
-    if dated:
-        return read_readings(path, options, need_time=True)
-    options = replace(options, date=options.date or "2000-01-01", timezone=options.timezone or "UTC")
-    table = read_readings(path, options, need_time=False)
-    if table.time_text is not None and np.isnan(table.time_ms).all() and options.date_order is None:
-        return read_readings(path, replace(options, date_order="dmy"), need_time=False)
-    return table
-
-
 def read_points(file: InputFile, options: FileOptions, report: Report) -> dict[str, Floats]:
     """`lat`, `lon` and `height_m`, with NaN where a row has none."""
     notes: list[str] = []
@@ -97,7 +95,7 @@ def read_points(file: InputFile, options: FileOptions, report: Report) -> dict[s
         side, _ = read_side(table, meanings, read_units_option(options.units)[1], notes)
         if not {"lat", "lon"} <= set(side) or not len(table.line):
             raise InputError("Points need rows with the columns lat and lon, and may have height_m.")
-        if "height_m" not in side and {"height_m", "altitude_m"} & {each.name for each in meanings.values()}:
+        if "height_m" not in side and _HEIGHTS & {each.name for each in meanings.values()}:
             raise InputError("Give the points' heights above ground, in a column named height_m.")
         points = {
             name: side.get(name, np.full(len(table.line), np.nan)).copy()

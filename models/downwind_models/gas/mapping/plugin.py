@@ -52,6 +52,13 @@ class SourceInputs(ReadingsInputs):
     calibration: Calibration | _Calibrations | dict[str, _Calibrations] | None = Field(
         default=None, description="A calibration, a list of dated ones, or such lists by the file's devices."
     )
+    flat_ground: bool = Field(
+        default=False,
+        description="The ground is level with the take-off point, so heights above it may earn safe.",
+    )
+    values_judged: bool = Field(
+        default=False, description="The file is a server's export: take its values and statuses as final."
+    )
 
 
 class MapInputs(GradingInputs, SourceInputs):

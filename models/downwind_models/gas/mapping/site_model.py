@@ -15,6 +15,8 @@ from downwind_models.gas.mapping.gas_model import GasModel
 from downwind_models.gas.mapping.samples import BREATHING_HEIGHT_M, samples_of
 from downwind_models.gas.mapping.sources import Source, sources_of
 from downwind_models.gas.mapping.survey import Floats, Mask, Survey
+from downwind_models.gas.quality import judge
+from downwind_models.gas.quality.flags import Flag, has
 
 CALM_MS = 0.5
 # The length of the mean of the wind's unit vectors. Below it the wind had no one direction.
@@ -26,7 +28,7 @@ _SAMPLES, _QUICK_SAMPLES = 560, 260
 class SiteModel:
     """`gases` are those that `safe` must cover: by default all that the survey has.
 
-    `reported` are the columns of those and of any other gas in the survey, and `models` and `evidence` go by
+    `reported` are the columns of those and of any other gas in the survey, and `models` go by
     a gas's column. With too few heights in the survey, `has_heights` is false and everything is fitted in
     one plane. `sources` has the worst against its first limit first.
     """
@@ -87,20 +89,43 @@ class SiteModel:
             [np.empty((0, 2)), *(plume.sources_of(each.parameters)[:, :2] for each in carrying)]
         )
         # Gases that were read in the same places share their evidence, which is then looked up once.
-        sound, shared = air.sound & located[:, None], dict[bytes, Evidence]()
-        self.evidence: dict[int, Evidence] = {}
-        for gas in self.models:
-            if (key := sound[:, gas].tobytes()) not in shared:
-                shared[key] = Evidence(xyz[sound[:, gas]], leaks)
-            self.evidence[gas] = shared[key]
+        shared = dict[bytes, Evidence]()
 
-    def covered(self, xyz: Floats) -> Mask:
-        """(n, 6): where each gas has evidence."""
-        found = {evidence: evidence.covers(xyz) for evidence in set(self.evidence.values())}
-        covered = np.zeros((len(xyz), len(GASES)), np.bool_)
-        for gas, evidence in self.evidence.items():
-            covered[:, gas] = found[evidence]
-        return covered
+        def evidence(readings: Mask) -> dict[int, Evidence]:
+            by_gas = {}
+            for gas in self.models:
+                own = air.sound[:, gas] & readings
+                if (key := own.tobytes()) not in shared:
+                    shared[key] = Evidence(xyz[own], leaks)
+                by_gas[gas] = shared[key]
+            return by_gas
+
+        vouching = located & judge.vouches(air.judged) & ~air.doubtful
+        near_ground = judge.vouches_near_ground(air.judged, judge.height_of(air.judged), survey.flat_ground)
+        self.unsure_of_ground = bool((located & ~near_ground).any())
+        self._evidence = [evidence(each) for each in (located, vouching, vouching & near_ground)]
+
+    def covered(self, xyz: Floats) -> tuple[Mask, Mask]:
+        """(n, 6) each: where a gas has evidence, and where that may also vouch for clean air."""
+        distinct = {evidence for by_gas in self._evidence for evidence in by_gas.values()}
+        found = {evidence: evidence.covers(xyz) for evidence in distinct}
+        covered, aloft, near_ground = each = np.zeros((3, len(xyz), len(GASES)), np.bool_)
+        for own, by_gas in zip(each, self._evidence, strict=True):
+            for gas, evidence in by_gas.items():
+                own[:, gas] = found[evidence]
+        return covered, covered & np.where(xyz[:, 2:] > judge.BREATHING_TOP_M, aloft, near_ground)
+
+    def unplaced_hazards(self) -> list[tuple[Floats, float]]:
+        """Circles, as (1, 2) centres with radii, that hold all the hazards which have no position."""
+        rows = self.air.judged[has(self.air.judged, Flag.NO_FIX) & self.air.hazardous(self.limits)]
+        if np.isnan(rows["reach_m"]).any():
+            return [(np.zeros((1, 2)), math.inf)]
+        rows = rows[np.argsort(rows["reach_m"])]
+        widest = {
+            (lat, lon): reach_m
+            for lat, lon, reach_m in rows[["placed_lat", "placed_lon", "reach_m"]].tolist()
+        }
+        return [(self.frame.xy(*at), reach_m) for at, reach_m in widest.items()]
 
 
 def _mean_wind(survey: Survey) -> tuple[float, float]:

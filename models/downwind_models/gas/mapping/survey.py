@@ -6,7 +6,11 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from downwind_models.gas.quality.sensors import Sensors
+from downwind_models.gas.limits import LimitSet
+from downwind_models.gas.quality import judge
+from downwind_models.gas.quality.flags import Flag, set_flag
+from downwind_models.gas.quality.readings import READING, UNDATED_MS, Rows
+from downwind_models.gas.quality.sensors import Fleet, Sensors
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.intp]
@@ -18,7 +22,10 @@ class Survey:
     """n readings in any order, as they were sent. NaN stands for whatever a reading lacks.
 
     `ppm` and `status` are (n, 6), and the other arrays (n,). `height_m` is above ground. `sensors` goes by
-    the numbers in `device`, and may leave devices out. The wind is one value for all, or one a reading.
+    the numbers in `device`, and may leave devices out. The wind is one value for all, or one a reading,
+    and so are the heights above take-off and `ungraded_gas`, which marks the readings that also hold a gas
+    that cannot be graded. With `values_judged` the values are calibrated and the statuses final, as a server
+    has them.
     """
 
     time_ms: Floats
@@ -31,3 +38,21 @@ class Survey:
     wind_from_deg: ArrayLike = np.nan
     wind_speed_ms: ArrayLike = np.nan
     sensors: Mapping[int, Sensors] = field(default_factory=dict)
+    height_above_takeoff_m: ArrayLike = np.nan
+    flat_ground: bool = False
+    ungraded_gas: ArrayLike = False
+    values_judged: bool = False
+
+    def judged(self, limits: LimitSet) -> tuple[Rows, Rows]:
+        """The readings with their verdicts, and what their neighbours show of each."""
+        rows = np.zeros(len(self.ppm), READING)
+        for name in ("device", "lat", "lon", "height_m", "height_above_takeoff_m"):
+            rows[name] = getattr(self, name)
+        rows["time_ms"] = np.nan_to_num(np.rint(self.time_ms), nan=UNDATED_MS)
+        rows["value"], rows["sent_status"] = self.ppm, self.status
+        set_flag(rows, Flag.UNGRADED_GAS, np.asarray(self.ungraded_gas))
+        judge.drop_impossible(rows, {})
+        findings = judge.all_at_once(rows, Fleet(self.sensors), limits)
+        if self.values_judged:
+            rows["status"] = self.status
+        return rows, findings

@@ -7,13 +7,14 @@ import numpy as np
 from downwind_models.errors import InputError
 from downwind_models.gas.mapping.frame import Frame
 from downwind_models.gas.mapping.survey import Floats, Ints, Mask, Survey
-from downwind_models.gas.quality.plausible import drop_glitches, drop_no_fix
+from downwind_models.gas.quality import judge
+from downwind_models.gas.quality.fix import reach_m
+from downwind_models.gas.quality.flags import Flag, has
+from downwind_models.gas.quality.readings import Rows
 
 MAX_RADIUS_M = 25_000
 # A sensor has all but settled after a longer pause, and a drone may have been anywhere.
 MAX_STEP_S = 20.0
-_MAX_BRIDGED_S = 10.0
-_MAX_SPEED_MS = 60.0
 _STRAY_SHARE = 0.05
 _LONGEST_LEG_S = 90.0
 _SHORTEST_LEG_S = 8.0
@@ -41,13 +42,13 @@ class Track:
         return np.asarray(np.isfinite(self.xyz[:, 0]))
 
 
-def track_of(survey: Survey) -> Track:
+def track_of(survey: Survey, judged: Rows) -> Track:
     order = np.lexsort((survey.time_ms, survey.device))
-    lat, lon, height_m = (
-        np.asarray(each, float)[order] for each in (survey.lat, survey.lon, survey.height_m)
+    lat, lon = (
+        np.where(has(judged, Flag.NO_FIX), np.nan, judged[name])[order]
+        for name in ("placed_lat", "placed_lon")
     )
-    drop_no_fix(lat, lon)
-    drop_glitches({"height_m": height_m})
+    height_m = judge.height_of(judged)[order]
     fixed = np.flatnonzero(np.isfinite(lat))
     if not fixed.size:
         raise InputError("No reading has a position. A map needs the columns lat and lon.")
@@ -65,11 +66,9 @@ def track_of(survey: Survey) -> Track:
     step_s = np.diff(np.asarray(survey.time_ms, float)[order], prepend=np.nan) / 1000
     step_s[1:][device[1:] != device[:-1]] = np.nan
     step_s = _spread_ties(step_s)
-    jumped = np.hypot(*np.diff(xyz[:, :2], axis=0, prepend=np.nan).T) > _MAX_SPEED_MS * step_s + 5
+    jumped = np.hypot(*np.diff(xyz[:, :2], axis=0, prepend=np.nan).T) > reach_m(1000 * step_s)
     run = np.cumsum(~((step_s > 0) & (step_s <= MAX_STEP_S)) | jumped)
     clock_s = np.cumsum(np.fmin(step_s, _BETWEEN_DEVICES_S))
-    for column in xyz.T:
-        _bridge(column, clock_s, run)
     return Track(frame, order, xyz, clock_s, run, _legs(xyz, clock_s, run))
 
 
@@ -80,18 +79,6 @@ def _spread_ties(step_s: Floats) -> Floats:
     share_s = np.where(until_next_s <= 1, until_next_s, np.nan) / np.bincount(stamp)
     before_s = np.append(np.nan, share_s[stamp[:-1]])
     return np.where(np.isnan(before_s), step_s, before_s)
-
-
-def _bridge(values: Floats, clock_s: Floats, run: Ints) -> None:
-    """Fills short dropouts in place, on a straight line."""
-    known, lost = np.flatnonzero(np.isfinite(values)), np.flatnonzero(np.isnan(values))
-    if len(known) < 2:
-        return
-    lost = lost[(lost > known[0]) & (lost < known[-1])]
-    after = np.searchsorted(known, lost)
-    before, after = known[after - 1], known[after]
-    lost = lost[(run[before] == run[after]) & (clock_s[after] - clock_s[before] <= _MAX_BRIDGED_S)]
-    values[lost] = np.interp(clock_s[lost], clock_s[known], values[known])
 
 
 def _legs(xyz: Floats, clock_s: Floats, run: Ints) -> Ints:

@@ -14,7 +14,7 @@ from downwind_models.gas.limits import DEFAULT_LIMITS
 from downwind_models.gas.plugins import charts
 from downwind_models.gas.plugins.model_file import load_model
 from downwind_models.gas.plugins.plugin import GradeInputs, GradeResults, GradingInputs
-from downwind_models.gas.quality.channels import UNSTATED_NOISE_PPM, checked_status, usable
+from downwind_models.gas.quality.channels import usable
 from downwind_models.plugin import Context
 from downwind_models.report import Report
 
@@ -47,7 +47,7 @@ def run(inputs: GradeInputs, context: Context) -> GradeResults:
 
     context.progress(0.7, "Drawing")
     grade = frame["grade"].to_physical().to_numpy()
-    status = checked_status(table.ppm, table.status, None, UNSTATED_NOISE_PPM)
+    status = frame.select(pl.col(f"{gas.id}_status").to_physical().fill_null(0) for gas in GASES).to_numpy()
     ppm = np.where(usable(table.ppm, status), table.ppm, np.nan)
     peak_ppm = np.fmax.reduce(ppm)
     results = GradeResults(

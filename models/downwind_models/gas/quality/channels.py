@@ -6,6 +6,8 @@ from numpy.typing import ArrayLike, NDArray
 from downwind_models.errors import InputError
 from downwind_models.gas.gases import GAS_IDS
 from downwind_models.gas.grades import Status
+from downwind_models.gas.quality.flags import Flag, has
+from downwind_models.gas.quality.readings import Mask, Rows
 
 Floats = NDArray[np.floating]
 
@@ -16,6 +18,8 @@ FAULT_NOISES = 3
 FAULT_BELOW_PPM = -50.0
 # As written, such a value is an error code, though in ppb it would pass for a little noise.
 ERROR_CODES_FROM = -999
+# What firmware gives for a read that failed. From one sensor alone it may be noise.
+FAILED_READ = -1
 # With no noise stated, by gas. Ten times the default first limit below zero, a cell cannot vouch for the air.
 UNSTATED_NOISE_PPM = np.array([2, 50, 5, 5, 50, 20]) / FAULT_NOISES
 
@@ -28,6 +32,28 @@ def usable(ppm: Floats, status: NDArray[np.int8]) -> NDArray[np.bool_]:
     believed = (status <= Status.OVER_RANGE.value) | (status >= Status.FROZEN.value)
     counts: NDArray[np.bool_] = believed & ~np.isnan(ppm)
     return counts
+
+
+def coded_faults(rows: Rows) -> Mask:
+    """(n, 6): the values that, as they are written, are a firmware's codes for a failure.
+
+    A failed sensor bus gives every gas the same negative number, or an impossible side value beside them.
+    """
+    value = rows["value"]
+    coded: Mask = value <= FAILED_READ
+    if not coded.any():
+        return coded
+    highest, lowest = np.fmax.reduce(value, axis=1), np.fmin.reduce(value, axis=1)
+    alike = (highest == lowest) & (coded.sum(axis=1) > 1)
+    bus_failed = (highest <= FAILED_READ) & (alike | has(rows, Flag.GLITCH))
+    coded &= (value <= ERROR_CODES_FROM) | bus_failed[:, None]
+    coded &= usable(value, rows["sent_status"]) & (rows["sent_status"] != Status.OVER_RANGE.value)
+    return coded
+
+
+def or_unstated(noise_ppm: ArrayLike | None) -> Floats:
+    stated_ppm = np.asarray(np.nan if noise_ppm is None else noise_ppm)
+    return np.where(np.isnan(stated_ppm), UNSTATED_NOISE_PPM, stated_ppm)
 
 
 def checked_status(

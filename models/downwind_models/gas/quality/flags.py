@@ -4,6 +4,7 @@ from enum import IntFlag
 from typing import Any
 
 import numpy as np
+import polars as pl
 from numpy.typing import NDArray
 
 
@@ -23,6 +24,7 @@ class Flag(IntFlag):
     JUMP = 1024
     ABOVE_TAKEOFF = 2048
     UNGRADED_GAS = 4096
+    DATED_AHEAD = 8192
 
 
 def has(rows: NDArray[Any], flag: Flag) -> NDArray[np.bool_]:
@@ -36,5 +38,8 @@ def set_flag(rows: NDArray[Any], flag: Flag, where: NDArray[np.bool_]) -> None:
     rows["flags"] = rows["flags"] & ~np.uint16(flag) | where * np.uint16(flag)
 
 
-def names_of(flags: int) -> str:
-    return " ".join(str(flag.name).lower() for flag in Flag(flags))
+def flag_names(rows: NDArray[Any]) -> pl.Series:
+    """Each row's, separated by spaces."""
+    cases, of_row = np.unique(rows["flags"], return_inverse=True)
+    names = [" ".join(str(flag.name).lower() for flag in Flag(case)) for case in cases.tolist()]
+    return pl.Series(names, dtype=pl.String).gather(of_row)

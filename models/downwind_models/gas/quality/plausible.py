@@ -5,6 +5,7 @@ from numpy.typing import NDArray
 
 RANGES: dict[str, tuple[float, float]] = {
     "height_m": (-3, 10_000),  # a barometer drifts a little; anything lower is no height above ground
+    "height_above_takeoff_m": (-3000, 10_000),  # a drone may fly down from a mountain
     "altitude_m": (-500, 15_000),  # the Dead Sea's shore is at -440 m
     "temperature_c": (-90, 85),  # the usual top of a sensor's working range
     "humidity_pct": (0, 105),  # sensors overshoot in fog
@@ -26,14 +27,17 @@ def drop_glitches(side: dict[str, NDArray[np.float64]]) -> NDArray[np.bool_]:
     return lost
 
 
-def drop_no_fix(lat: NDArray[np.float64], lon: NDArray[np.float64]) -> NDArray[np.bool_]:
+def drop_no_fix(
+    lat: NDArray[np.float64], lon: NDArray[np.float64], disowned: NDArray[np.bool_] | bool = False
+) -> NDArray[np.bool_]:
     """Set positions that are no fix to NaN in place, and answer which rows lost one.
 
-    Receivers without a fix send (0, 0) or (-90, -180). A row that had no position loses nothing.
+    Receivers without a fix send (0, 0) or (-90, -180), or repeat their last position and say so:
+    that is `disowned`. A row that had no position loses nothing.
     """
     size = np.abs(lat)
     fix = (size < 90) & (np.abs(lon) <= 180) & ((size > 0) | (lon != 0))
-    lost: NDArray[np.bool_] = ~fix
+    lost: NDArray[np.bool_] = ~fix | disowned
     if lost.any():
         lost &= ~(np.isnan(lat) & np.isnan(lon))
         lat[lost] = lon[lost] = np.nan

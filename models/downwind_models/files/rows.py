@@ -1,0 +1,33 @@
+"""A file's readings as the rows that the judge works on."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from downwind_models.files.readings import ReadingTable
+from downwind_models.gas.quality import judge
+from downwind_models.gas.quality.flags import Flag, set_flag
+from downwind_models.gas.quality.readings import READING, UNDATED_MS, Rows
+
+
+def fill(rows: Rows, table: ReadingTable, which: NDArray[np.int64] | slice) -> None:
+    """Put those of the table's readings into the rows as they were written, but for their devices and times."""
+    rows["value"], rows["sent_status"] = table.values[which], table.status[which]
+    if table.units.any():
+        rows["unit"] = np.where(np.isnan(rows["value"]), 0, table.units[which])
+    for name in ("lat", "lon", "height_m", "height_above_takeoff_m"):
+        rows[name] = table.side[name][which] if name in table.side else np.nan
+    if "fix" in table.side:
+        set_flag(rows, Flag.NO_FIX, table.side["fix"][which] == 0)
+
+
+def rows_of(table: ReadingTable) -> Rows:
+    """In the file's order, and ready to be judged. Devices are numbered from 0, in the order of their names."""
+    rows = np.zeros(len(table.line), READING)
+    fill(rows, table, slice(None))
+    if table.device is not None:
+        rows["device"] = table.device.fill_null("").rank("dense").to_numpy() - 1
+    rows["time_ms"] = np.nan_to_num(np.rint(table.clock_ms), nan=UNDATED_MS)
+    if table.other_gases:
+        set_flag(rows, Flag.UNGRADED_GAS, np.any(list(table.other_gases.values()), axis=0))
+    judge.drop_impossible(rows, {name: values.copy() for name, values in table.side.items()})
+    return rows

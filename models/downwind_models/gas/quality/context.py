@@ -1,0 +1,61 @@
+"""How many of a reading's neighbours the judge needs, for a server that cannot hand it all of them."""
+
+import numpy as np
+
+from downwind_models.gas.quality import fix, runs
+from downwind_models.gas.quality.readings import RUN_GAP_MS, Mask, Rows
+
+# The least time on either side of a reading that its verdicts may depend on, and that after an impossible
+# step.
+NEAR_MS = fix.BRIDGED_MS + fix.PAUSE_MS
+FAR_MS = fix.LAST_FIX_MS + NEAR_MS
+
+
+def is_enough(side: Rows, edge_ms: int, span_ms: int) -> bool:
+    """Whether no reading further out can bear on the one at `edge_ms`, or be changed by it.
+
+    `side` is all that its device has within `span_ms` before it, or all within that time after it, in time
+    order.
+    """
+    away_ms = np.abs(side["time_ms"] - edge_ms)
+    if span_ms - away_ms.max(initial=0) > RUN_GAP_MS:
+        return True
+    if len(side) < runs.PLATEAU_READINGS:
+        return False
+    in_one_run = runs.repeats(side)[1:].all(axis=0).any()
+    if in_one_run and np.count_nonzero(runs.starts_slot(side)) <= runs.FROZEN_SLOTS + 1:
+        return False
+    return span_ms >= FAR_MS or bool((away_ms[~np.isnan(side["lat"])] <= span_ms - fix.PAUSE_MS).any())
+
+
+def still_needed(rows: Rows) -> Mask:
+    """The few rows that stand for all of their device's when its next readings are judged.
+
+    They do so unless `fix.impossible_steps` finds one among them and the next. Rows are by device and time.
+    """
+    index = np.arange(len(rows))
+    is_last = np.append(rows["device"][1:] != rows["device"][:-1], True)
+    lasts = np.flatnonzero(is_last)
+    own = np.cumsum(is_last) - is_last
+    firsts, last = np.append(0, lasts[:-1] + 1), lasts[own]
+    needed: Mask = last - index < runs.PLATEAU_READINGS - 1
+
+    # A run that is still going on needs its start, the value before that, and one reading a slot.
+    repeated = runs.repeats(rows)
+    if repeated[lasts].any():
+        run_starts = np.maximum.reduceat(np.where(repeated, 0, index[:, None]), firsts)
+        needed[run_starts] = needed[np.maximum(run_starts - 1, firsts[:, None])] = True
+        marks = (index > run_starts.min(axis=1)[own]) & runs.starts_slot(rows)
+        counted = np.cumsum(marks)
+        needed |= marks & (counted[last] - counted <= runs.FROZEN_SLOTS)
+
+    # A dropout needs the last fix and its own start. An impossible step is kept for as long as it may matter.
+    fixed = ~np.isnan(rows["lat"])
+    last_fix = np.maximum(np.maximum.reduceat(np.where(fixed, index, 0), firsts), firsts)
+    needed[last_fix] = needed[np.minimum(last_fix + 1, lasts)] = True
+    if (steps := fix.impossible_steps(rows)).any():
+        at = np.flatnonzero(fixed)
+        step = np.maximum.reduceat(np.where(steps, index, -1), firsts)
+        step = step[(step >= 0) & (rows["time_ms"][last_fix] - rows["time_ms"][step] <= NEAR_MS)]
+        needed[step] = needed[at[np.searchsorted(at, step) - 1]] = True
+    return needed

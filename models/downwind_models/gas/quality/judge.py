@@ -1,0 +1,162 @@
+"""The judge's checks, in order.
+
+1. Once, as a reading comes in: `drop_impossible`, and at a server `clock` and `waiting`.
+2. `alone`: what a reading shows by itself, with the device's settings at its time.
+3. `among_neighbours`: what only the readings around it show. `add` puts that into the rows.
+4. `grade`, and `vouches` for whether clean air may be shown as green.
+"""
+
+import numpy as np
+
+from downwind_models.gas.grader import Graded, Grader
+from downwind_models.gas.grades import Status
+from downwind_models.gas.mixture_rule import LimitSet
+from downwind_models.gas.quality import fix, runs, waiting
+from downwind_models.gas.quality.calibration import calibrated
+from downwind_models.gas.quality.channels import checked_status, coded_faults, or_unstated, usable
+from downwind_models.gas.quality.flags import Flag, has, set_flag
+from downwind_models.gas.quality.plausible import RANGES, drop_glitches, drop_no_fix
+from downwind_models.gas.quality.readings import PER_GAS, Floats, Mask, Rows, raw_ppm
+from downwind_models.gas.quality.sensors import Fleet
+
+# The top of the air that people breathe.
+BREATHING_TOP_M = 3.0
+
+# What `among_neighbours` finds.
+FINDING = np.dtype(
+    [
+        ("placed_lat", "f8"),
+        ("placed_lon", "f8"),
+        ("reach_m", "f8"),
+        ("flags", "u2"),
+        ("frozen", "?", PER_GAS),
+        ("clipped", "?", PER_GAS),
+    ]
+)
+BY_NEIGHBOURS = Flag.FROZEN | Flag.POSSIBLY_CLIPPED | Flag.JUMP | Flag.BETWEEN_FIXES | Flag.MAY_HAVE_WAITED
+
+# Clean air with one of these flags may have been measured at another time or place.
+WRONG_TIME = Flag.CLOCK_WRONG | Flag.DATED_AHEAD
+_ELSEWHERE = WRONG_TIME | Flag.MAY_HAVE_WAITED | Flag.NO_FIX | Flag.BETWEEN_FIXES
+
+_PLACE = ("placed_lat", "placed_lon", "reach_m")
+
+
+def all_at_once(rows: Rows, fleet: Fleet, limits: LimitSet) -> Rows:
+    """Fill in every verdict, where all the readings are at hand, and return each one's `FINDING`."""
+    alone(rows, fleet)
+    device_steps, time_steps = np.diff(rows["device"]), np.diff(rows["time_ms"])
+    if ((device_steps > 0) | ((device_steps == 0) & (time_steps >= 0))).all():
+        findings = among_neighbours(rows, fleet, limits)
+    else:
+        order = np.lexsort((rows["time_ms"], rows["device"]))
+        findings = np.empty(len(rows), FINDING)
+        findings.put(order, among_neighbours(rows.take(order), fleet, limits))
+    add(rows, findings)
+    return findings
+
+
+def drop_impossible(rows: Rows, others: dict[str, Floats]) -> None:
+    """Empty the side values that cannot be, and the positions that are no fix or have the flag NO_FIX.
+
+    `others` are the readings' further side values, by name.
+    """
+    side = others | {name: rows[name] for name in ("height_m", "height_above_takeoff_m")}
+    set_flag(rows, Flag.GLITCH, drop_glitches(side))
+    drop_no_fix(rows["lat"], rows["lon"], has(rows, Flag.NO_FIX))
+
+
+def alone(rows: Rows, fleet: Fleet) -> None:
+    """Set every verdict afresh, as if the reading had no neighbours."""
+    figures, rows["ppm"] = fleet.figures(rows), raw_ppm(rows)
+    status = np.where(coded_faults(rows), np.int8(Status.FAULT), rows["sent_status"])
+    noise_ppm = or_unstated(figures["noise_ppm"])
+    if _calibrated_devices(rows, fleet):
+        # A sensor's range bounds its raw value, but only a calibrated value is known to be far below zero.
+        rows["status"] = checked_status(rows["ppm"], status, figures["range_ppm"], None)
+        for _ in range(2):  # the second time without the faulty channels, which must correct no other
+            calibrate(rows, fleet)
+            rows["status"] = checked_status(rows["ppm"], rows["status"], None, noise_ppm)
+    else:
+        rows["status"] = checked_status(rows["ppm"], status, figures["range_ppm"], noise_ppm)
+
+    rows["placed_lat"], rows["placed_lon"], rows["reach_m"] = rows["lat"], rows["lon"], np.nan
+    rows["flags"] &= ~np.uint16(BY_NEIGHBOURS)
+    set_flag(rows, Flag.NO_FIX, np.isnan(rows["lat"]))
+    set_flag(rows, Flag.ABOVE_TAKEOFF, np.isnan(rows["height_m"]) & ~np.isnan(rows["height_above_takeoff_m"]))
+
+
+def calibrate(rows: Rows, fleet: Fleet) -> None:
+    """Set `ppm` from the values as sent. A channel whose `status` does not let it count keeps its raw value."""
+    rows["ppm"] = raw_ppm(rows)
+    for device in _calibrated_devices(rows, fleet):
+        own = np.flatnonzero(rows["device"] == device)
+        raw, time_ms = rows["ppm"][own], rows["time_ms"][own].astype(float)
+        counts = usable(raw, rows["status"][own])
+        corrected = calibrated(np.where(counts, raw, np.nan), time_ms, fleet.calibrations[device])
+        rows["ppm"][own] = np.where(counts, corrected, raw)
+
+
+def among_neighbours(rows: Rows, fleet: Fleet, limits: LimitSet) -> Rows:
+    """A `FINDING` for each of the rows, which are by device and time. It reads none of their verdicts."""
+    found, places = np.zeros(len(rows), FINDING), fix.places(rows)
+    found["placed_lat"], found["placed_lon"], found["reach_m"] = places.lat, places.lon, places.reach_m
+    found["frozen"] = frozen = runs.frozen(rows)
+    found["clipped"] = clipped = runs.possibly_clipped(rows, fleet.figures(rows)["range_ppm"], limits)
+    for flag, where in (
+        (Flag.FROZEN, frozen),
+        (Flag.POSSIBLY_CLIPPED, clipped),
+        (Flag.JUMP, places.jump),
+        (Flag.BETWEEN_FIXES, places.between_fixes),
+        (Flag.MAY_HAVE_WAITED, waiting.may_have_waited(rows)),
+    ):
+        found["flags"][np.nonzero(where)[0]] |= np.uint16(flag)
+    return found
+
+
+def differ(findings: Rows, others: Rows) -> Mask:
+    whole = np.dtype((np.void, FINDING.itemsize))
+    return np.asarray(findings.view(whole) != others.view(whole))
+
+
+def add(rows: Rows, findings: Rows) -> None:
+    """To rows that have just been judged `alone`."""
+    for name in _PLACE:
+        rows[name] = findings[name]
+    rows["flags"] |= findings["flags"]
+    if has(findings, Flag.FROZEN).any():
+        # A sensor that is stuck at an error code, or at the top of its range, has that worse status.
+        frozen = findings["frozen"] & (rows["status"] == Status.OK.value)
+        rows["status"][frozen] = Status.FROZEN.value
+        set_flag(rows, Flag.FROZEN, np.asarray(frozen.any(axis=1)))
+    set_flag(rows, Flag.NO_FIX, np.isnan(rows["placed_lat"]) | ~np.isnan(rows["reach_m"]))
+
+
+def grade(rows: Rows, fleet: Fleet, grader: Grader) -> Graded:
+    noise_ppm = fleet.figures(rows)["noise_ppm"]
+    return grader.grade(rows["ppm"], rows["status"], None, noise_ppm, has(rows, Flag.UNGRADED_GAS))
+
+
+def height_of(rows: Rows) -> Floats:
+    """The height that places a reading: above ground, or failing that above take-off."""
+    return np.where(has(rows, Flag.ABOVE_TAKEOFF), rows["height_above_takeoff_m"], rows["height_m"])
+
+
+def vouches(rows: Rows) -> Mask:
+    """Whether the reading's time and place are sure enough for its clean air to be shown as green."""
+    return ~has(rows, _ELSEWHERE)
+
+
+def vouches_near_ground(rows: Rows, height_m: Floats, flat_ground: bool) -> Mask:
+    """Whether its height can show that it was in the air that people breathe.
+
+    Two metres above the take-off point on a ridge may be thirty above the valley. And on ground that is said
+    to be flat, a reading from well below the take-off point shows that it is not.
+    """
+    return np.asarray(~has(rows, Flag.ABOVE_TAKEOFF) | (flat_ground & (height_m >= RANGES["height_m"][0])))
+
+
+def _calibrated_devices(rows: Rows, fleet: Fleet) -> set[int]:
+    return (
+        fleet.calibrations.keys() & set(np.unique(rows["device"]).tolist()) if fleet.calibrations else set()
+    )
