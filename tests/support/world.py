@@ -16,12 +16,14 @@ from downwind.ingest.decode import read_json
 from downwind.ingest.leftovers import Leftovers
 from downwind.ingest.reading import Decoded, Way
 from downwind.ingest.writer import Batch, Writer
+from downwind.readings import present
+from downwind.readings.rows import from_records
 from downwind.rollups.sealer import Sealer
 from downwind.sites import store as site_store
 from downwind.sites.site import SiteSettings
 from downwind.storage import schema
 from downwind.storage.database import open_database
-from downwind.zones import picture
+from downwind.zones import evidence, picture
 
 START_S = 1_800_000_000  # on a whole hour
 
@@ -118,6 +120,18 @@ class World:
                 judged = picture.now(connection, site, directory, self.now_ms())
         features = picture.features(picture.at_height(judged, site, height_m), site, directory, self.now_ms())
         return [feature["properties"] for feature in json.loads(features)]
+
+    def unplaced(self):
+        """The hazards that stand in the headline for want of a position."""
+        site, directory = self.site, self.directory
+        with self.database.read() as connection:
+            found = evidence.of_now(connection, site, directory, self.now_ms())
+        return picture.unplaced_hazards(found, site, directory, self.now_ms()).to_dicts()
+
+    def stored(self):
+        """The site's readings as an export has them, oldest first."""
+        rows = from_records([row for row in self.rows(schema.readings) if row.site == self.site.number])
+        return present.full(np.sort(rows, order="time_ms"), self.site, self.directory, {}).to_dicts()
 
     def grades(self, **view):
         return [zone["grade"] for zone in self.zones(**view)]

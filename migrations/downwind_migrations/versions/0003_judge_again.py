@@ -1,7 +1,7 @@
-"""Date the sensors' figures, bring the packed arrays to their second formats, and have every reading judged again.
+"""Date the sensors' figures, convert the packed arrays, and have every reading judged again.
 
-The server does that last part in the background, from the values as sent, and shows no green until it is done.
-Every step here may be repeated, so an upgrade that was cut off goes on where it stopped.
+The server does that last part in the background, from the values as sent, and shows no green until it is
+done. Every step here may be repeated, so an upgrade that was cut off goes on where it stopped.
 """
 
 import copy
@@ -27,7 +27,14 @@ _SHARED: list[Any] = [
 ]
 _TRACK_1 = np.dtype([("time_ms", "<i8"), *_SHARED, ("grade", "i1"), ("flags", "u1")])
 _TRACK_2 = np.dtype(
-    [("time_ms", "<i8"), ("arrived_ms", "<i8"), *_SHARED, ("reach_m", "<f2"), ("flags", "<u2"), ("grade", "i1")]
+    [
+        ("time_ms", "<i8"),
+        ("arrived_ms", "<i8"),
+        *_SHARED,
+        ("reach_m", "<f2"),
+        ("flags", "<u2"),
+        ("grade", "i1"),
+    ]
 )
 _DAWN_MS, _DUSK_MS = -2_208_988_800_000, 7_258_118_400_000
 _READINGS_A_STEP, _PARTS_A_STEP = 100_000, 2000
@@ -40,7 +47,9 @@ def _table(name: str, *plain: str, **typed: Any) -> sa.TableClause:
 _sites = _table("sites", "number", "id", backlog=sa.JSON)
 _devices = _table("devices", "id", "site", settings=sa.JSON)
 _audit = _table("audit", "id", "time_ms", "action", "subject", detail=sa.JSON)
-_parts = _table("track_parts", "site", "minute", "change_id", "readings", "warning", "format", data=sa.LargeBinary)
+_parts = _table(
+    "track_parts", "site", "minute", "change_id", "readings", "warning", "format", data=sa.LargeBinary
+)
 
 
 def upgrade() -> None:
@@ -51,7 +60,9 @@ def upgrade() -> None:
             log = sa.select(_audit).where(_audit.c.subject.in_([device.id, sites[device.site]]))
             earlier = _earlier_channels(device, connection.execute(log.order_by(_audit.c.id.desc())).all())
             settings = device.settings | {"earlier_channels": earlier}
-            connection.execute(sa.update(_devices).where(_devices.c.id == device.id).values(settings=settings))
+            connection.execute(
+                sa.update(_devices).where(_devices.c.id == device.id).values(settings=settings)
+            )
 
     for site in sites:
         _convert_track(connection, site)
@@ -72,8 +83,8 @@ def upgrade() -> None:
 def _earlier_channels(device: Any, log: list[Any]) -> list[dict[str, Any]]:
     """The ranges and noises that the device had before, from the log of changes, which is newest first.
 
-    Until now a reading kept the status that the figures of its day gave it. But if it was graded again after a
-    range was narrowed, it became over range by that too, and an upgrade must make no hazard milder.
+    Until now a reading kept the status that the figures of its day gave it. But if it was graded again after
+    a range was narrowed, it became over range by that too, and an upgrade must make no hazard milder.
     """
     figures = {
         gas: {name: value for name, value in channel.items() if name != "unit"}
@@ -82,7 +93,9 @@ def _earlier_channels(device: Any, log: list[Any]) -> list[dict[str, Any]]:
     earlier: dict[int, dict[str, Any]] = {}
     regraded = False
     for entry in log:
-        regraded |= entry.action == "grading.regrade" or not {"limits", "calibrations"}.isdisjoint(entry.detail)
+        regraded |= entry.action == "grading.regrade" or not {"limits", "calibrations"}.isdisjoint(
+            entry.detail
+        )
         if (entry.action, entry.subject) != ("device.change", device.id):
             continue
         before = copy.deepcopy(figures)
@@ -107,7 +120,9 @@ def _convert_track(connection: sa.Connection, site: int) -> None:
     while True:
         old = part.site == site, part.minute >= from_minute, part.format == 1
         order = part.minute, part.change_id
-        sizes = connection.scalars(sa.select(part.readings).where(*old).order_by(*order).limit(_PARTS_A_STEP)).all()
+        sizes = connection.scalars(
+            sa.select(part.readings).where(*old).order_by(*order).limit(_PARTS_A_STEP)
+        ).all()
         if not sizes:
             return
         count = max(int(np.searchsorted(np.cumsum(sizes), _READINGS_A_STEP)), 1)

@@ -10,7 +10,7 @@ from downwind_models.gas.quality.readings import READING, UNDATED_MS, Rows
 
 
 def fill(rows: Rows, table: ReadingTable, which: NDArray[np.int64] | slice) -> None:
-    """Put those of the table's readings into the rows as they were written, but for their devices and times."""
+    """Put those readings of the table into the rows as written, but for their devices and times."""
     rows["value"], rows["sent_status"] = table.values[which], table.status[which]
     if table.units.any():
         rows["unit"] = np.where(np.isnan(rows["value"]), 0, table.units[which])
@@ -21,7 +21,7 @@ def fill(rows: Rows, table: ReadingTable, which: NDArray[np.int64] | slice) -> N
 
 
 def rows_of(table: ReadingTable) -> Rows:
-    """In the file's order, and ready to be judged. Devices are numbered from 0, in the order of their names."""
+    """In the file's order, ready to be judged. Devices are numbered from 0, in the order of their names."""
     rows = np.zeros(len(table.line), READING)
     fill(rows, table, slice(None))
     if table.device is not None:

@@ -12,6 +12,7 @@ from downwind.devices import store
 from downwind.devices.dating import grades_differ_from
 from downwind.devices.terminal import DeviceSettings, Terminal
 from downwind.directory import Directory
+from downwind.grading import other_gases
 from downwind.grading.comparison import GradeChanges, grade_changes
 from downwind.grading.grade import grade
 from downwind.readings import history
@@ -41,8 +42,11 @@ def of_change(
     # Both are graded afresh, since the stored grades may themselves be waiting for an earlier change.
     before, after = rows.copy(), rows.copy()
     if len(rows):
-        grade(before, directory)
-        grade(after, directory.with_terminals([replace(terminal, settings=new)]))
+        names = other_gases.stored_names(connection, rows)
+        changed = directory.with_terminals([replace(terminal, settings=new)])
+        for own, settings in ((before, directory), (after, changed)):
+            other_gases.flag(own, names, settings)
+            grade(own, settings)
     return Effect(
         **grade_changes(before["grade"], after["grade"]).model_dump(),
         readings=len(rows),

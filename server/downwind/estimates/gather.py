@@ -30,7 +30,10 @@ class Gathered(NamedTuple):
 
 
 def stated(terminal: Terminal, at_ms: int) -> dict[str, dict[str, float]]:
-    """By gas, as they held then. The models estimate the rest, which beats undoing a lag that a sensor may not have."""
+    """By gas, as they held then.
+
+    The models estimate the rest, which beats undoing a lag that a sensor may not have.
+    """
     settings = terminal.settings
     then = next((each for each in settings.earlier_channels if at_ms < to_ms(each.until)), settings)
     return {
@@ -49,7 +52,7 @@ def of_real_air(connection: Connection, site: Site, directory: Directory, rows: 
 
 
 def gathered(connection: Connection, site: Site, rows: Records) -> Gathered:
-    """With their wind, and with a status that vouches for nothing where the judge doubts the whole reading."""
+    """With their wind, and with statuses that vouch for nothing where the judge doubts the reading."""
     first_ms, last_ms = int(rows["time_ms"].min()), int(rows["time_ms"].max())
     rows = rows.copy()
     doubted = ~judge.vouches(rows) | has(rows, Flag.UNGRADED_GAS)

@@ -12,7 +12,7 @@ from downwind_models.gas.quality import clock, judge
 
 
 def grade(rows: Records, directory: Directory, findings: Records | None = None) -> None:
-    """Judge and grade afresh, from what was sent. `findings` are what each row's neighbours show, if anything."""
+    """Judge and grade afresh, from what was sent. `findings` are what each row's neighbours show."""
     clock.flag_lateness(rows, is_live(rows))
     judge.alone(rows, directory.fleet)
     if findings is not None:

@@ -1,4 +1,4 @@
-"""What the order and pace of live readings' arrival shows. It is recorded with them, as their time of arrival is."""
+"""What the order and pace of live readings' arrival shows of them and of their terminals."""
 
 import numpy as np
 
@@ -28,7 +28,7 @@ def waited_ms(states: Records, rows: Records) -> Ints:
 
 
 def note_clocks(states: Records, rows: Records, live: Mask) -> np.ndarray:
-    """Keep how far each terminal's clock seems to be out. Answers the devices whose clock went wrong or right."""
+    """Keep how far each clock seems to be out, and return the devices whose clock went wrong or right."""
     lag_ms = rows["received_ms"] - rows["sent_ms"]
     # A backlog that comes beside punctual readings says nothing of the clock.
     beside_live = rows["received_ms"] - states["latest_ms"][rows["device"]] <= clock.TOLERANCE_MS

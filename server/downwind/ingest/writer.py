@@ -221,7 +221,7 @@ class Writer:
         watch.new_readings(site, copy, followed.failing | (rows["sent_status"] == Status.FAULT.value))
 
     def _advance(self, watch: Watch, rows: Records, together: Records) -> None:
-        """Carry the devices' states forward. A backlog, or a file that is dated ahead, is not their latest word."""
+        """Carry the devices' states forward. A backlog or a file dated ahead is not their latest word."""
         states = watch.states
         np.maximum.at(states["newest_ms"], rows["device"], rows["time_ms"])
         ahead = np.flatnonzero(

@@ -69,7 +69,7 @@ def position(track: Records) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
 
 
 def last_fix(track: Records) -> tuple[NDArray[np.float64], ...]:
-    """Of readings with no fix: where the terminal last was, and how far it may have gone. NaN if not known."""
+    """Of readings with no fix: where the terminal last was and how far it may have gone, or NaN."""
     per_degree = np.where(np.isnan(track["reach_m"]), np.nan, 1e7)
     return track["lat_e7"] / per_degree, track["lon_e7"] / per_degree, track["reach_m"].astype(float)
 
@@ -168,7 +168,7 @@ def _compact(connection: Connection, site: int, minute: int) -> None:
 
 
 def replace(transaction: Transaction, site: int, track: Records) -> Ints:
-    """Put these in place of the stored readings of their devices and times, and answer the minutes that changed.
+    """Put these in place of the readings of their devices and times, and return the minutes that changed.
 
     `track` is by device and time. Parts keep their ids, so that none looks new.
     """

@@ -1,4 +1,4 @@
-"""Arrays that are stored as bytes. Each row carries the number of its layout, so that none is ever misread."""
+"""Arrays that are stored as bytes. Each carries the number of its layout, so that none is misread."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass

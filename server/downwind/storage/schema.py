@@ -7,7 +7,7 @@ from downwind.storage.tables import BLOB, defaulted, key, needed, serial, table
 from downwind.storage.tables import metadata as metadata
 from downwind_models.gas.gases import GAS_IDS
 
-REVISION = "0002"  # the latest, which makes these tables
+REVISION = "0003"  # the latest, which makes these tables
 
 SIDE_COLUMNS = (
     "seq",

@@ -173,7 +173,7 @@ def _reduce(summary: Records) -> Records:
 
 
 def _last_to_arrive(rows: Records) -> np.ndarray:
-    """One row for each key, device and span so short that a clock is shown right for all of it or for none."""
+    """One for each key, device and span so short that a clock is shown right for all of it or none."""
     reading = rows["reading"]
     span = device_time(reading["device"], reading["time_ms"] // GAP_MS)
     order = np.lexsort((rows["severity"], reading["time_ms"], reading["arrived_ms"], span, rows["key"]))

@@ -46,7 +46,8 @@ def test_a_row_a_reading_with_its_grade_and_reason(grade):
     rows, result = grade(FLIGHT)
     assert column(rows, "grade") == GRADES
     assert column(rows, "line") == list("2345678")
-    assert (rows[0]["time"], rows[0]["lat"], rows[1]["lat"]) == ("2027-05-01T08:00:00.000+00:00", "52.5", "")
+    assert (rows[0]["time"], rows[0]["lat"]) == ("2027-05-01T08:00:00.000+00:00", "52.5")
+    assert (rows[1]["lat"], rows[1]["flags"]) == ("52.5", "between_fixes")
     assert float(rows[3]["h2s_ppm"]) == pytest.approx(100, rel=1e-3)
     assert "H2S" in rows[3]["reason"]
     assert rows[0]["not_measured"] == "co no2 nh3 hcn"

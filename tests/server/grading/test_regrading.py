@@ -55,6 +55,7 @@ def test_grading_again_gives_what_grading_so_from_the_start_would(world, monkeyp
     calibrations = [{"span": {"so2": 2}, "cross_sensitivity": {"co": {"so2": 0.01}}}]
 
     world.new_site(limits="gbz2")
+    world.now_s = START_S
     world.fly(flight, a_time=3)
     world.seal()
     world.change_site(limits="aegl-60min")
@@ -64,6 +65,7 @@ def test_grading_again_gives_what_grading_so_from_the_start_would(world, monkeyp
 
     world.new_site()
     world.device(calibrations=calibrations)
+    world.now_s = START_S
     world.fly(flight, a_time=3)
     assert again == stored(world)
 
@@ -89,7 +91,8 @@ def test_over_range_goes_by_the_raw_value_and_outlasts_a_new_sensor(world):
     world.device(channels={"co": {"range_ppm": 20}}, calibrations=calibrations)
     world.fly([reading(START_S, co_ppm=20)])
     assert world.grades() == ["severe"]
-    world.change_device(channels={"co": {"range_ppm": 1000}})
+    earlier = [{"until": rfc3339(START_S + 1), "channels": {"co": {"range_ppm": 20}}}]
+    world.change_device(channels={"co": {"range_ppm": 1000}}, earlier_channels=earlier)
     world.regrade()
     assert world.grades() == ["severe"]
 

@@ -67,7 +67,9 @@ def test_a_reduced_series_keeps_its_peaks(any_server, flown, points):
 
 def test_tracks_leave_out_readings_with_no_fix(server):
     site = server.add_site()
-    server.send(server.add_device(site), [reading(ago(9)), reading(ago(7), lat=0, lon=0), reading(ago(5), 1)])
+    server.send(
+        server.add_device(site), [reading(ago(39)), reading(ago(7), lat=0, lon=0), reading(ago(5), 1)]
+    )
     assert [line["lat"] for line in server.get(f"sites/{site}/tracks")["items"]] == [
         [at(0)["lat"], at(1)["lat"]]
     ]

@@ -39,7 +39,8 @@ def test_a_gas_is_not_lost_behind_a_worse_one(server):
 def test_a_gas_is_flown_clean_while_another_stays(server):
     site = server.add_site()
     flown = [reading(ago(3000), so2_ppm=2, co_ppm=40), reading(ago(1500)), reading(ago(5), co_ppm=40)]
-    server.send(server.add_device(site), flown)
+    on_the_way = [reading(ago(age_s), 9) for age_s in range(2900, 100, -200)]  # which shows its clock right
+    server.send(server.add_device(site), flown + on_the_way)
     assert [server.zones(site, gas=gas)[0]["grade"] for gas in ("so2", "co")] == ["unknown", "light"]
     assert server.zones(site, gas="so2", to=rfc3339(ago(0)))[0]["grade"] == "moderate"
 

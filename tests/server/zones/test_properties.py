@@ -9,6 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from downwind.ingest.reading import Way
 from downwind.storage import schema
 from downwind.zones import grid
 from tests.support.air import reading
@@ -21,15 +22,16 @@ def random_flights(rng):
     """(device, time, cell, height, grade, has CO) over about five hours."""
     flown = []
     for device in "ab":
-        time_s = T
+        time_s, cell = T, 0
         for _ in range(150):
-            time_s += rng.choice([1, 7, 29, 31, 60, 120, 700])
+            step_s = rng.choice([1, 7, 29, 31, 60, 120, 700])
+            time_s, cell = time_s + step_s, rng.randrange(25) if step_s > 1 else cell
             grade = rng.choices(ORDER, [30, 1, 1, 1, 1])[0]
             flown.append(
                 (
                     device,
                     time_s,
-                    rng.randrange(25),
+                    cell,
                     rng.choice([1.5, 1.5, 1.5, 20, None]),
                     grade,
                     rng.random() < 0.8,
@@ -46,10 +48,25 @@ def as_sent(row):
     return reading(time_s, cell, grade, **changes)
 
 
-def expected(flown, now_s=None, period=(0, math.inf)):
+def may_be_of_now(flown, now_s):
+    """The devices and times that come late, with no unbroken run from them to a reading that is on time."""
+    late = set()
+    for device in "ab":
+        right_from_s = now_s - 60
+        times = sorted((row[1] for row in flown if row[0] == device), reverse=True)
+        for later_s, time_s in zip([0, *times], times, strict=False):
+            if later_s >= right_from_s and later_s - time_s <= 300:
+                right_from_s = min(time_s, right_from_s)
+        late |= {(device, time_s) for time_s in times if time_s < right_from_s}
+    return late
+
+
+def expected(flown, now_s=None, period=(0, math.inf), of_now=()):
     hazards = [(device, time_s) for device, time_s, *_, grade, _ in flown if ORDER.index(grade) > 1]
     places = defaultdict(list)
     for device, time_s, cell, height_m, grade, has_co in flown:
+        if grade != "safe" and (device, time_s) in of_now:
+            time_s = now_s
         if grade == "safe" and any(other == device and 0 <= later - time_s <= 30 for other, later in hazards):
             grade = "unknown"
         if period[0] <= time_s < period[1]:
@@ -74,14 +91,14 @@ def expected(flown, now_s=None, period=(0, math.inf)):
     return [lowest(cell) for cell in sorted({cell for cell, _ in places})]
 
 
-@pytest.mark.parametrize("seed", range(2))
-def test_a_shuffled_flight_gives_the_same_map_as_the_rules(any_world, seed):
+@pytest.mark.parametrize(("seed", "way"), [(0, Way.FILE), (1, Way.FILE), (2, Way.MQTT)])
+def test_a_shuffled_flight_gives_the_same_map_as_the_rules(any_world, seed, way):
     world, rng = any_world, random.Random(seed)
     flown = random_flights(rng)
     messages = [(row[0], as_sent(row)) for row in flown]
     world.now_s = max(row[1] for row in flown)
     periods = [sorted(rng.uniform(T, world.now_s) for _ in range(2)) for _ in range(4)]
-    pictures = []
+    pictures, of_now = [], () if way == Way.FILE else may_be_of_now(flown, world.now_s)
     for shuffled in (False, True):
         world.new_site()
         if shuffled:
@@ -90,11 +107,11 @@ def test_a_shuffled_flight_gives_the_same_map_as_the_rules(any_world, seed):
         for start in range(0, len(messages), 90):
             for device in "ab":
                 if own := [message for name, message in messages[start : start + 90] if name == device]:
-                    world.send(own, device)
+                    world.send(own, device, way)
             if shuffled and start == 90:
                 world.seal()
         for _ in range(2):
-            assert world.grades() == expected(flown, world.now_s)
+            assert world.grades() == expected(flown, world.now_s, of_now=of_now)
             for period in periods:
                 assert world.grades(period=period) == expected(flown, period=period)
             pictures.append([{**zone, "device": zone["device"][0]} for zone in world.zones(None)])

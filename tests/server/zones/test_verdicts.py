@@ -187,7 +187,7 @@ def test_a_fixed_station_has_its_records_position(world):
 
 def test_a_high_plateau_with_no_stated_range_is_flagged(world):
     world.fly([reading(T + second, second, so2_ppm=16.47 - second % 2 / 100) for second in range(5)])
-    assert ["possibly clipped" in zone["reason"] for zone in world.zones()] == [False] * 3 + [True] * 2
+    assert ["possibly clipped" in zone["reason"] for zone in world.zones()] == [True] * 5
     world.device("ranged", channels={"so2": {"range_ppm": 16.5}})
     world.fly([reading(T + 9, 9, so2_ppm=16.47)], "ranged")
     assert world.grades()[-1] == "severe"

@@ -15,7 +15,7 @@ from downwind_models.report import Report
 
 _LONG_SURVEY_H = 3
 _FLAGGED = {
-    Flag.JUMP: "Readings whose position is an impossible jump: {}. It was not believed, and their gas still counts.",
+    Flag.JUMP: "Readings whose position is an impossible jump, and was not believed: {}. Their gas counts.",
     Flag.BETWEEN_FIXES: "Readings placed between the fixes around them: {}. They vouch for no clean air.",
     Flag.UNGRADED_GAS: "Readings with a gas that cannot be graded: {}. They vouch for no clean air.",
 }
@@ -59,8 +59,8 @@ def warnings_of(model: SiteModel) -> list[str]:
         )
     if model.unsure_of_ground:
         warnings.append(
-            "Heights are above take-off, and the ground may lie lower. So air at breathing height is called safe "
-            "only where the ground is declared flat."
+            "Heights are above take-off, and the ground may lie lower. So air at breathing height is "
+            "called safe only where the ground is declared flat."
         )
     if model.unplaced_hazards():
         warnings.append(

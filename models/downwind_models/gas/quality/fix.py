@@ -51,7 +51,7 @@ def distance_m(lat: ArrayLike, lon: ArrayLike, other_lat: ArrayLike, other_lon: 
 def may_reach(
     last_lat: ArrayLike, last_lon: ArrayLike, within_m: ArrayLike, lat: ArrayLike, lon: ArrayLike
 ) -> Mask:
-    """Whether a terminal may have been at these places. With no last fix, which is NaN, it may have been anywhere."""
+    """Whether a terminal may have been at these places. If its last fix is NaN, it may have been anywhere."""
     return np.asarray(~np.greater(distance_m(last_lat, last_lon, lat, lon), within_m))
 
 

@@ -87,7 +87,7 @@ def alone(rows: Rows, fleet: Fleet) -> None:
 
 
 def calibrate(rows: Rows, fleet: Fleet) -> None:
-    """Set `ppm` from the values as sent. A channel whose `status` does not let it count keeps its raw value."""
+    """Set `ppm` from what was sent. A channel that does not count by its `status` keeps its raw value."""
     rows["ppm"] = raw_ppm(rows)
     for device in _calibrated_devices(rows, fleet):
         own = np.flatnonzero(rows["device"] == device)

@@ -1,4 +1,4 @@
-"""Whether a reading with no time of its own may have waited in its terminal, and so be older than it looks."""
+"""Whether a reading with no time may have waited in its terminal, and so be older than it looks."""
 
 from typing import NamedTuple
 
