@@ -80,7 +80,7 @@ def _clipped(rows: Records, site: Site) -> Mask:
     high = site.limits.gas_grades(ppm) >= Grade.LIGHT
     flat = high & (np.pad(level, ((1, 0), (0, 0))) | np.pad(level, ((0, 1), (0, 0))))
     clipped[order] = np.where(flat.any(axis=1, keepdims=True), flat, high)
-    return clipped & flagged[:, None] & (rows["status"] != Status.OVER_RANGE)
+    return np.asarray(clipped & flagged[:, None] & (rows["status"] != Status.OVER_RANGE))
 
 
 def _troubles(rows: Records, clipped: Mask) -> Records:

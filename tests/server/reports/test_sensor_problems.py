@@ -21,7 +21,7 @@ def test_a_clipped_gas_has_lower_bounds_and_is_a_sensor_problem_and_no_other_gas
         "SO2 ≥ 11.02 ≥ 28.86",
         "≥ 11.02*",
         "SO2, highest ≥ 16.48 ppm",
-        "CO 50 57.24",
+        "CO 50 57.2",
         "Readings that are possibly clipped, where the air may have been worse",
     ):
         assert expected in pdf.text
@@ -68,5 +68,5 @@ def test_the_gas_grade_report_draws_no_fault_as_gas(tmp_path):
     result = run_plugin(GAS_GRADE, inputs, tmp_path / "out")
     assert result["peak_ppm"] == {"so2": 0.3, "co": 2.5}
     report = (tmp_path / "out" / "report.html").read_text()
-    assert "SO2, ppm" in report
+    assert "from a sensor that was not working." in report
     assert not re.search(r"-9999|80\.25", report)

@@ -90,7 +90,7 @@ function bringIntoView(element: HTMLElement | null) {
 function StoredReadings(effect: Effect & Compared) {
   const { readings, complete, milder, worse, newly_safe } = effect;
   return (
-    <section className="inset" aria-label={words.title} ref={bringIntoView}>
+    <section className="inset stored-readings" aria-label={words.title} ref={bringIntoView}>
       <strong role="status">{words.changes(milder + worse, complete)}</strong>
       {milder > 0 && <Notice tone="error">{words.milder(milder, newly_safe)}</Notice>}
       {!complete && <Notice tone="warning">{words.incomplete(readings)}</Notice>}

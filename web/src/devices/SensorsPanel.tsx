@@ -59,7 +59,7 @@ function Era({
   return stated.map((gas, at) => (
     <tr key={gas}>
       {at === 0 && <td rowSpan={stated.length}>{children}</td>}
-      <td>{t.gases[gas]}</td>
+      <td className="gas">{t.gases[gas]}</td>
       {FIGURES.map((name) => (
         <td key={name} className="number">
           {channels[gas]?.[name] ?? t.none}

@@ -56,7 +56,7 @@ const en = {
   unused: {
     title: "Keys that are not used",
     withholds: (names: string) =>
-      `Downwind cannot grade ${names}. No air from this terminal is shown as safe until each is mapped or set aside.`,
+      `Downwind cannot grade ${names}. A reading that comes with such a gas makes no zone safe, until its key is mapped or set aside.`,
     gas: "Gas, withholds green",
     aside: "Gas, set aside",
     noticed: "Noticed",
@@ -189,7 +189,7 @@ export const words = pick(en, {
   unused: {
     title: "未使用的字段",
     withholds: (names) =>
-      `Downwind 无法对 ${names} 分级。在逐一映射或忽略之前，该终端测得的空气不会显示为安全。`,
+      `Downwind 无法对 ${names} 分级。在逐一映射或忽略之前，带有此类气体的读数不能使任何区域判为安全。`,
     gas: "气体，阻止判为安全",
     aside: "气体，已忽略",
     noticed: "发现时间",

@@ -48,7 +48,8 @@ function Detail({ name, value }: { name: string; value: unknown }) {
 
 const Counts = ({ readings, complete, milder, worse, newly_safe }: Effect) => (
   <span className={milder > 0 ? "warned" : undefined}>
-    {words.counts(readings, worse, milder, newly_safe)} {!complete && words.incomplete}
+    {worse + milder > 0 ? words.counts(readings, worse, milder, newly_safe) : words.unchanged}{" "}
+    {!complete && words.incomplete}
   </span>
 );
 

@@ -38,6 +38,7 @@ const en = {
     added: "added",
     counts: (compared: number, worse: number, milder: number, safe: number) =>
       `Of ${count(compared, "reading")}, ${worse} graded worse and ${milder} milder (${safe} newly safe).`,
+    unchanged: "No grade changed.",
     incomplete: "Older readings were not all compared.",
     fields: {
       applies_from: "Holds",
@@ -133,6 +134,7 @@ export const words = pick(en, {
     added: "新增",
     counts: (compared, worse, milder, safe) =>
       `${compared} 条读数中，${worse} 条判得更重，${milder} 条判得更轻（${safe} 条变为安全）。`,
+    unchanged: "没有等级发生变化。",
     incomplete: "较早的读数未全部比较。",
     fields: {
       applies_from: "生效",

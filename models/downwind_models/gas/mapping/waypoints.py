@@ -101,10 +101,15 @@ def plan_heights(
         floor_m = flown_m[near].min() if near.any() else math.nan
         wanted_m = highest_ground_m + (each.height_m or LOWEST_FLIGHT_M)
         hovers_m.append(np.maximum(wanted_m, floor_m if lowest_m is None else lowest_m))
-    heights_m = [[LOWEST_TRANSIT_M + ground_m.max(initial=0)], hovers_m, flown_m, above_ground_m]
-    transit_m = np.nanmax(np.concatenate(heights_m))
-    hovers_m = np.nan_to_num(hovers_m, nan=transit_m)
-    return (np.ceil(hovers_m.round(3) * 10) / 10).tolist(), math.ceil(round(transit_m, 3) * 10) / 10
+    least_m = LOWEST_TRANSIT_M + ground_m.max(initial=0)
+    transit_m = float(
+        np.nanmax([least_m, *hovers_m, np.fmax.reduce(np.fmax(flown_m, above_ground_m), initial=0)])
+    )
+    return [_rounded_up(transit_m if math.isnan(each) else each) for each in hovers_m], _rounded_up(transit_m)
+
+
+def _rounded_up(height_m: float) -> float:
+    return math.ceil(round(height_m * 10, 2)) / 10
 
 
 def _flown(found: Estimate, side: Mapping[str, Floats]) -> tuple[Floats, Floats, Floats]:

@@ -27,6 +27,8 @@ def gases(report: Report, ppm: Floats, limits: LimitSet) -> None:
 
     if measured := np.flatnonzero(~np.isnan(ppm).all(axis=0)).tolist():
         caption = "Each gas in the file's order, with its first limit and any others that it comes near."
+        if np.isnan(ppm[:, measured]).any():
+            caption += " A gap is a reading with no value, or from a sensor that was not working."
         report.chart(caption, *map(panel, measured))
 
 
