@@ -15,7 +15,7 @@ from downwind_models.errors import InputError
 from downwind_models.gas.gases import GASES
 from downwind_models.gas.grades import Grade, Status
 from downwind_models.gas.quality.flags import Flag, has
-from downwind_models.gas.quality.plateau import PLATEAU_SPREAD
+from downwind_models.gas.quality.runs import PLATEAU_SPREAD
 
 MOST_READINGS = 10_000_000
 
