@@ -44,6 +44,7 @@ def serve(
 ) -> None:
     """Blocks until SIGINT or SIGTERM. The callbacks run off the event loop."""
     tls = _tls(settings)
+    database.warn_unless_durable()
     tuning.before_start()
     Grader.shipped(DEFAULT_LIMITS)
     with asyncio.Runner(loop_factory=tuning.new_loop) as runner:

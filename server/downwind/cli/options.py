@@ -11,7 +11,10 @@ import typer
 from downwind_models.errors import InputError
 
 if TYPE_CHECKING:
+    from sqlalchemy import Connection
+
     from downwind.storage.database import Database
+    from downwind.storage.upgrading import BackUp
     from downwind_models.files.readings import ReadingTable
 
 DataDir = Annotated[
@@ -26,21 +29,35 @@ Port = Annotated[int | None, typer.Option(metavar="PORT")]
 
 @contextmanager
 def database_of(
-    data_dir: Path | None, database_url: str | None, *, must_exist: bool = False
+    data_dir: Path | None, database_url: str | None, *, must_exist: bool = False, as_it_is: bool = False
 ) -> Iterator["Database"]:
+    """A new database gets its tables. An old one is backed up and upgraded, unless wanted `as_it_is`."""
     from downwind.settings import load_settings
     from downwind.storage.database import OUTAGES, Database, cause
 
-    with closing(Database(load_settings(data_dir=data_dir, database_url=database_url).database)) as database:
+    settings = load_settings(data_dir=data_dir, database_url=database_url)
+    with closing(Database(settings.database)) as database:
         if must_exist and database.is_sqlite and not Path(str(database.url.database)).exists():
             raise InputError(
                 f"there is no database at {database.url.database}; set DOWNWIND_DATA_DIR or --data-dir"
             )
-        database.migrate()
+        database.migrate(backing_up(settings.folder), only_new=as_it_is)
         try:
             yield database
         except OUTAGES as error:
             raise InputError(f"the database {database.url} failed: {cause(error)}") from None
+
+
+def backing_up(data_dir: Path, file: Path | None = None) -> "BackUp":
+    """How a command makes the backup before an upgrade."""
+
+    def back_up(connection: "Connection") -> Path:
+        from downwind.storage.backup import back_up_for_upgrade
+
+        with progress_bar("Backing up") as progress:
+            return back_up_for_upgrade(connection, data_dir, file, progress)
+
+    return back_up
 
 
 class Shown(Protocol):

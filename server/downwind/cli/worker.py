@@ -1,12 +1,16 @@
 """`downwind worker`."""
 
 import logging
-from typing import Annotated
+import time
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from downwind.cli.options import DatabaseUrl, DataDir, database_of, start_logging
 from downwind_models.errors import InputError
+
+if TYPE_CHECKING:
+    from downwind.storage.database import Database
 
 QueueUrl = Annotated[
     str | None, typer.Option(metavar="URL", help="redis://... for workers on several machines.")
@@ -43,7 +47,8 @@ def worker(
     if not setup.at_once:
         raise InputError("DOWNWIND_JOBS_AT_ONCE is 0, so this worker would run no model")
     start_logging(logging.INFO)
-    with database_of(data_dir, database_url, must_exist=True) as database:
+    with database_of(data_dir, database_url, must_exist=True, as_it_is=True) as database:
+        _wait_for_upgrade(database, check)
         runner = Runner(database, setup, now_ms)
         if not check:
             stop = stop_on_signals()
@@ -51,3 +56,15 @@ def worker(
             work(runner, stop)
         elif runner.queue.waiting(MODELS) is None:
             raise InputError("the job queue is not answering; see DOWNWIND_QUEUE_URL")
+
+
+def _wait_for_upgrade(database: "Database", check: bool) -> None:
+    """The upgrade is the server's to make. A worker may be on another machine, with a version of its own."""
+    if database.migrate(only_new=True).is_up_to_date:
+        return
+    problem = "the database is from an earlier version; `downwind serve` or `downwind db upgrade` upgrades it"
+    if check:
+        raise InputError(problem)
+    logging.getLogger(__name__).warning("Waiting, since %s", problem)
+    while not database.migrate(only_new=True).is_up_to_date:
+        time.sleep(1)

@@ -11,6 +11,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from sqlalchemy import Connection
+
 from downwind.errors import ConflictError
 from downwind.jobs.store import Job
 from downwind.jobs.work import flush
@@ -54,9 +56,13 @@ class Files:
 
     @classmethod
     def of_database(cls, database: Database, data_dir: Path) -> "Files":
-        """By installation, so that pointing the server at another database deletes no files as strays."""
         with database.read() as connection:
-            return cls(data_dir / "files" / installation(connection))
+            return cls.of_connection(connection, data_dir)
+
+    @classmethod
+    def of_connection(cls, connection: Connection, data_dir: Path) -> "Files":
+        """By installation, so that pointing the server at another database deletes no files as strays."""
+        return cls(data_dir / "files" / installation(connection))
 
     @contextmanager
     def receiving(self) -> Iterator[Upload]:

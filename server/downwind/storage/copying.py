@@ -2,14 +2,17 @@
 
 import sqlite3
 from collections.abc import Callable, Sequence
+from contextlib import closing
+from pathlib import Path
 from typing import Any, cast
 
 import numpy as np
-from sqlalchemy import Connection, Double, Integer, LargeBinary, Table, delete, func, insert, select
+from sqlalchemy import Connection, Double, Integer, LargeBinary, MetaData, Table, delete, func, insert, select
 
 from downwind.errors import ConflictError
-from downwind.storage import bulk, schema
+from downwind.storage import bulk, revisions, schema
 from downwind.storage.database import Database
+from downwind.storage.upgrading import first_used_table
 from downwind_models.errors import InputError
 
 Progress = Callable[[int, int], None]
@@ -21,38 +24,53 @@ def copy(source: Database, target: Database, progress: Progress) -> int:
         raise InputError("the source and the target are the same database")
     refuse_used(target)
     with source.read() as reading:
-        total = int(reading.scalar(select(func.sum(schema.track_parts.c.readings))) or 0)
         if source.is_sqlite and target.is_sqlite:
             with target.engine.connect() as writing:
                 _sqlite_of(reading).backup(_sqlite_of(writing))
         else:
             with target.write() as transaction:
-                _copy_rows(reading, transaction.connection, lambda done: progress(done, total))
-    return total
+                _copy_rows(reading, transaction.connection, schema.metadata.sorted_tables, progress)
+        return _count_readings(reading)
+
+
+def snapshot(reading: Connection, path: Path, progress: Progress) -> None:
+    """Copy a database into a new SQLite file that has the same revision of the schema, however old."""
+    with closing(Database(f"sqlite:///{path}")) as target:
+        if reading.dialect.name == "sqlite":
+            with target.engine.connect() as writing:
+                _sqlite_of(reading).backup(_sqlite_of(writing))
+            return
+        with target.migration_engine().connect() as writing:
+            revisions.migrate(writing, str(revisions.revision_of(reading)))
+            tables = MetaData()
+            tables.reflect(writing)
+            _copy_rows(reading, writing, tables.sorted_tables, progress)
+            writing.commit()
 
 
 def refuse_used(target: Database) -> None:
     with target.read() as connection:
-        for table in (schema.sites, schema.users, schema.tokens, schema.audit):
-            if connection.execute(select(table).limit(1)).first():
-                raise ConflictError(
-                    f"{target.url} already has {table.name}; give a new database or data folder"
-                )
+        if table := first_used_table(connection):
+            raise ConflictError(f"{target.url} already has {table}; give a new database or data folder")
+
+
+def _count_readings(connection: Connection) -> int:
+    return int(connection.scalar(select(func.sum(schema.track_parts.c.readings))) or 0)
 
 
 def _sqlite_of(connection: Connection) -> sqlite3.Connection:
     return cast(sqlite3.Connection, connection.connection.driver_connection)
 
 
-def _copy_rows(reading: Connection, writing: Connection, progress: Callable[[int], None]) -> None:
-    done = 0
-    writing.execute(delete(schema.ledger))
-    for table in schema.metadata.sorted_tables:
+def _copy_rows(reading: Connection, writing: Connection, tables: list[Table], progress: Progress) -> None:
+    done, total = 0, _count_readings(reading)
+    for table in tables:
+        writing.execute(delete(table))  # the rows that a new database starts with
         size = 8 if any(isinstance(column.type, LargeBinary) for column in table.c) else 10_000
         for rows in reading.execute(select(table).execution_options(yield_per=size)).partitions():
             _insert(writing, table, rows)
-            done += len(rows) * (table is schema.readings)
-            progress(done)
+            done += len(rows) * (table.name == schema.readings.name)
+            progress(done, total)
 
 
 def _insert(connection: Connection, table: Table, rows: Sequence[Sequence[Any]]) -> None:

@@ -4,16 +4,15 @@ import logging
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import Connection, create_engine, event, inspect, make_url
+from sqlalchemy import Connection, Engine, NullPool, create_engine, event, make_url
 from sqlalchemy.exc import ArgumentError, DBAPIError, InterfaceError, OperationalError
 from sqlalchemy.exc import TimeoutError as PoolTimeoutError
 
 from downwind.storage.ledger import Transaction
-from downwind.storage.schema import REVISION
+from downwind.storage.upgrading import BackUp, Outcome, bring_up_to_date
 from downwind_models.errors import InputError
 
 log = logging.getLogger(__name__)
@@ -36,7 +35,8 @@ class Database:
                 raise InputError(
                     "a SQLite database needs a file, as in sqlite:////var/lib/downwind/downwind.db"
                 )
-            self.engine = create_engine(self.url, connect_args={"timeout": 60}, pool_size=8, max_overflow=40)
+            options = {"timeout": 60, "isolation_level": None}  # we say BEGIN ourselves
+            self.engine = create_engine(self.url, connect_args=options, pool_size=8, max_overflow=40)
             event.listen(self.engine, "connect", _set_up_sqlite)
         elif self.url.drivername == "mysql+pymysql":
             self.engine = create_engine(
@@ -74,34 +74,39 @@ class Database:
             yield transaction
             transaction.finish()
 
-    def migrate(self) -> None:
-        """Create the database's tables or bring them up to date."""
+    def migrate(self, back_up: BackUp | None = None, *, only_new: bool = False) -> Outcome:
+        """Create the database's tables or bring them up to date, as `bring_up_to_date` tells."""
         try:
             if self.is_sqlite:
                 file = Path(str(self.url.database))
                 file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
                 if not file.exists():
                     file.touch(mode=0o600)
-            with self._begin() as connection, self._migration_lock(connection):
-                if _revision(connection) != REVISION:
-                    self._upgrade(connection)
+            self.engine.dispose()  # our own idle connections would count as another process's
+            return bring_up_to_date(self.migration_engine(), back_up, only_new=only_new)
         except (DBAPIError, OSError) as error:
             raise InputError(f"cannot open the database {self.url}: {cause(error)}") from None
 
+    def migration_engine(self) -> Engine:
+        """Its connections may work or stand idle for hours, and commit as they go."""
+        if not self.is_sqlite:
+            return create_engine(self.url, connect_args={"connect_timeout": 3}, poolclass=NullPool)
+        # The driver begins a transaction at the first change of a row after each commit.
+        options = {"timeout": 0.1, "isolation_level": "IMMEDIATE"}
+        engine = create_engine(self.url, connect_args=options, poolclass=NullPool)
+        event.listen(engine, "connect", _set_up_sqlite)
+        return engine
+
+    def warn_unless_durable(self) -> None:
+        if self.is_sqlite:
+            return
+        with self.read() as connection:
+            flushes = connection.exec_driver_sql("SELECT @@innodb_flush_log_at_trx_commit").scalar()
+        if flushes != 1:
+            log.warning("innodb_flush_log_at_trx_commit is not 1: a power cut can lose acknowledged readings")
+
     def close(self) -> None:
         self.engine.dispose()
-
-    def _upgrade(self, connection: Connection) -> None:
-        from alembic import command  # a sixth of a short command's time
-        from alembic.config import Config
-        from alembic.util import CommandError
-
-        config = Config(attributes={"connection": connection})
-        config.set_main_option("script_location", str(files("downwind_migrations")).replace("%", "%%"))
-        try:
-            command.upgrade(config, "head")
-        except CommandError as error:
-            raise InputError(f"the database {self.url} was made by a newer Downwind: {error}") from None
 
     @contextmanager
     def _begin(self) -> Iterator[Connection]:
@@ -110,23 +115,9 @@ class Database:
                 connection.exec_driver_sql("BEGIN IMMEDIATE")
             yield connection
 
-    @contextmanager
-    def _migration_lock(self, connection: Connection) -> Iterator[None]:
-        """MySQL commits at each DDL statement, so a transaction does not keep a second process out."""
-        if self.is_sqlite:
-            yield
-            return
-        if connection.exec_driver_sql("SELECT @@innodb_flush_log_at_trx_commit").scalar() != 1:
-            log.warning("innodb_flush_log_at_trx_commit is not 1: a power cut can lose acknowledged readings")
-        connection.exec_driver_sql("SELECT GET_LOCK(MD5(CONCAT('downwind ', DATABASE())), 280)")
-        try:
-            yield
-            connection.exec_driver_sql("COMMIT")
-        finally:
-            connection.exec_driver_sql("SELECT RELEASE_ALL_LOCKS()")
-
 
 def open_database(url: str) -> Database:
+    """For a new database or a scratch copy: one of an earlier version is upgraded with no backup."""
     database = Database(url)
     database.migrate()
     return database
@@ -137,13 +128,6 @@ def cause(error: BaseException) -> str:
     return str(getattr(error, "orig", None) or error)[:300]
 
 
-def _revision(connection: Connection) -> str | None:
-    if not inspect(connection).has_table("alembic_version"):
-        return None
-    return connection.exec_driver_sql("SELECT version_num FROM alembic_version").scalar()
-
-
 def _set_up_sqlite(connection: Any, _record: object) -> None:
-    connection.isolation_level = None  # we say BEGIN ourselves
     for pragma in ("journal_mode=WAL", "synchronous=FULL", "fullfsync=ON", "cache_size=-16000"):
         connection.execute(f"PRAGMA {pragma}")
