@@ -49,7 +49,8 @@ services:
           httpx.get(url, verify=False, trust_env=False).raise_for_status()
       interval: 15s
       timeout: 10s
-      start_period: 2m
+      # An upgrade backs the database up first. The wait ends as soon as the server answers.
+      start_period: 1h
 
   worker:
     <<: *downwind

@@ -37,14 +37,15 @@ def bring_up_to_date(engine: Engine, back_up: BackUp | None, *, only_new: bool =
     holds none, so that processes which start together do not take each other for a running server.
     With `only_new`, a database of an earlier version is left as it is.
     """
-    began_s = in_use_since_s = time.monotonic()
-    has_said = False
+    in_use_s = waited_s = 0.0
     while True:
+        began_s, pause_s = time.monotonic(), random.uniform(0.1, 0.5)
         try:
             with engine.connect() as connection:
                 return _attempt(connection, back_up, only_new)
         except exclusive.InUseError as who:
-            if time.monotonic() - in_use_since_s > PATIENCE_S:
+            in_use_s += time.monotonic() - began_s + pause_s
+            if in_use_s > PATIENCE_S:
                 raise InputError(
                     f"the database {engine.url} must be upgraded, but it is in use: {who}. "
                     "Stop the server and its workers, then run `downwind db upgrade`"
@@ -52,11 +53,10 @@ def bring_up_to_date(engine: Engine, back_up: BackUp | None, *, only_new: bool =
         except (exclusive.TakenError, OperationalError) as error:
             if isinstance(error, OperationalError) and not exclusive.is_busy(error):
                 raise
-            in_use_since_s = time.monotonic()
-            if not has_said and in_use_since_s - began_s > PATIENCE_S:
+            if waited_s <= PATIENCE_S < waited_s + pause_s:
                 log.warning("Waiting for another process, which is upgrading the database")
-                has_said = True
-        time.sleep(random.uniform(0.1, 0.5))
+            waited_s += pause_s
+        time.sleep(pause_s)
 
 
 def first_used_table(connection: Connection) -> str | None:
