@@ -27,7 +27,7 @@ Progress = Callable[[float, str], None]
 # The keys of result.json that the runner fills in.
 RUN_KEYS = ("model", "version", "seed", "inputs", "generated_inputs", "files", "warnings", "notes")
 
-_TABLE_OPTION = re.compile(r"--(units|date-order|date|timezone|encoding|decimal|sheet)\b")
+_TABLE_OPTION = re.compile(r"--(units|date-order|date|timezone|encoding|decimal|sheet|columns|set-aside)\b")
 _PATH_OR_URL = re.compile(r'"format": "([a-z]+-)*(path|uri)"')
 
 
@@ -151,6 +151,13 @@ class ReadingsInputs(TableInputs):
     )
     date: str | None = Field(default=None, description="The first row's date, for times without one.")
     timezone: str | None = Field(default=None, description="The zone of times without one: UTC or +08:00.")
+    columns: str | None = Field(
+        default=None,
+        description="Which column is what, if its name does not say: so2=Sensor1,time=Logged.",
+    )
+    set_aside: str | None = Field(
+        default=None, description="Gases that cannot be graded and are no hazard here: co2,o3."
+    )
 
 
 class Results(BaseModel):

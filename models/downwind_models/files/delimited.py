@@ -3,6 +3,7 @@
 import csv
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import islice
 
 import numpy as np
@@ -36,13 +37,18 @@ def read_delimited(text: str, knows: Knows) -> Grid:
     at = find_header([row for _, row in head], knows).row
     header = head[at][1]
     lines_above = head[at + 1][0] - 1 if at + 1 < len(head) else len(lines)
-    body = text[sum(len(line) + 1 for line in lines[:lines_above]) :].rstrip("\n")
+    body = text[sum(len(line) + 1 for line in lines[:lines_above]) :]
+    return replace(read_rows(body, header, lines_above, separator), skipped=data_above_header(head[:at]))
+
+
+def read_rows(body: str, header: list[str], lines_above: int, separator: str) -> Grid:
+    body = body.rstrip("\n")
     count = body.count("\n") + 1
     check_size(count, len(header))
     # One cell past the header is enough to tell that a row has too many.
     columns = len(header) + 1
     cells, line, width = _split_regular(body, count, separator, columns) or _split(body, separator, columns)
-    return Grid(header, cells, line + lines_above, width, data_above_header(head[:at]), separator)
+    return Grid(header, cells, line + lines_above, width, separator=separator)
 
 
 def _fit(lines: list[str], separator: str, knows: Knows) -> tuple[int, float]:

@@ -1,6 +1,7 @@
 """The gas columns of a table: values, units and statuses."""
 
 from dataclasses import dataclass
+from itertools import combinations
 from math import nan
 
 import numpy as np
@@ -10,14 +11,17 @@ from downwind_models.errors import InputError
 from downwind_models.files.headers import Meaning
 from downwind_models.files.status_columns import gas_status, row_status, worsen
 from downwind_models.files.table import Table
-from downwind_models.gas.gases import GASES, UNITS, Gas, Unit
+from downwind_models.files.unit_columns import NO_UNIT, read_row_units, unit_columns
+from downwind_models.files.units import name_in_option
+from downwind_models.gas.gases import GAS_IDS, GASES, UNITS, Gas, Unit
 from downwind_models.gas.grades import Status
 from downwind_models.gas.quality.channels import ERROR_CODES_FROM
 from downwind_models.gas.quality.words import gas_cell, of_each_gas
 
 PPM_PER = np.array([[gas.ppm_per(unit) for unit in UNITS] for gas in GASES])
 
-_NO_UNIT = -1
+# Two sensors of one gas that differ this many times over, row after row, are in units 1,000 apart.
+_TIMES_APART = (200, 5000)
 
 
 @dataclass(frozen=True)
@@ -34,16 +38,23 @@ def read_gases(
     shape = (len(GASES), len(table.line))
     values, units, status = np.full(shape, nan), np.zeros(shape, np.int8), np.zeros(shape, np.int8)
     used: set[int] = set()
+    beside = unit_columns(table, meanings)
+    used.update(beside.values())
     unitless: dict[str, str] = {}
     for at, gas in enumerate(GASES):
         columns = columns_of(gas, meanings)
         used.update(columns)
+        all_stated = all(meanings[column].gas_units for column in columns)
+        under_one_unit: dict[str, NDArray[np.float64]] = {}
         for column in columns:
-            unit = _unit_of(table.names[column], meanings[column], given)
-            channel = _read_channel(table, column, unit, notes)
-            if (np.isfinite(channel.values) & (channel.units == _NO_UNIT)).any():
-                unitless[gas.id] = table.names[column]
-            channel.units[channel.units == _NO_UNIT] = 0
+            name = table.names[column]
+            unit = _unit_of(name, meanings[column], given, all_stated=all_stated)
+            channel = _read_channel(table, column, unit, beside.get(column), notes)
+            if (np.isfinite(channel.values) & (channel.units == NO_UNIT)).any():
+                unitless[unit_name(table, meanings, column)] = name
+            elif not (meanings[column].gas_units or column in beside or _own_unit(name, given)):
+                under_one_unit[name] = channel.values
+            channel.units[channel.units == NO_UNIT] = 0
             higher: NDArray[np.bool_] | slice = slice(None)
             if column != columns[0]:
                 ppm = channel.values * PPM_PER[at, channel.units]
@@ -51,6 +62,7 @@ def read_gases(
             values[at, higher], units[at, higher] = channel.values[higher], channel.units[higher]
             worsen(status[at], channel.status)
         if len(columns) > 1:
+            _check_one_unit(under_one_unit)
             # One sensor's fault must not hide what another measured.
             status[at, np.isfinite(values[at]) & (status[at] != Status.OVER_RANGE)] = Status.OK
             names = ", ".join(table.names[column] for column in columns)
@@ -65,7 +77,7 @@ def read_gases(
             told = np.array([of_each_gas(one) for one in Status], np.int8)[row_status(table, column, each)]
             worsen(status, told * np.isfinite(values))
     if unitless:
-        example = ",".join(f"{gas}=UNIT" for gas in unitless)
+        example = ",".join(f"{name}=UNIT" for name in unitless)
         raise InputError(
             f"No unit is given for {', '.join(map(repr, unitless.values()))}. Give it with "
             f"--units {example}, where UNIT is ppm, ppb, mg/m3 or ug/m3, or in the header, as in so2_ppm."
@@ -74,35 +86,69 @@ def read_gases(
 
 
 def columns_of(gas: Gas, meanings: dict[int, Meaning]) -> list[int]:
-    """Those with a unit; failing that, those that are plainly the gas; failing that, any that may be."""
+    """Those with a unit; failing that, those that are plainly the gas; failing that, any that may be.
+
+    A unit does not put a column that may be something else, such as a background, before the plain one.
+    """
+    own = {column: each for column, each in meanings.items() if (each.kind, each.name) == ("gas", gas.id)}
     ranks = {
         column: 0 if each.other_unit else 3 if each.gas_units else 2 if each.plain else 1
-        for column, each in meanings.items()
-        if (each.kind, each.name) == ("gas", gas.id)
+        for column, each in own.items()
     }
-    return [column for column, rank in ranks.items() if rank == max(ranks.values())]
+    best = max(ranks.values(), default=0)
+    if best == 3 and not any(own[column].plain for column, rank in ranks.items() if rank == best):
+        best = 2
+    return [column for column, rank in ranks.items() if rank >= best]
 
 
-def _unit_of(name: str, meaning: Meaning, given: dict[str, Unit]) -> Unit | None:
+def unit_name(table: Table, meanings: dict[int, Meaning], column: int) -> str:
+    """The name under which `--units` is to give a column's unit: its gas's, unless that has other columns."""
+    gas = next(gas for gas in GASES if gas.id == meanings[column].name)
+    return gas.id if len(columns_of(gas, meanings)) == 1 else name_in_option(table.names[column])
+
+
+def _unit_of(name: str, meaning: Meaning, given: dict[str, Unit], *, all_stated: bool) -> Unit | None:
     if meaning.other_unit:
         raise InputError(f"The unit of {name!r} is not ppm, ppb, mg/m3 or ug/m3. Convert the column to one.")
     if len(meaning.gas_units) > 1:
         raise InputError(f"The column {name!r} names two units. Leave the right one.")
     stated = next(iter(meaning.gas_units), None)
-    if stated and given.get(meaning.name, stated) != stated:
+    named = _own_unit(name, given) or given.get(meaning.name)
+    if stated and named and named != stated and (all_stated or _own_unit(name, given)):
         raise InputError(
-            f"--units gives {given[meaning.name]} for {meaning.name}, but its column is {name!r}. "
+            f"--units gives {named} for {meaning.name}, but its column is {name!r}. "
             "Leave it out of --units, or correct the header."
         )
-    return stated or given.get(meaning.name) or given.get("")
+    return stated or named or given.get("")
 
 
-def _read_channel(table: Table, column: int, unit: Unit | None, notes: list[str]) -> _Channel:
+def _own_unit(name: str, given: dict[str, Unit]) -> Unit | None:
+    """The unit given for this very column, not for its gas."""
+    return None if (own := name_in_option(name)) in GAS_IDS else given.get(own)
+
+
+def _check_one_unit(columns: dict[str, NDArray[np.float64]]) -> None:
+    """Refuses columns of one gas that were given one unit, and cannot both be in it."""
+    for (first, first_values), (second, second_values) in combinations(list(columns.items())[:10], 2):
+        both = (first_values > 0) & (second_values > 0)
+        ratios = np.log(first_values[both]) - np.log(second_values[both])
+        apart = np.abs(np.median(ratios)) if both.any() else 0
+        if np.log(_TIMES_APART[0]) < apart < np.log(_TIMES_APART[1]):
+            example = f"{name_in_option(first)}=UNIT,{name_in_option(second)}=UNIT"
+            raise InputError(
+                f"{first!r} and {second!r} differ so much that they may be in different units. "
+                f"Give each its own with --units {example}."
+            )
+
+
+def _read_channel(
+    table: Table, column: int, unit: Unit | None, unit_column: int | None, notes: list[str]
+) -> _Channel:
     numbers = table.numbers(column)
     values = numbers.values
-    units = np.full(len(values), _NO_UNIT if unit is None else UNITS.index(unit), np.int8)
+    units = np.full(len(values), NO_UNIT if unit is None else UNITS.index(unit), np.int8)
     status = np.zeros(len(values), np.int8)
-    below = np.zeros(len(values), np.bool_)
+    below, has_own_unit = np.zeros((2, len(values)), np.bool_)
     for form, rows, found in numbers.worded:
         cell = gas_cell(form)
         status[rows], below[rows] = cell.status, cell.below_detection
@@ -111,8 +157,15 @@ def _read_channel(table: Table, column: int, unit: Unit | None, notes: list[str]
         elif cell.below_detection:
             values[rows], units[rows] = 0, np.maximum(units[rows], 0)
         if cell.unit:
-            units[rows] = UNITS.index(cell.unit)
+            units[rows], has_own_unit[rows] = UNITS.index(cell.unit), True
     status[(table.width <= column) | (values <= ERROR_CODES_FROM)] = Status.FAULT
+    if unit_column is not None:
+        needed = np.isfinite(values) & ~has_own_unit
+        stated = read_row_units(table, unit_column, table.names[column], needed, unit)
+        rows = np.flatnonzero(needed & (stated.units != NO_UNIT))
+        units[rows] = stated.units[rows]
+        scaled = rows[(stated.factor[rows] != 1) & (np.abs(values[rows]) < 1e100)]
+        values[scaled] = np.round(values[scaled] * stated.factor[scaled], 6)
     table.note(notes, column, status == Status.FAULT, "unreadable or cut off, taken as a fault")
     table.note(notes, column, status == Status.OVER_RANGE, "over the sensor's range")
     table.note(notes, column, below, "below detection, taken at the stated bound or else at zero")

@@ -44,6 +44,7 @@ class Grid:
     width: NDArray[np.int64]  # how many cells each row was written with
     skipped: list[Skipped] = field(default_factory=list)
     separator: str | None = None
+    decimal: str | None = None  # where the format settles it
 
 
 class Header(NamedTuple):

@@ -1,7 +1,7 @@
 """What the name of a column in a file of readings means, or that of a key in a terminal's message."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Literal
 
@@ -42,7 +42,13 @@ _PLAIN = re.compile(
     r"gt|conc|concentration|value|reading|level|avg|average|mean|peak|max|rtd|of|in|(gas|ch|channel)\d*"
     r"|浓度值?|含量|均值"
 )
+# With a unit, these say that the column is the gas's own concentration.
+_WORKED_OUT = re.compile(r"corr|corrected|calibrated|compensated|filtered|smoothed|final|dry")
 _OTHER_UNIT = re.compile(r"%|\b(vol|lel|pct|percent|ppt|pphm|mol)\b|g\s*/\s*(l|k?g)\b|\b[nk]?g[\s/_]*m3")
+_FACTOR = re.compile(r"[x×*/]\s*10|10\s*\^|0\.0*1")
+_COBALT = re.compile(r"Co(?![A-Za-z0-9])")
+_METAL = re.compile(r"(Al|As|Ba|Ca|Cd|Cr|Cu|Fe|Hg|Mn|Mo|Ni|Pb|Sb|Se|Sn|Ti|Zn)(?![A-Za-z0-9])")
+_LONGEST_NAME = 200
 
 # Names with their words run together. What follows a name must be a unit of that value.
 _SIDE_NAMES = {
@@ -66,7 +72,7 @@ _SIDE_NAMES = {
 _ROLE_NAMES = {
     "device": "device deviceid 设备 设备编号 设备id",
     "place": "location locationid locationname station stationid site 站点 点位 监测点",
-    "parameter": "parameter parametername pollutant gas species 污染物 气体 监测项目 监测因子",
+    "parameter": "parameter param parametername pollutant gas species 污染物 气体 监测项目 监测因子",
     "value": "value concentration reading result 浓度 数值 监测值",
     "unit": "unit units 单位",
     "status": "status sensorstatus devicestatus state sensorstate devicestate flag fault sensorfault valid "
@@ -77,8 +83,8 @@ _ROLE_NAMES = {
     "hour": "hour hh hr 时 小时",
     "minute": "minute min 分 分钟",
     "second": "second sec 秒",
-    "derived": "line grade reason notmeasured flags received senttime way limits model possiblyclipped "
-    "membershipsafe membershiplight membershipmoderate membershipsevere",
+    "derived": "line grade reason notmeasured flags received senttime sentlat sentlon way limits model "
+    "possiblyclipped membershipsafe membershiplight membershipmoderate membershipsevere",
 }
 _SIDES = {word: name for name, spellings in _SIDE_NAMES.items() for word in spellings.split()}
 _ROLES = {word: name for name, spellings in _ROLE_NAMES.items() for word in spellings.split()}
@@ -86,13 +92,18 @@ _ROLES = {word: name for name, spellings in _ROLE_NAMES.items() for word in spel
 # In the server's export, beside each calibrated value.
 UNCALIBRATED = "_uncalibrated_ppm"
 
-# Between two words, but not within "H2Sppm".
-_CAMEL_CASE = re.compile(r"(?<=[A-Za-z0-9])(?=[A-Z](?!pp[mb]|[mu]g)[a-z]{2})")
+# Between two words, but not within "H2Sppm". "degS" is degrees south, and "degs" just degrees.
+_CAMEL_CASE = re.compile(r"(?<=[A-Za-z0-9])(?=[A-Z](?!pp[mb]|[mu]g)[a-z]{2})|(?<=deg)(?=S)")
 _ZONE = re.compile(r"(?<![a-z])(?:utc|gmt)(?:\s*[-+]\s*[\d:]+)?(?![a-z])|北京时间?")
 _FORMAT = re.compile(r"\b(yy(yy)?|mm|dd|hh|ss|s|ms|iso|8601|local|lt|unix|epoch|gps|and|of|at)\b")
 _TIME = re.compile(
     r"(sample|sampling|reading|log|record|measurement|device)?(time|timestamp|datetime|ts|measured|zeit|uhrzeit)"
     r"|(采样点?|监测|采集|记录|检测|测量|数据|日期|本地)?(时间戳?|时刻)"
+)
+# These are the time only in a table that has no surer column.
+_LESSER_TIME = re.compile(
+    r"(publish|report|monitor|observ|obs|collect|acquisition|acq|data|datacreation|start|end|system|pc)"
+    r"(ed|ing|ation|ion)?(time|timestamp|datetime|date)|(created|recorded|observed|logged)|(发布|上报|观测)时间"
 )
 _DATE = re.compile(r"(sample|sampling|log)?(date|datum)|(采样|监测|采集|记录|检测|测量)?日期")
 
@@ -100,7 +111,7 @@ _DATE = re.compile(r"(sample|sampling|log)?(date|datum)|(采样|监测|采集|�
 @dataclass(frozen=True)
 class Meaning:
     # An "other gas" is one that cannot be graded, and "fix" tells whether the position can be believed.
-    kind: Literal["gas", "status", "other gas", "other status", "side", "fix", "role"]
+    kind: Literal["gas", "status", "unit", "other gas", "other status", "side", "fix", "role"]
     name: str  # the gas if it is known, the side value, or a role such as "time", "device" or "parameter"
     gas_units: frozenset[Unit] = frozenset()
     other_unit: bool = False  # a concentration in a unit that is not ours, such as %LEL
@@ -118,12 +129,49 @@ def knows(name: str) -> bool:
 
 def meanings_of(names: list[str]) -> dict[int, Meaning]:
     """By column, of those that have one."""
-    return {column: found for column, name in enumerate(names) if (found := meaning(name))}
+    meanings = {column: found for column, name in enumerate(names) if (found := meaning(name))}
+    for column in _cobalt(names, meanings):
+        del meanings[column]
+    if any(each.plain and each.name in ("time", "date", "day", "hour") for each in meanings.values()):
+        return {column: each for column, each in meanings.items() if each.plain or each.name != "time"}
+    return meanings
+
+
+def meaning_as(holds: str, name: str) -> Meaning:
+    """Of the column `name`, which the user says holds `holds`. Its name may still give a unit or a zone."""
+    found, text = meaning(holds), fold(_CAMEL_CASE.sub(" ", name[:_LONGEST_NAME]))
+    assert found is not None
+    if found.kind == "gas" or found.name == "value":
+        units, rest = split_gas_units(text)
+        other_unit = found.other_unit or is_other_unit(rest, beside_ours=bool(units))
+        return replace(found, gas_units=found.gas_units | units, other_unit=other_unit, plain=True)
+    if found.kind == "side":
+        parts = words(text)
+        scales = (side_unit(found.name, " ".join(parts[at:])) for at in range(1, len(parts)))
+        return replace(found, scale=next(filter(None, scales), found.scale))
+    return replace(found, zone=_zone(text) or found.zone)
+
+
+def is_other_unit(text: str, *, beside_ours: bool = False) -> bool:
+    """Whether folded text names a unit that is not ours, or a factor on one that is."""
+    return bool(_OTHER_UNIT.search(text) or (beside_ours and _FACTOR.search(text)))
+
+
+def _cobalt(names: list[str], meanings: dict[int, Meaning]) -> list[int]:
+    """Co is a metal where the table also has CO, or has other metals."""
+    of_co = [column for column, each in meanings.items() if (each.kind, each.name) == ("gas", "co")]
+    as_metal = [column for column in of_co if _COBALT.match(names[column])]
+    if not as_metal:
+        return []
+    in_capitals = any("CO" in names[column] for column in of_co if column not in as_metal)
+    gases_in_title_case = any(re.match("So2|No2|H2s|Nh3|Hcn", name) for name in names)
+    metals = sum(_METAL.match(name) is not None for name in names) > 1
+    return as_metal if in_capitals or (metals and not gases_in_title_case) else []
 
 
 @lru_cache(maxsize=4096)
 def meaning(name: str) -> Meaning | None:
-    if len(name) > 200:
+    if len(name) > _LONGEST_NAME:
         return None
     if name.lower().endswith(UNCALIBRATED):
         return Meaning("role", "derived")
@@ -143,44 +191,52 @@ def _gas(text: str) -> Meaning | None:
     others = words(rest)
     if not units and (status := _STATUS.fullmatch("".join(others))):
         return Meaning("status", gas, yes_means=YES_MEANS.get(status[1]))
+    if not units and _ROLES.get("".join(others)) == "unit":
+        return Meaning("unit", gas)
     if _NOT_A_CONCENTRATION.search(" ".join(others)) or {"nox", "co2"} & set(others):
         return None
-    plain = all(map(_PLAIN.fullmatch, others))
+    plain = all(_PLAIN.fullmatch(word) or (units and _WORKED_OUT.fullmatch(word)) for word in others)
     if not (units or plain or leads or "sensor" in others):
         return None
-    other_unit = bool(_OTHER_UNIT.search(rest) or (units and re.search(r"[x×*/]\s*10|10\s*\^|0\.0*1", rest)))
-    return Meaning("gas", gas, frozenset(units), other_unit, plain)
+    return Meaning("gas", gas, frozenset(units), is_other_unit(rest, beside_ours=bool(units)), plain)
 
 
 def _other_gas(written: str, text: str) -> Meaning | None:
     units, rest = split_gas_units(text)
-    gas, rest = other_gases.named_in(rest, written.strip(), has_unit=bool(units or _OTHER_UNIT.search(rest)))
+    has_unit = bool(units) or is_other_unit(rest)
+    gas, rest = other_gases.named_in(rest, written.strip(), has_unit=has_unit)
     leads = rest.lstrip("([ ").startswith(other_gases.NAME)
     others = words(_FILLER.sub(" ", rest.replace(other_gases.NAME, " ")))
     if gas and not units and (status := _STATUS.fullmatch("".join(others))):
         return Meaning("other status", gas, yes_means=YES_MEANS.get(status[1]))
     if _NOT_A_CONCENTRATION.search(" ".join(others)) or other_gases.is_no_gas(text, others, named=bool(gas)):
         return None
-    named = gas and (units or leads or all(map(_PLAIN.fullmatch, others)) or "sensor" in others)
+    named = gas and (has_unit or leads or all(map(_PLAIN.fullmatch, others)) or "sensor" in others)
     # Only gases are measured by volume, but dust too is measured by mass.
     return Meaning("other gas", gas, frozenset(units)) if named or units & {"ppm", "ppb"} else None
 
 
+def _zone(text: str) -> str | None:
+    found = _ZONE.search(text)
+    return found and ("+08:00" if found[0].startswith("北京") else found[0].replace(" ", ""))
+
+
 def _time(text: str) -> Meaning | None:
-    zone = None
-    if found := _ZONE.search(text):
-        zone = "+08:00" if found[0].startswith("北京") else found[0].replace(" ", "")
+    zone = _zone(text)
     parts = words(_ZONE.sub(" ", text))
     rest = _FORMAT.sub("", " ".join(parts)).replace(" ", "")
     if _TIME.fullmatch(rest) or (not rest and (zone or {"local", "unix", "epoch"} & set(parts))):
         return Meaning("role", "time", zone=zone)
+    if _LESSER_TIME.fullmatch(rest):
+        return Meaning("role", "time", plain=False, zone=zone)
     return Meaning("role", "date", zone=zone) if _DATE.fullmatch(rest) else None
 
 
 def _side_or_role(text: str) -> Meaning | None:
     parts = words(text)
     joined = "".join(parts)
-    if role := _ROLES.get(joined):
+    # A table saved by pandas numbers its repeated names: Unit, Unit.1.
+    if role := _ROLES.get(re.sub(r"(?<=^unit)\d+$|(?<=^units)\d+$", "", joined)):
         return Meaning("role", role, yes_means=YES_MEANS.get(joined.removeprefix("sensor")))
     if joined in FIX_NAMES:
         return Meaning("fix", FIX_NAMES[joined])

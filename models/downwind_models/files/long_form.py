@@ -7,66 +7,139 @@ import polars as pl
 
 from downwind_models.errors import InputError
 from downwind_models.files.grid import Skipped, check_size
-from downwind_models.files.headers import Meaning, meaning
-from downwind_models.files.status_columns import row_status
+from downwind_models.files.headers import Meaning, meaning_as, meanings_of
+from downwind_models.files.other_gas_columns import SetAside
+from downwind_models.files.status_columns import row_status, worsen
 from downwind_models.files.table import Table
 from downwind_models.gas.grades import STATUS_NAMES
 
 _WHEN = {"time", "date", "year", "month", "day", "hour", "minute", "second"}
 _WHERE = {"device", "place", "lat", "lon", "height_m", "height_above_takeoff_m", "altitude_m"}
+_STATIONS_FOLLOW = ["date", "hour", "type"]
+_OVER_HOURS = r"_[0-9]+h$"
 
 
-def widen(table: Table, meanings: dict[int, Meaning], notes: list[str]) -> Table:
-    """Rows of one time and place become one reading, on the line of the first. Other tables pass through."""
-    role = {each.name: column for column, each in reversed(meanings.items()) if each.kind == "role"}
-    if not {"parameter", "value"} <= role.keys() or any(each.kind == "gas" for each in meanings.values()):
+def is_long(meanings: dict[int, Meaning]) -> bool:
+    roles = {each.name for each in meanings.values() if each.kind == "role"}
+    return {"parameter", "value"} <= roles and not any(each.kind == "gas" for each in meanings.values())
+
+
+def stack_stations(table: Table) -> Table:
+    """China's national export has a column a station. It becomes a long table, and others pass through."""
+    lead = len(_STATIONS_FOLLOW)
+    names = [name.lower() for name in table.names]
+    stations = table.names[lead:]
+    if names[:lead] != _STATIONS_FOLLOW or not stations or meanings_of(stations):
         return table
-    stated = " ".join(meanings[role["value"]].gas_units)
-    unit = table.text(role["unit"]).fill_null(stated) if "unit" in role else stated
-    heading = (table.text(role["parameter"]).fill_null("") + " " + unit).str.strip_chars()
-    found = {name: meaning(name) for name in heading.unique(maintain_order=True)}
-    gases = {name: each.name for name, each in found.items() if each is not None and each.kind == "gas"}
-    if not gases:
-        raise InputError(f"The column {table.names[role['parameter']]!r} names none of the six gases.")
-    check_size(len(table.line), len(table.names) + len(gases))
-    ours = heading.is_in(list(gases))
-    if not ours.all():
-        others = table.text(role["parameter"]).filter(~ours)
-        names = ", ".join(others.fill_null("(none)").unique(maintain_order=True).head(20))
-        notes.append(f"{len(others):,} rows hold other quantities and are not used: {names}.")
-
-    cut = ours & pl.Series(table.width <= max(role["value"], role.get("unit", 0)))
-    skipped = table.skipped + [Skipped(int(line), "it is cut short") for line in table.line[cut.to_numpy()]]
-    columns = table.cells.columns
-    rows = table.cells.with_columns(heading=heading, line=table.line)
-    of_status = list(dict.fromkeys(gases.values())) if "status" in role else []
-    if of_status:
-        told = row_status(table, role["status"], meanings[role["status"]])
-        rows = rows.with_columns(status=pl.Series(STATUS_NAMES).gather(told))
-    rows = rows.filter(ours & ~cut)
-    timed = any(each.name in _WHEN for each in meanings.values())
-    keys = (
-        [columns[at] for at, each in meanings.items() if each.name in _WHEN | _WHERE] if timed else ["line"]
-    )
-    # A gas that comes again at the same time and place starts another reading, so that none is lost.
-    gas = pl.col("heading").replace_strict(gases)
-    rows = rows.with_columns(repeat=pl.int_range(pl.len()).over(*keys, gas))
-    rows = rows.with_columns(reading=pl.col("line").min().over(*keys, "repeat"))
-    spread = [role.get(name) for name in ("parameter", "value", "unit", "status")]
-    kept = [at for at in range(len(columns)) if at not in spread]
-    value = pl.col(columns[role["value"]])
-    wide = rows.group_by("reading", "repeat", maintain_order=True).agg(
-        *(pl.col(columns[at]).first() for at in kept),
-        *(value.filter(pl.col("heading") == name).first().alias(f"gas {name}") for name in gases),
-        *(pl.col("status").filter(gas == name).first().alias(f"status {name}") for name in of_status),
-    )
-    headings = [table.names[at] for at in kept] + list(gases) + [f"{name} status" for name in of_status]
+    # Its rows of running means, such as SO2_24h, are no readings of their hour.
+    hourly = ~table.text(lead - 1).str.contains(_OVER_HOURS).fill_null(False).to_numpy()
+    cells = table.cells.filter(hourly)
+    rows = np.repeat(np.arange(cells.height), len(stations))
+    station = np.tile(np.arange(len(stations)), cells.height)
+    values = pl.concat(cells.get_columns()[lead:]).gather(station * cells.height + rows)
+    stacked = cells[rows, :lead].with_columns(device=pl.Series(stations).gather(station), value=values)
+    headings = ["date", "hour", "parameter", "device", "value"]
+    has_value = values.is_not_null().to_numpy()
     return replace(
         table,
         names=headings,
         header=headings,
-        cells=wide.drop("reading", "repeat"),
-        line=wide["reading"].to_numpy(),
-        width=np.full(wide.height, wide.width),
+        cells=stacked.filter(has_value),
+        line=table.line[hourly][rows[has_value]],
+        width=np.full(has_value.sum(), len(headings)),
+    )
+
+
+def widen(
+    table: Table,
+    meanings: dict[int, Meaning],
+    choices: list[tuple[str, str]],
+    set_aside: SetAside,
+    notes: list[str],
+) -> tuple[Table, dict[int, Meaning]]:
+    """Rows of one time and place become one reading, on the line of the first.
+
+    `choices` are those of `--columns` that name a parameter.
+    """
+    role = {each.name: column for column, each in reversed(meanings.items()) if each.kind == "role"}
+    parameter = table.text(role["parameter"]).fill_null("")
+    stated = " ".join(meanings[role["value"]].gas_units)
+    unit = table.text(role["unit"]).fill_null(stated) if "unit" in role else stated
+    heading = (parameter + " " + unit).str.strip_chars()
+    found = _gases_among(heading, parameter, choices, set_aside)
+    gases = {name: each.name for name, each in found.items() if each.kind == "gas"}
+    if not gases:
+        raise InputError(f"The column {table.names[role['parameter']]!r} names none of the six gases.")
+    check_size(len(table.line), len(table.names) + len(found))
+    used = heading.is_in(list(found))
+    if not used.all():
+        others = parameter.filter(~used)
+        names = ", ".join(others.replace("", "(none)").unique(maintain_order=True).head(20))
+        notes.append(f"{len(others):,} rows hold other quantities and are not used: {names}.")
+
+    cut = used & pl.Series(table.width <= max(role["value"], role.get("unit", 0)))
+    skipped = table.skipped + [Skipped(int(line), "it is cut short") for line in table.line[cut.to_numpy()]]
+    columns = table.cells.columns
+    rows = table.cells.with_columns(
+        heading=heading, line=table.line, row=pl.int_range(pl.len()), ungraded=~heading.is_in(list(gases))
+    )
+    statuses = [at for at, each in meanings.items() if (each.kind, each.name) == ("role", "status")]
+    of_status = list(dict.fromkeys(gases.values())) if statuses else []
+    if of_status:
+        told = np.zeros(len(table.line), np.int8)
+        for column in statuses:
+            worsen(told, row_status(table, column, meanings[column]))
+        rows = rows.with_columns(status=pl.Series(STATUS_NAMES).gather(told))
+    # A reading takes its line and its side values from its first row of a graded gas.
+    rows = rows.filter(used & ~cut).sort("ungraded", maintain_order=True)
+    timed = any(each.name in _WHEN for each in meanings.values())
+    keys = [columns[at] for at, each in meanings.items() if each.name in _WHEN | _WHERE] if timed else ["row"]
+    # A gas that comes again at the same time and place starts another reading, so that none is lost.
+    gas = pl.col("heading").replace(gases)
+    rows = rows.with_columns(repeat=pl.int_range(pl.len()).over(*keys, gas))
+    rows = rows.with_columns(reading=pl.col("row").first().over(*keys, "repeat"))
+    spread = [role.get(name) for name in ("parameter", "value", "unit")] + statuses
+    kept = [at for at in range(len(columns)) if at not in spread]
+    value = pl.col(columns[role["value"]])
+    wide = rows.group_by("reading").agg(
+        pl.col("line").first(),
+        *(pl.col(columns[at]).first() for at in kept),
+        *(value.filter(pl.col("heading") == name).first().alias(f"gas {name}") for name in found),
+        *(pl.col("status").filter(gas == name).first().alias(f"status {name}") for name in of_status),
+    )
+    wide = wide.sort("reading").drop("reading")
+    headings = [table.names[at] for at in kept] + list(found) + [f"{name} status" for name in of_status]
+    held = [*map(meanings.get, kept), *found.values(), *(Meaning("status", name) for name in of_status)]
+    widened = replace(
+        table,
+        names=headings,
+        header=headings,
+        cells=wide.drop("line"),
+        line=wide["line"].to_numpy(),
+        width=np.full(wide.height, len(headings)),
         skipped=sorted(skipped),
     )
+    return widened, {column: each for column, each in enumerate(held) if each}
+
+
+def _gases_among(
+    heading: pl.Series, parameter: pl.Series, choices: list[tuple[str, str]], set_aside: SetAside
+) -> dict[str, Meaning]:
+    """By heading, which is a parameter with its unit, the gases that are graded or that withhold green."""
+    pairs = pl.DataFrame({"heading": heading, "name": parameter}).unique("heading", maintain_order=True)
+    headings, names = pairs["heading"].to_list(), pairs["name"].to_list()
+    meanings = meanings_of(headings)
+    for holds, chosen in choices:
+        places = [at for at, name in enumerate(names) if name.lower() == chosen.lower()]
+        if not places:
+            raise InputError(f"No column is named {chosen!r}.")
+        meanings |= {at: meaning_as(holds, headings[at]) for at in places}
+    return {
+        headings[at]: each
+        for at, each in sorted(meanings.items())
+        if each.kind == "gas"
+        or (
+            each.kind == "other gas"
+            and not (set_aside.covers(headings[at], each.name) or set_aside.covers(names[at]))
+        )
+    }

@@ -14,3 +14,5 @@ class FileOptions:
     date_order: str | None = None  # "dmy", "mdy" or "ymd"
     decimal: str | None = None  # "point" or "comma"
     sheet: str | None = None
+    columns: str | None = None  # "so2=Sensor 1,time=Logged", where a name does not say what a column holds
+    set_aside: str | None = None  # "co2,o3": gases that cannot be graded, and are not to withhold green

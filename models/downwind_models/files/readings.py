@@ -11,14 +11,17 @@ from numpy.typing import NDArray
 from downwind_models.errors import InputError
 from downwind_models.files.gas_columns import PPM_PER, read_gases
 from downwind_models.files.grid import Skipped
-from downwind_models.files.headers import UNCALIBRATED, Meaning, knows, meanings_of
-from downwind_models.files.long_form import widen
+from downwind_models.files.headers import UNCALIBRATED, Meaning, knows
+from downwind_models.files.long_form import is_long, stack_stations, widen
+from downwind_models.files.naming import meanings_in, read_columns_option
 from downwind_models.files.options import FileOptions
+from downwind_models.files.other_gas_columns import SetAside, read_other_gases
+from downwind_models.files.own_export import restore_sent_position, ungraded_gas
 from downwind_models.files.side_columns import read_side
-from downwind_models.files.table import Table, listed, read_table
+from downwind_models.files.table import Table, letters, listed, read_table
 from downwind_models.files.time_columns import read_time_columns
 from downwind_models.files.times import Times
-from downwind_models.files.units import read_units_option
+from downwind_models.files.units import name_in_option, read_units_option
 from downwind_models.gas.gases import GASES
 
 __all__ = ["FileOptions", "ReadingTable", "Skipped", "read_readings"]
@@ -34,6 +37,8 @@ class ReadingTable:
     status: NDArray[np.int8]  # (n, 6) `Status`
     time_ms: NDArray[np.float64]  # Unix; NaN where it cannot be had
     local_ms: NDArray[np.float64]  # on the wall clock, where a row has a date but no offset; else NaN
+    # These tell how far apart the readings are, even if the file leaves its zone, date or date order open.
+    clock_ms: NDArray[np.float64]
     time_text: pl.Series | None  # as written
     side: dict[str, NDArray[np.float64]]  # in the units of their names, glitches left in
     device: pl.Series | None
@@ -42,11 +47,6 @@ class ReadingTable:
     skipped: list[Skipped]
     notes: list[str]
     calibrated: bool  # it is the server's export of a site that has calibrations
-
-    @property
-    def clock_ms(self) -> NDArray[np.float64]:
-        """Times that tell how far apart the readings are, even if the file leaves its zone or date open."""
-        return np.where(np.isnan(self.time_ms), self.local_ms, self.time_ms)
 
     @cached_property
     def ppm(self) -> NDArray[np.float64]:
@@ -72,18 +72,27 @@ def read_readings(path: Path, options: FileOptions, *, need_time: bool) -> Readi
 
 def read_columns(path: Path, options: FileOptions) -> Columns:
     notes: list[str] = []
-    table = read_table(path, options, knows)
-    table = widen(table, meanings_of(table.names), notes)
-    return Columns(table, meanings_of(table.names), notes)
+    choices = read_columns_option(options.columns)
+    chosen = {letters(name) for _, name in choices}
+    table = read_table(path, options, lambda name: knows(name) or (bool(chosen) and letters(name) in chosen))
+    table = stack_stations(table)
+    of_columns = [(holds, name) for holds, name in choices if table.has(name)]
+    meanings = meanings_in(table, of_columns)
+    if not is_long(meanings):
+        return Columns(table, meanings_in(table, choices), notes)
+    of_parameters = [choice for choice in choices if choice not in of_columns]
+    return Columns(*widen(table, meanings, of_parameters, SetAside(options.set_aside), notes), notes)
 
 
 def readings_in(columns: Columns, options: FileOptions, *, need_time: bool) -> ReadingTable:
-    gas_units, side_units = read_units_option(options.units)
     table, meanings, notes = columns.table, columns.meanings, list(columns.notes)
+    of_gases = {name_in_option(table.names[at]) for at, each in meanings.items() if each.kind == "gas"}
+    gas_units, side_units = read_units_option(options.units, of_gases)
     if not any(each.kind == "gas" for each in meanings.values()):
         raise InputError(
             f"No column holds {', '.join(gas.label for gas in GASES[:-1])} or {GASES[-1].label}. The header "
-            f"reads: {listed(table.names)}. Name a column for its gas and unit, as in so2_ppm or CO (mg/m3)."
+            f"reads: {listed(table.names)}. Name a column for its gas and unit, as in so2_ppm or CO (mg/m3). "
+            "Or say which it is with --columns so2=COLUMN."
         )
     if table.skipped and not table.line.size:
         line, reason = table.skipped[0]
@@ -91,11 +100,14 @@ def readings_in(columns: Columns, options: FileOptions, *, need_time: bool) -> R
 
     values, units, status, gas_columns = read_gases(table, meanings, gas_units, notes)
     side, side_columns = read_side(table, meanings, side_units, notes)
+    restore_sent_position(table, side)
+    exported = ungraded_gas(table)
+    others, other_columns = read_other_gases(table, meanings, exported, SetAside(options.set_aside), notes)
     times, text, time_columns = read_time_columns(table, meanings, options)
     device = next((column for column, each in meanings.items() if each.name == "device"), None)
 
     derived = {column for column, each in meanings.items() if each.name == "derived"}
-    used = gas_columns | side_columns | time_columns | derived | {device}
+    used = gas_columns | other_columns | side_columns | time_columns | derived | {device}
     unused = [
         name or f"column {column + 1}"
         for column, name in enumerate(table.names)
@@ -118,10 +130,11 @@ def readings_in(columns: Columns, options: FileOptions, *, need_time: bool) -> R
         status=status[keep],
         time_ms=times.unix_ms[keep],
         local_ms=times.local_ms[keep],
+        clock_ms=times.clock_ms[keep],
         time_text=text,
         side={name: column[keep] for name, column in side.items()},
         device=devices,
-        other_gases={},
+        other_gases={name: rows[keep] for name, rows in others.items()},
         skipped=skipped,
         notes=notes,
         calibrated=any(name.lower().endswith(UNCALIBRATED) for name in table.names),
@@ -130,7 +143,10 @@ def readings_in(columns: Columns, options: FileOptions, *, need_time: bool) -> R
 
 def _untimed(table: Table, times: Times, text: pl.Series | None) -> list[Skipped]:
     if text is None:
-        raise InputError(f"No column holds the time. The header reads: {listed(table.names)}. Name one time.")
+        raise InputError(
+            f"No column holds the time. The header reads: {listed(table.names)}. Name one time. "
+            "Or say which it is with --columns time=COLUMN."
+        )
     if times.open_question:
         raise InputError(times.open_question)
     rows = np.flatnonzero(np.isnan(times.unix_ms))

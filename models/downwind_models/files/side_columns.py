@@ -4,15 +4,17 @@ import re
 from collections.abc import Mapping
 
 import numpy as np
+import polars as pl
 from numpy.typing import NDArray
 
 from downwind_models.files.headers import Meaning
 from downwind_models.files.table import Table
 from downwind_models.files.units import OPTION_NAMES, side_unit
-from downwind_models.gas.quality.words import YES_OR_NO
+from downwind_models.gas.quality.words import YES_OR_NO, denies_fix
 
 Scale = tuple[float, float]
 
+_NEAR_DEG = 30
 _POINTS = "n nne ne ene e ese se sse s ssw sw wsw w wnw nw nnw"
 _POINTS_ZH = "北 北东北 东北 东东北 东 东东南 东南 南东南 南 南西南 西南 西西南 西 西西北 西北 北西北"
 _WORDS: dict[str, Mapping[str, float]] = {
@@ -43,7 +45,26 @@ def read_side(
             values = _read_column(table, column, name, meanings[column].scale or given.get(name), notes)
             if values is not None:
                 side[name] = values
+    if "lon" in side:
+        _turn_west(side["lon"])
+    if fixes := {column: each.name for column, each in meanings.items() if each.kind == "fix"}:
+        used.update(fixes)
+        denied = [_denies_fix(table.text(column), name) for column, name in fixes.items()]
+        side["fix"] = np.where(np.any(denied, axis=0), 0.0, 1.0)
     return side, used
+
+
+def _denies_fix(cells: pl.Series, name: str) -> NDArray[np.bool_]:
+    denials = [text for text in cells.drop_nulls().unique() if denies_fix(name, text)]
+    return cells.is_in(denials).fill_null(False).to_numpy()
+
+
+def _turn_west(lon: NDArray[np.float64]) -> None:
+    """Longitudes from 0 to 360, in place. A lone one far from all the others is a glitch, and stays."""
+    beyond = (lon > 180) & (lon <= 360)
+    if beyond.any():
+        middle = np.nanquantile(lon, 0.5, method="lower")
+        lon[beyond & ((middle > 180) | (np.abs((lon - middle + 180) % 360 - 180) < _NEAR_DEG))] -= 360
 
 
 def _read_column(

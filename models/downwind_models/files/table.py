@@ -17,8 +17,9 @@ from downwind_models.files.grid import DATUM, MAX_BYTES, Grid, Knows, Skipped, i
 from downwind_models.files.json_lines import LOOKS_LIKE_JSON, read_json_lines
 from downwind_models.files.numbers import MISSING_MARKS, Numbers, decimal_mark, read_numbers
 from downwind_models.files.options import FileOptions
-from downwind_models.files.units import fold
+from downwind_models.files.own_headers import LOOKS_LIKE_ICARTT, LOOKS_LIKE_TOA5, read_icartt, read_toa5
 from downwind_models.files.workbook import XLS_MAGIC, XLSX_MAGIC, read_workbook
+from downwind_models.gas.quality.spelling import fold
 
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030", "cp1252")
 _UNIT = re.compile(
@@ -47,15 +48,18 @@ class Table:
 
     def column(self, name: str) -> int:
         """The position of the column of that name. Its spelling counts only where it tells two apart."""
-        spellings: list[Callable[[str], str]] = [str, _letters]
+        spellings: list[Callable[[str], str]] = [str, letters]
         for spelt, names in product(spellings, (self.names, self.header)):
             found = [at for at, each in enumerate(names) if spelt(each) == spelt(name)]
             if len(found) == 1:
                 return found[0]
-        several = sum(_letters(each) == _letters(name) for each in self.names) > 1 or found
+        several = sum(letters(each) == letters(name) for each in self.names) > 1 or found
         raise InputError(
             f"{'Several columns are' if several else 'No column is'} named {name!r}: {listed(self.names)}."
         )
+
+    def has(self, name: str) -> bool:
+        return letters(name) in map(letters, [*self.names, *self.header])
 
     def text(self, column: int) -> pl.Series:
         return self.cells.to_series(column).alias(self.names[column])
@@ -80,7 +84,8 @@ def listed(names: list[str]) -> str:
     return shown + (f" and {len(names) - 30} more" if len(names) > 30 else "")
 
 
-def _letters(name: str) -> str:
+def letters(name: str) -> str:
+    """A name without what people vary when they type it."""
     return re.sub(r"[\s_()\[\]]", "", fold(name))
 
 
@@ -96,7 +101,7 @@ def read_table(path: Path, options: FileOptions, knows: Knows = lambda name: Fal
     cells = cells[:, : len(names)]
     if not keep.all():
         cells = cells.filter(keep)
-    decimal = decimal_mark(cells, options.decimal, point_is_usual=grid.separator != ";")
+    decimal = decimal_mark(cells, options.decimal or grid.decimal, point_is_usual=grid.separator != ";")
     skipped = sorted(grid.skipped + skipped)
     return Table(names, cells, grid.line[keep], grid.width[keep], decimal, skipped, grid.header)
 
@@ -120,6 +125,10 @@ def _read_grid(path: Path, options: FileOptions, knows: Knows) -> Grid:
         text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
     if not text or text.isspace():
         raise InputError("The file is empty.")
+    if LOOKS_LIKE_ICARTT.match(text):
+        return read_icartt(text)
+    if LOOKS_LIKE_TOA5.match(text):
+        return read_toa5(text)
     return read_json_lines(text) if LOOKS_LIKE_JSON.match(text) else read_delimited(text, knows)
 
 

@@ -22,7 +22,7 @@ def read_time_columns(
     table: Table, meanings: dict[int, Meaning], options: FileOptions
 ) -> tuple[Times, pl.Series | None, set[int]]:
     """The times, their text as written, and the columns concerned. Of several, the one that reads best."""
-    best: tuple[tuple[int, int, bool], Times, pl.Series] | None = None
+    best: tuple[tuple[int, int, bool, int], Times, pl.Series] | None = None
     for text, zone in islice(_candidates(table, meanings), _MOST_CANDIDATES):
         times = read_times(text, options, zone)
         if np.isnan(np.fmax(times.unix_ms, times.local_ms)).all() and np.isfinite(day_numbers(text)).any():
@@ -35,6 +35,7 @@ def read_time_columns(
             int(np.isfinite(times.unix_ms).sum()),
             int(np.isfinite(times.local_ms).sum()),
             times.open_question is not None,
+            int(np.isfinite(times.clock_ms).sum()),
         )
         if best is None or score > best[0]:
             best = score, times, text

@@ -1,6 +1,6 @@
 """Columns of dates and times, brought to instants."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from math import nan
 
@@ -9,16 +9,20 @@ import polars as pl
 from numpy.typing import NDArray
 
 from downwind_models.errors import InputError
-from downwind_models.files.dates import check_options, offset_minutes, read_days
+from downwind_models.files.dates import ORDERS, check_options, offset_minutes, read_days
 from downwind_models.files.options import FileOptions
 
 DAY_MS = 86_400_000
 _EPOCH = date(1970, 1, 1)
+_ANY_DATE = "2000-01-01"
 
 # Each brings another way of writing a time to "day h:m:s half zone".
 _REWRITES = (
     (r"^(\d{4})(\d\d)(\d\d)[t_ -]?(\d\d)(\d\d)(\d\d(?:\.\d+)?)(z|[-+][\d:]+)?$", "$1-$2-$3 $4:$5:$6$7"),
     (r"^(\d{4})(\d\d)(\d\d)[t_ -]?(\d\d)(\d\d)?$", "$1-$2-$3 $4:0$5"),
+    # A receiver's date and time, six digits each. After "UTC" some loggers add figures of their own.
+    (r"^(?:utc|gmt) (\d{6}[t_ ]\d{6}(?:\.\d+)?)(?: \d+)*$", "${1}z"),
+    (r"^(\d\d)(\d\d)(\d\d)[t_ ](\d\d):?(\d\d):?(\d\d(?:\.\d+)?)(z)?$", "$1/$2/$3 $4:$5:$6$7"),
     (r"(\d+)[时点](\d*)分?(?:(\d+)秒)?$", " $1:0$2:0$3"),
     (r"(^|\d\d[ t_])(\d\d?)\.(\d\d)\.(\d\d)(\.\d+)?$", "$1$2:$3:$4$5"),
     (r"(\d\d[ t_])(\d\d)-(\d\d)-(\d\d)$", "$1$2:$3:$4"),
@@ -37,6 +41,7 @@ class Times:
 
     unix_ms: NDArray[np.float64]
     local_ms: NDArray[np.float64]  # on the wall clock, for rows that have a date but no offset
+    clock_ms: NDArray[np.float64]  # right in their differences, whatever is left open
     open_question: str | None = None  # what the file leaves open, and the option that settles it
 
 
@@ -56,11 +61,15 @@ def read_times(text: pl.Series, options: FileOptions, zone: str | None = None) -
     offset_min = np.full(len(text), nan)
     question = None
     rest = np.flatnonzero(np.isnan(unix_ms) & np.isnan(local_ms) & text.is_not_null().to_numpy())
+    clock_ms = np.full(len(text), nan)
     if rest.size:
+        parts = _parts(text.gather(rest))
+        offset_min[rest] = _offsets(parts)
         try:
-            local_ms[rest], offset_min[rest] = _other_forms(text.gather(rest), options)
+            local_ms[rest] = _wall_clock(parts, options)
         except InputError as error:
             question = str(error)
+            clock_ms[rest] = _any_wall_clock(parts, options) - np.nan_to_num(offset_min[rest]) * 60_000
         stated = np.isfinite(offset_min)
         unix_ms[stated] = local_ms[stated] - offset_min[stated] * 60_000
         local_ms[stated] = nan
@@ -69,7 +78,9 @@ def read_times(text: pl.Series, options: FileOptions, zone: str | None = None) -
             unix_ms[local] = _to_unix(local_ms[local], zone or options.timezone, text[int(local[0])])
         except InputError as error:
             question = str(error)
-    return Times(unix_ms, local_ms, question)
+    for surer in (local_ms, unix_ms):
+        np.copyto(clock_ms, surer, where=np.isfinite(surer))
+    return Times(unix_ms, local_ms, clock_ms, question)
 
 
 def _milliseconds(moments: pl.Series) -> NDArray[np.float64]:
@@ -98,8 +109,8 @@ def _usual_forms(text: pl.Series) -> tuple[NDArray[np.float64], NDArray[np.float
     return unix_ms, local_ms
 
 
-def _other_forms(text: pl.Series, options: FileOptions) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-    """Wall-clock milliseconds, and the offset in minutes where a row states one."""
+def _parts(text: pl.Series) -> pl.DataFrame:
+    """Each time's `text`, the text of its `day` and `zone`, and its `clock` in ms since midnight."""
     tidy = text.str.head(80).str.normalize("NFKC").str.to_lowercase()
     for pattern, replacement in _REWRITES:
         if tidy.str.contains(pattern).any():
@@ -110,11 +121,15 @@ def _other_forms(text: pl.Series, options: FileOptions) -> tuple[NDArray[np.floa
     hour = pl.when(half.is_null() | (hour > 12)).then(hour).otherwise(hour % 12 + 12 * afternoon)
     second = pl.col("second").str.replace(",", ".").cast(pl.Float64, strict=False).fill_null(0)
     clock = ((hour * 60 + pl.col("minute").cast(pl.Float64, strict=False)) * 60 + second) * 1000
-    parts = parts.select(
+    return parts.select(
         "zone",
+        text=text,
         day=pl.coalesce("day", "only_day").str.replace(r"(\d)t$", "$1").str.strip_chars().replace("", None),
         clock=pl.when(pl.col("only_day").is_not_null()).then(0).when(clock <= DAY_MS).then(clock.round()),
     )
+
+
+def _wall_clock(parts: pl.DataFrame, options: FileOptions) -> NDArray[np.float64]:
     days = read_days(parts["day"].drop_nulls().unique(maintain_order=True).to_list(), options.date_order)
     day_ms = _look_up(parts["day"], {key: (day - _EPOCH).days * DAY_MS for key, day in days.items()})
     clock_ms = parts["clock"].to_numpy()
@@ -122,13 +137,26 @@ def _other_forms(text: pl.Series, options: FileOptions) -> tuple[NDArray[np.floa
     if undated.size and not days:
         if options.date is None:
             raise InputError(
-                f"Times such as {text[int(undated[0])]!r} have no date. Give the first row's with "
+                f"Times such as {parts['text'][int(undated[0])]!r} have no date. Give the first row's with "
                 "--date YYYY-MM-DD" + ("." if options.timezone else ", and their zone with --timezone.")
             )
         start = (date.fromisoformat(options.date) - _EPOCH).days
         day_ms[undated] = (start + _midnights(clock_ms[undated])) * DAY_MS
+    wall_ms: NDArray[np.float64] = day_ms + clock_ms
+    return wall_ms
+
+
+def _any_wall_clock(parts: pl.DataFrame, options: FileOptions) -> NDArray[np.float64]:
+    """On any date. Of the date orders that read the most rows, that in which they lie closest together."""
+    orders = [options.date_order] if options.date_order else ORDERS
+    tried = [_wall_clock(parts, replace(options, date=_ANY_DATE, date_order=order)) for order in orders]
+    return min(tried, key=lambda ms: (np.isnan(ms).sum(), np.fmax.reduce(ms) - np.fmin.reduce(ms)))
+
+
+def _offsets(parts: pl.DataFrame) -> NDArray[np.float64]:
+    """In minutes, where a row states one."""
     offsets = {zone: offset_minutes(zone) for zone in parts["zone"].drop_nulls().unique()}
-    return day_ms + clock_ms, _look_up(parts["zone"], {k: v for k, v in offsets.items() if v is not None})
+    return _look_up(parts["zone"], {k: v for k, v in offsets.items() if v is not None})
 
 
 def _look_up(keys: pl.Series, values: dict[str, int]) -> NDArray[np.float64]:

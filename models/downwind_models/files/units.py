@@ -1,12 +1,13 @@
 """Units in their usual spellings, in a header, in a cell or in the option `--units`."""
 
 import re
+from collections.abc import Container
 
 from downwind_models.errors import InputError
 from downwind_models.gas.gases import GAS_IDS, Unit
 from downwind_models.gas.quality.spelling import fold, gas_unit, words
 
-__all__ = ["OPTION_NAMES", "fold", "read_units_option", "side_unit", "words"]
+__all__ = ["OPTION_NAMES", "fold", "name_in_option", "read_units_option", "side_unit", "words"]
 
 _LENGTH = {"m meter meters metre metres 米": (1, 0), "ft feet": (0.3048, 0), "cm": (0.01, 0)}
 # By side value: spellings, and the factor and offset that bring them to the unit in its name.
@@ -16,10 +17,10 @@ _SIDE_UNITS: dict[str, dict[str, tuple[float, float]]] = {
     "landed": {"_": (1, 0)},
     "simulated": {"_": (1, 0)},
     "lat": {
-        "_ deg degs degree degrees dd 度 n degn north degreesnorth wgs84": (1, 0),
+        "_ deg degree degrees dd 度 n degn north degreesnorth wgs84": (1, 0),
         "s degs south": (-1, 0),
     },
-    "lon": {"_ deg degs degree degrees dd 度 e dege east degreeseast wgs84": (1, 0), "w degw west": (-1, 0)},
+    "lon": {"_ deg degree degrees dd 度 e dege east degreeseast wgs84": (1, 0), "w degw west": (-1, 0)},
     "height_m": dict(_LENGTH),
     "height_above_takeoff_m": dict(_LENGTH),
     "altitude_m": dict(_LENGTH),
@@ -56,7 +57,7 @@ OPTION_NAMES = {
 
 
 def side_unit(name: str, text: str) -> tuple[float, float] | None:
-    parts = words(fold(text))
+    parts = ["deg" if part == "degs" else part for part in words(fold(text))]
     # A row of units may repeat the one in the name.
     return SIDE_UNITS[name].get("".join(parts)) or _said_twice(name, parts)
 
@@ -69,8 +70,10 @@ def _said_twice(name: str, parts: list[str]) -> tuple[float, float] | None:
     return None
 
 
-def read_units_option(option: str | None) -> tuple[dict[str, Unit], dict[str, tuple[float, float]]]:
-    """Units by gas, with "" for all that have none, and scales by side value."""
+def read_units_option(
+    option: str | None, columns: Container[str] = ()
+) -> tuple[dict[str, Unit], dict[str, tuple[float, float]]]:
+    """Units by gas or by one of `columns`, with "" for all that have none, and scales by side value."""
     gases: dict[str, Unit] = {}
     side: dict[str, tuple[float, float]] = {}
     side_names = {short: name for name, short in OPTION_NAMES.items()}
@@ -80,10 +83,15 @@ def read_units_option(option: str | None) -> tuple[dict[str, Unit], dict[str, tu
             if (scale := side_unit(side_names[name], unit)) is None:
                 raise InputError(f"--units: {unit!r} is not a unit of {name}.")
             side |= {each: scale for each, short in OPTION_NAMES.items() if short == name}
-        elif name and name not in GAS_IDS:
+        elif name and name not in GAS_IDS and name not in columns:
             raise InputError(f"--units: {name!r} is not one of {', '.join([*GAS_IDS, *side_names])}.")
         elif (found := gas_unit(unit)) is None:
             raise InputError(f"--units: {unit!r} is not one of ppm, ppb, mg/m3, ug/m3.")
         elif gases.setdefault(name, found) != found:
             raise InputError(f"--units gives two units for {name or 'all gases'}.")
     return gases, side
+
+
+def name_in_option(column: str) -> str:
+    """A gas's column as `--units` knows it."""
+    return " ".join(re.sub("[,;=]", " ", fold(column)).split())

@@ -57,6 +57,24 @@ DecimalOption = Annotated[
         rich_help_panel=_PANEL,
     ),
 ]
+ColumnsOption = Annotated[
+    str | None,
+    typer.Option(
+        "--columns",
+        metavar="WHAT=COLUMN",
+        help="Which column is what, if its name does not say: so2=Sensor1,time=Logged.",
+        rich_help_panel=_PANEL,
+    ),
+]
+SetAsideOption = Annotated[
+    str | None,
+    typer.Option(
+        "--set-aside",
+        metavar="GASES",
+        help="Gases that cannot be graded and are no hazard here, by gas or by column: co2,o3.",
+        rich_help_panel=_PANEL,
+    ),
+]
 SheetOption = Annotated[
     str | None,
     typer.Option(

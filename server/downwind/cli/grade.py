@@ -7,10 +7,12 @@ from typing import Annotated
 import typer
 
 from downwind.cli.file_options import (
+    ColumnsOption,
     DateOption,
     DateOrderOption,
     DecimalOption,
     EncodingOption,
+    SetAsideOption,
     SheetOption,
     TimezoneOption,
     UnitsOption,
@@ -29,6 +31,8 @@ def grade(
     date_order: DateOrderOption = None,
     decimal: DecimalOption = None,
     sheet: SheetOption = None,
+    columns: ColumnsOption = None,
+    set_aside: SetAsideOption = None,
 ) -> None:
     """Grade each reading in a file, and write CSV to standard output."""
     from downwind_models.files.export import csv_chunks
@@ -36,7 +40,7 @@ def grade(
     from downwind_models.files.readings import FileOptions, read_readings
     from downwind_models.gas.grader import Grader
 
-    options = FileOptions(units, date, timezone, encoding, date_order, decimal, sheet)
+    options = FileOptions(units, date, timezone, encoding, date_order, decimal, sheet, columns, set_aside)
     table = read_readings(file, options, need_time=False)
     frame, notes = grade_table(table, Grader.shipped(limits, preset))
     # Before the rows, so that they are told even when a pager or `head` closes the pipe.

@@ -25,6 +25,8 @@ def import_file(
     date_order: file_option.DateOrderOption = None,
     decimal: file_option.DecimalOption = None,
     sheet: file_option.SheetOption = None,
+    columns: file_option.ColumnsOption = None,
+    set_aside: file_option.SetAsideOption = None,
     data_dir: DataDir = None,
     database_url: DatabaseUrl = None,
 ) -> None:
@@ -32,9 +34,8 @@ def import_file(
     from downwind.ingest.importer import Order, import_table
     from downwind_models.files.readings import FileOptions, read_readings
 
-    table = read_readings(
-        file, FileOptions(units, date, timezone, encoding, date_order, decimal, sheet), need_time=True
-    )
+    options = FileOptions(units, date, timezone, encoding, date_order, decimal, sheet, columns, set_aside)
+    table = read_readings(file, options, need_time=True)
     tell(table, table.notes)
     with (
         database_of(data_dir, database_url, must_exist=True) as database,

@@ -61,6 +61,8 @@ def simulate(
     date_order: file_option.DateOrderOption = None,
     decimal: file_option.DecimalOption = None,
     sheet: file_option.SheetOption = None,
+    columns: file_option.ColumnsOption = None,
+    set_aside: file_option.SetAsideOption = None,
     data_dir: DataDir = None,
     database_url: DatabaseUrl = None,
 ) -> None:
@@ -76,9 +78,8 @@ def simulate(
         return
     stop = threading.Event()
     if replay:
-        table = read_readings(
-            replay, FileOptions(units, date, timezone, encoding, date_order, decimal, sheet), need_time=True
-        )
+        options = FileOptions(units, date, timezone, encoding, date_order, decimal, sheet, columns, set_aside)
+        table = read_readings(replay, options, need_time=True)
         tell(table, table.notes)
         with _admin(url, token, ca_file, data_dir, database_url) as admin:
             admin.ensure_site(site, site)
@@ -87,7 +88,7 @@ def simulate(
         _stop_on_signal(stop)
         with progress_bar("Replaying") as progress:
             report = replaying.replay(
-                _messages(table),
+                _messages(table, transport),
                 endpoint,
                 credentials,
                 transport,
@@ -152,12 +153,12 @@ def _stop_on_signal(stop: threading.Event) -> None:
         signal.signal(number, lambda *_: stop.set())
 
 
-def _messages(table: "ReadingTable") -> list[dict[str, Any]]:
+def _messages(table: "ReadingTable", transport: str) -> list[dict[str, Any]]:
     """Each row as a terminal would send it."""
     from downwind_models.gas.gases import GAS_IDS, UNITS
     from downwind_models.gas.grades import STATUS_NAMES, Status
 
-    side = {name: values.tolist() for name, values in table.side.items()}
+    side = {name: values.tolist() for name, values in table.side.items() if name != "simulated"}
     messages = []
     for row, time_ms in enumerate(table.time_ms.tolist()):
         message = {
@@ -165,8 +166,16 @@ def _messages(table: "ReadingTable") -> list[dict[str, Any]]:
             **{name: values[row] for name, values in side.items() if math.isfinite(values[row])},
         }
         message |= {
-            name: kind(message[name]) for name, kind in (("seq", int), ("landed", bool)) if name in message
+            name: kind(message[name])
+            for name, kind in (("seq", int), ("landed", bool), ("fix", bool))
+            if name in message
         }
+        others = [name for name, rows in table.other_gases.items() if rows[row]]
+        # The simulator's frames have no code for a fix or another gas, so they say the same in other ways.
+        if transport == "hj212" and not message.get("fix", True):
+            message = {name: value for name, value in message.items() if name not in ("lat", "lon")}
+        doubt = Status.UNVOUCHED if others and transport == "hj212" else Status.OK
+        message |= dict.fromkeys(map(_other_gas_key, others), "measured")
         channels = zip(
             GAS_IDS,
             table.values[row].tolist(),
@@ -177,9 +186,18 @@ def _messages(table: "ReadingTable") -> list[dict[str, Any]]:
         for gas, value, unit, status in channels:
             if math.isfinite(value):
                 message[f"{gas}_{UNITS[unit]}"] = value
+                status = status or doubt
             if status:
                 message[f"{gas}_status"] = STATUS_NAMES[
                     Status.UNVOUCHED if status == Status.FROZEN else status
                 ]
         messages.append(message)
     return messages
+
+
+def _other_gas_key(column: str) -> str:
+    """A name in lower case, such as pid, may no longer show that it is a gas."""
+    from downwind_models.files.headers import meaning
+
+    found = meaning(column)
+    return column if found and found.kind == "other gas" else "other_gas_ppm"

@@ -7,11 +7,12 @@ from operator import attrgetter
 from typing import Any, NamedTuple, get_args
 
 from downwind.devices.terminal import Terminal
-from downwind.ingest.keys import Key, as_listed, key_of
+from downwind.ingest.keys import Key, key_of
 from downwind.ingest.reading import Decoded, Problem, Reading, SentStatus
 from downwind_models.files.numbers import read_cell
 from downwind_models.gas.gases import GAS_IDS, UNITS, Unit
 from downwind_models.gas.grades import STATUS_NAMES, Status
+from downwind_models.gas.quality.other_gases import as_listed
 from downwind_models.gas.quality.words import YES_OR_NO, denies_fix, gas_cell, of_each_gas, status_word, worst
 
 GAS_KEYS = tuple(f"{gas}_{unit}" for unit in UNITS for gas in GAS_IDS)

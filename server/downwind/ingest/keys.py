@@ -10,7 +10,6 @@ from downwind_models.gas.gases import GAS_IDS, UNITS
 from downwind_models.gas.grades import Status
 
 SIDE_KEYS: tuple[str, ...] = get_args(SideKey)
-LONGEST_KEY = 64
 
 _LONGEST_NAME = 200
 _ALIASES = {"ts": "time", "timestamp": "time", "latitude": "lat", "longitude": "lon", "lng": "lon"}
@@ -41,11 +40,6 @@ OWN_KEYS = {
 
 def key_of(terminal: Terminal, name: str) -> Key:
     return OWN_KEYS.get(name) or (_other_key(terminal, name) if len(name) <= _LONGEST_NAME else UNUSED)
-
-
-def as_listed(name: str) -> str:
-    """A key as it is stored, shown and set aside."""
-    return name.strip().lower()[:LONGEST_KEY]
 
 
 @lru_cache(maxsize=65_536)

@@ -11,8 +11,10 @@ from downwind.ingest.importer import count_of
 from downwind.jobs.imports import MOST_LISTED
 from downwind.jobs.work import Work
 from downwind_models.errors import InputError
-from downwind_models.files.gas_columns import columns_of
+from downwind_models.files.gas_columns import columns_of, unit_name
+from downwind_models.files.other_gas_columns import name_to_set_aside
 from downwind_models.files.readings import Columns, FileOptions, ReadingTable, read_columns, readings_in
+from downwind_models.files.unit_columns import unit_columns
 from downwind_models.files.units import OPTION_NAMES
 from downwind_models.gas.gases import GAS_IDS, GASES
 from downwind_models.plugin import as_inputs
@@ -42,9 +44,13 @@ def run(work: Work) -> dict[str, Any]:
 
 
 def _described(columns: Columns) -> list[dict[str, Any]]:
-    """`unit_of` is the name under which the option `units` can give the unit that a header lacks."""
+    """`unit_of` is the name under which the option `units` can give the unit that a header lacks.
+
+    `set_aside_as` is the name under which `set_aside` takes a gas that cannot be graded.
+    """
     table, meanings = columns.table, columns.meanings
     gas_columns = {column for gas in GASES for column in columns_of(gas, meanings)}
+    with_unit_beside = unit_columns(table, meanings)
     described = []
     for column, name in enumerate(table.names):
         meaning = meanings.get(column)
@@ -53,9 +59,10 @@ def _described(columns: Columns) -> list[dict[str, Any]]:
         cells = [cell[:_CELL_CHARACTERS] for cell in table.text(column).drop_nulls().head(SAMPLE_ROWS)]
         unit_of = None
         if meaning and cells and meaning.kind == "gas" and not (meaning.gas_units or meaning.other_unit):
-            unit_of = meaning.name
+            unit_of = None if column in with_unit_beside else unit_name(table, meanings, column)
         elif meaning and cells and meaning.kind == "side" and meaning.scale is None:
             unit_of = OPTION_NAMES.get(meaning.name)
+        is_other = meaning and meaning.kind in ("other gas", "other status")
         described.append(
             {
                 "name": name[:200],
@@ -63,6 +70,7 @@ def _described(columns: Columns) -> list[dict[str, Any]]:
                 "holds": meaning and meaning.name,
                 "unit": min(meaning.gas_units, default=None) if meaning else None,
                 "unit_of": unit_of,
+                "set_aside_as": name_to_set_aside(name, meaning.name) if meaning and is_other else None,
                 "cells": cells,
             }
         )
@@ -77,7 +85,7 @@ def _summary(table: ReadingTable) -> dict[str, Any]:
         "count": count,
         "from": to_datetime(int(table.time_ms.min())).isoformat(),
         "to": to_datetime(int(table.time_ms.max())).isoformat(),
-        "with_position": int((np.isfinite(lat) & np.isfinite(lon)).sum()),
+        "with_position": int((np.isfinite(lat) & np.isfinite(lon) & (table.side.get("fix", 1) != 0)).sum()),
         "peaks": {
             f"{gas}_ppm": float(peak) if np.isfinite(peak) else None
             for gas, peak in zip(GAS_IDS, peaks, strict=True)

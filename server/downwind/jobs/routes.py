@@ -49,6 +49,8 @@ class Import(Strict):
     date_order: Literal["dmy", "mdy", "ymd"] | None = None
     decimal: Literal["point", "comma"] | None = None
     sheet: _Option = None
+    columns: _Option = None
+    set_aside: _Option = None
 
 
 @router.post(

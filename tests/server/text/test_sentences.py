@@ -102,6 +102,8 @@ def test_what_is_wrong_with_a_terminals_message(world):
         "time,so2\n2027-01-05T08:30:00Z,1\n",
         "time,ozone\n2027-01-05T08:30:00Z,1\n",
         "so2_ppm\n1\n",
+        f"time,so2_ppm,CO2 / ppm,Xylene ppb\n{START_S},1,400,2\n",
+        "time,so2_ppm,Unit\n08:30:00,1,vol-%\n",
         "time,so2_ppm\n2027-01-05 08:30:00,1\n",
         "time,so2_ppm\n08:30:00,1\n",
         "time,so2_ppm\n01/02/2027 08:30:00Z,1\n",

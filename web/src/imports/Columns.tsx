@@ -15,8 +15,10 @@ const SIDE_UNITS: Partial<Record<string, Record<string, string>>> = {
   wind_speed: { ms: "m/s", kmh: "km/h", kn: "kn", mph: "mph" },
 };
 
-const meaningOf = ({ kind, holds }: Column) =>
-  kind === "status" ? words.status(t.gases[holds as Gas]) : HOLDS[holds ?? ""];
+function meaningOf({ kind, holds }: Column) {
+  if (kind === "status") return words.status(t.gases[holds as Gas]);
+  return kind === "fix" ? words.fix : HOLDS[kind === "unit" ? kind : (holds ?? "")];
+}
 
 interface Props {
   columns: Column[];
@@ -24,9 +26,12 @@ interface Props {
   /** Whether the import waits for a unit. */
   asked: boolean;
   onChange: (units: Answers) => void;
+  /** The gases that are not to withhold green. */
+  setAside: string[];
+  onSetAside: (names: string[]) => void;
 }
 
-export function Columns({ columns, units, asked, onChange }: Props) {
+export function Columns({ columns, units, asked, onChange, setAside, onSetAside }: Props) {
   function unitOf({ name, kind, unit, unit_of }: Column) {
     if (!unit_of) return unit && t.units[unit];
     return (
@@ -41,15 +46,37 @@ export function Columns({ columns, units, asked, onChange }: Props) {
       </select>
     );
   }
+  function otherGas(column: string, name: string) {
+    const isSetAside = setAside.includes(name);
+    const others = setAside.filter((other) => other !== name);
+    return (
+      <>
+        <div>{isSetAside ? words.isSetAside : words.otherGas}</div>
+        <label className="tick">
+          <input
+            type="checkbox"
+            aria-label={words.setAside(column)}
+            checked={isSetAside}
+            onChange={() => onSetAside(isSetAside ? others : [...others, name])}
+          />
+          {words.noHazard}
+        </label>
+      </>
+    );
+  }
   return (
     <div className="file-columns">
       <Table columns={[words.column, words.readAs, words.unit, words.cells]}>
         {columns.map((column, at) => (
-          <tr key={at} className={meaningOf(column) ? undefined : "quiet"}>
+          <tr key={at} className={column.set_aside_as || meaningOf(column) ? undefined : "quiet"}>
             <td>
               <code>{column.name}</code>
             </td>
-            <td>{meaningOf(column) ?? words.unused}</td>
+            <td>
+              {column.set_aside_as
+                ? otherGas(column.name, column.set_aside_as)
+                : (meaningOf(column) ?? words.unused)}
+            </td>
             <td>{unitOf(column)}</td>
             <td className="quiet">{column.cells.join(" · ")}</td>
           </tr>

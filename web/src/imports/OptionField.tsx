@@ -2,13 +2,21 @@ import type { ChangeEvent, FocusEvent, KeyboardEvent } from "react";
 import { t } from "../text";
 import { Input, Options, Select, TimeZoneOptions } from "../ui/form";
 import { useTimeZone } from "../ui/time";
-import type { Option } from "./types";
+import type { Answers, Option } from "./types";
 import { words } from "./words";
 
 const OFFSETS = Array.from(
   { length: 27 },
   (_, at) => `${at < 12 ? "-" : "+"}${String(Math.abs(at - 12)).padStart(2, "0")}:00`,
 );
+
+/** The options that are typed in, each with an example. */
+const TYPED: Answers<Option> = {
+  sheet: "",
+  encoding: "",
+  columns: "so2=Sensor1,time=Logged",
+  set_aside: "co2,o3",
+};
 
 interface Props {
   option: Option;
@@ -23,13 +31,15 @@ export function OptionField({ option, value = "", asked, onChange }: Props) {
   const field = { label: words.options[option], "aria-invalid": asked || undefined };
   const change = ({ target }: ChangeEvent<HTMLInputElement | HTMLSelectElement>) => onChange(target.value);
   if (option === "date") return <Input {...field} type="date" defaultValue={value} onChange={change} />;
-  if (option === "sheet" || option === "encoding") {
+  if (option in TYPED) {
     // Each change reads the whole file again, so half a name is not one.
     const finish = ({ currentTarget }: FocusEvent<HTMLInputElement> | KeyboardEvent<HTMLInputElement>) =>
       onChange(currentTarget.value);
     return (
       <Input
+        key={value}
         {...field}
+        placeholder={TYPED[option]}
         defaultValue={value}
         onBlur={finish}
         onKeyDown={(event) => event.key === "Enter" && finish(event)}

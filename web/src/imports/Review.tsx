@@ -68,6 +68,8 @@ export function Review({ href, onStart }: { href: string; onStart: (job: Job) =>
           units={units}
           asked={shown.asks.includes("units")}
           onChange={setUnits}
+          setAside={options.set_aside?.split(/\s*,\s*/).filter(Boolean) ?? []}
+          onSetAside={(names) => setOptions({ ...options, set_aside: names.join() })}
         />
       )}
       {result?.problem && (

@@ -1,17 +1,28 @@
 import type { Concentrations, Unit } from "../api/types";
 
-export const OPTIONS = ["date", "timezone", "date_order", "decimal", "sheet", "encoding"] as const;
+export const OPTIONS = [
+  "date",
+  "timezone",
+  "date_order",
+  "decimal",
+  "sheet",
+  "encoding",
+  "columns",
+  "set_aside",
+] as const;
 export type Option = (typeof OPTIONS)[number];
 /** What the user has said of a file. An empty value says nothing. */
 export type Answers<Name extends string = string> = Partial<Record<Name, string>>;
 
 export interface Column {
   name: string;
-  kind: "gas" | "status" | "side" | "role" | null;
+  kind: "gas" | "status" | "unit" | "other gas" | "other status" | "side" | "fix" | "role" | null;
   holds: string | null;
   unit: Unit | null;
   /** The name under which its unit can be given, if its header has none. */
   unit_of: string | null;
+  /** The name under which it can be set aside, if it is a gas that cannot be graded. */
+  set_aside_as: string | null;
   cells: string[];
 }
 

@@ -11,7 +11,17 @@ import { labelOf, type Spec } from "./spec";
 import { words } from "./words";
 
 // What every model inherits, and few runs need.
-const FILE_OPTIONS = ["units", "date", "timezone", "date_order", "decimal", "sheet", "encoding"];
+const FILE_OPTIONS = [
+  "units",
+  "date",
+  "timezone",
+  "date_order",
+  "decimal",
+  "sheet",
+  "encoding",
+  "columns",
+  "set_aside",
+];
 const SEED = "seed";
 const FEWEST_SHOWN = 4;
 

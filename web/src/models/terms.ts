@@ -24,6 +24,8 @@ export const LABELS = pick<Terms>(
     sheet: "工作表",
     date_order: "日期顺序",
     units: "单位",
+    columns: "列的含义",
+    set_aside: "排除的气体",
     date: "日期",
     timezone: t.timezone,
     preset: "方案",

@@ -2,8 +2,11 @@
 
 import re
 
+from downwind_models.gas.quality.spelling import fold
+
 # What stands for the gas in the text that `named_in` returns.
 NAME = "\0"
+LONGEST_LISTED = 64
 
 # Beside its key, each gas's other formulas, its English and Chinese names and its code in HJ 212-2017.
 # A space may be any separator, or none.
@@ -99,9 +102,18 @@ def named_in(text: str, written: str, *, has_unit: bool) -> tuple[str, str]:
     """The gas that folded `text` names, or "", and the text with `NAME` in its place."""
     for name in _NAMES.finditer(text):
         if has_unit or written in _FORMULAS_ONLY.get(name[0], (written,)):
-            spelling = re.sub(_SEPARATOR, "", name[0])
-            return _GAS_RUN_TOGETHER.get(spelling, spelling), text[: name.start()] + NAME + text[name.end() :]
+            return gas_called(name[0]) or name[0], text[: name.start()] + NAME + text[name.end() :]
     return "", text
+
+
+def gas_called(name: str) -> str | None:
+    """The gas, if `name` is its formula or name and nothing more."""
+    return _GAS_RUN_TOGETHER.get(re.sub(_SEPARATOR, "", fold(name)))
+
+
+def as_listed(name: str) -> str:
+    """A key or a column's name as it is stored, shown and set aside."""
+    return name.strip().lower()[:LONGEST_LISTED]
 
 
 def is_no_gas(text: str, other_words: list[str], *, named: bool) -> bool:

@@ -6,9 +6,9 @@ from operator import itemgetter
 from typing import NamedTuple
 
 from downwind.devices.terminal import Terminal
-from downwind.ingest.keys import as_listed, key_of
+from downwind.ingest.keys import key_of
 from downwind_models.gas.gases import GAS_IDS
-from downwind_models.gas.quality.other_gases import HJ212_2005_CODES
+from downwind_models.gas.quality.other_gases import HJ212_2005_CODES, as_listed
 
 _CODES = {
     "so2": ("a21026", "02"),

@@ -1,0 +1,52 @@
+"""What a table's columns hold: by their names, by their neighbours, and by the option `--columns`."""
+
+import re
+
+import numpy as np
+import polars as pl
+
+from downwind_models.errors import InputError
+from downwind_models.files.headers import Meaning, meaning, meaning_as, meanings_of
+from downwind_models.files.table import Table
+
+# A comma within a column's name is not followed by another name and an equals sign.
+_BETWEEN_CHOICES = re.compile(r"[,;，](?=\s*\w+\s*=)")
+
+
+def read_columns_option(option: str | None) -> list[tuple[str, str]]:
+    """Pairs of what a column holds, by one of Downwind's names for it, and the column's name."""
+    choices = []
+    for item in filter(str.strip, _BETWEEN_CHOICES.split(option or "")):
+        holds, _, name = (part.strip() for part in item.partition("="))
+        if not name or meaning(holds) is None:
+            raise InputError(
+                f"--columns: {item.strip()[:80]!r} is not such as so2=COLUMN, time=COLUMN or lat=COLUMN."
+            )
+        choices.append((holds, name))
+    return choices
+
+
+def meanings_in(table: Table, choices: list[tuple[str, str]]) -> dict[int, Meaning]:
+    """By column. One that was chosen takes the place of all that would hold the same by their names."""
+    chosen: dict[int, Meaning] = {}
+    for holds, name in choices:
+        column = table.column(name)
+        found = meaning_as(holds, table.names[column])
+        if chosen.setdefault(column, found) != found:
+            raise InputError(f"--columns gives two meanings for {name!r}.")
+    taken = {(each.kind, each.name) for each in chosen.values()}
+    by_name = {
+        column: each
+        for column, each in meanings_of(table.names).items()
+        if (each.kind, each.name) not in taken and not _numbers_the_rows(table, column, each)
+    }
+    return dict(sorted((by_name | chosen).items()))
+
+
+def _numbers_the_rows(table: Table, column: int, found: Meaning) -> bool:
+    """A column NO that counts up by one is no nitric oxide."""
+    if (found.kind, found.name) != ("other gas", "no") or found.gas_units:
+        return False
+    numbers = table.text(column).cast(pl.Int64, strict=False).drop_nulls().to_numpy()
+    steps = np.diff(numbers)
+    return bool(2 * (steps == 1).sum() > len(steps)) if len(steps) else column == 0 and len(numbers) == 1

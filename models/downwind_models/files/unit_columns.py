@@ -1,0 +1,93 @@
+"""Columns that give the unit of a gas in each row, as analysers and national networks export them."""
+
+import re
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from downwind_models.errors import InputError
+from downwind_models.files.headers import Meaning, is_other_unit
+from downwind_models.files.table import Table
+from downwind_models.gas.gases import UNITS, Unit
+from downwind_models.gas.quality.spelling import fold, gas_unit
+
+NO_UNIT = -1
+
+_PPM_PER_PERCENT = 10_000
+# A bare % may be of the lower explosive limit.
+_PERCENT_BY_VOLUME = re.compile(r"vol\W*%|%\W*(vol|v/v)\W*")
+
+
+class RowUnits(NamedTuple):
+    """A value times `factor` is in `units`, which are indices into `UNITS`, or `NO_UNIT`."""
+
+    units: NDArray[np.int8]
+    factor: NDArray[np.float64]
+
+
+def unit_columns(table: Table, meanings: dict[int, Meaning]) -> dict[int, int]:
+    """By the column of a gas, that of its unit: one named for the gas, or else the one beside it."""
+    gases = {column for column, each in meanings.items() if each.kind in ("gas", "other gas")}
+    holding = [
+        column
+        for column, each in meanings.items()
+        if (each.kind == "unit" or (each.kind, each.name) == ("role", "unit")) and _has_units(table, column)
+    ]
+    bare = [column for column in holding if meanings[column].kind == "role"]
+    before = {column: _neighbour(meanings, column, -1) for column in bare}
+    after = {column: _neighbour(meanings, column, 1) for column in bare}
+    # A unit follows its value, unless the first one follows no value at all.
+    leading = bare and (before[bare[0]] < 0 or before[bare[0]] in meanings.keys() - gases)
+    owners = after if leading and gases.issuperset(after.values()) else before
+    found = {owner: column for column, owner in owners.items() if owner in gases}
+    for column in set(holding) - set(bare):
+        own = [at for at in gases if meanings[at].name == meanings[column].name]
+        if own:
+            found[max((at for at in own if at < column), default=min(own))] = column
+    return found
+
+
+def read_row_units(
+    table: Table, column: int, name: str, needed: NDArray[np.bool_], otherwise: Unit | None
+) -> RowUnits:
+    """The units in `column` of the gas column `name`. They must agree with `otherwise`, if there is one."""
+    found = RowUnits(np.full(len(needed), NO_UNIT, np.int8), np.ones(len(needed)))
+    cells = table.text(column)
+    texts = cells.filter(pl.Series(needed)).drop_nulls().unique(maintain_order=True)
+    units = {}
+    for text in texts:
+        unit = "ppm" if _is_percent(text) else gas_unit(text)
+        if unit is None:
+            raise InputError(
+                f"The unit of {name!r} is not ppm, ppb, mg/m3 or ug/m3. Convert the column to one."
+            )
+        if otherwise and (_is_percent(text) or unit != otherwise):
+            raise InputError(
+                f"The column beside {name!r} gives its unit as {text[:40]!r}, not {otherwise}. "
+                "Leave it out of --units, or correct the header."
+            )
+        units[text] = UNITS.index(unit)
+    if units:
+        found.units[:] = cells.replace_strict(units, default=NO_UNIT, return_dtype=pl.Int8).fill_null(NO_UNIT)
+        percent = cells.is_in(list(filter(_is_percent, units))).fill_null(False).to_numpy()
+        found.factor[percent] = _PPM_PER_PERCENT
+    return found
+
+
+def _is_percent(text: str) -> bool:
+    return _PERCENT_BY_VOLUME.fullmatch(fold(text)) is not None
+
+
+def _has_units(table: Table, column: int) -> bool:
+    """A column Unit may also name an instrument, or a part of a plant."""
+    texts = table.text(column).drop_nulls().unique(maintain_order=True).head(100).str.head(40)
+    return any(gas_unit(text) or is_other_unit(fold(text)) for text in texts)
+
+
+def _neighbour(meanings: dict[int, Meaning], column: int, step: int) -> int:
+    """A status may stand between a value and its unit."""
+    found = meanings.get(column + step)
+    is_status = found is not None and "status" in (found.kind, found.name)
+    return column + step * (1 + is_status)
