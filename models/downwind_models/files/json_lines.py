@@ -7,9 +7,10 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 
 from downwind_models.errors import InputError
+from downwind_models.files import lenient_json
 from downwind_models.files.grid import Grid, Skipped, check_size, frame_of, typed_text
 
-LOOKS_LIKE_JSON = re.compile(r'(\s*+(#|//|```).*+){0,20}+\s*+(\[\s*)?\{\s*["}]')
+LOOKS_LIKE_JSON = re.compile(r'(\s*+(#|//|```).*+){0,20}+\s*+(\[\s*)?\{\s*(["}\']|\w++\s*:)')
 
 _ONE_DOCUMENT = re.compile(r"\s*(\[\s*\n|\{\s*\n|\[[^\n]*[,{]\s*\n)")
 
@@ -40,7 +41,7 @@ def read_json_lines(text: str) -> Grid:
 def _items(text: str) -> Iterator[tuple[int, object]]:
     if _ONE_DOCUMENT.match(text):
         try:
-            document = json.loads(text)
+            document = lenient_json.parse(text.encode(), json.loads)
         except (ValueError, RecursionError) as error:
             raise InputError(f"The file is not valid JSON: {error}") from error
         yield from enumerate(document if isinstance(document, list) else [document], 1)
@@ -48,7 +49,7 @@ def _items(text: str) -> Iterator[tuple[int, object]]:
     for line, written in enumerate(text.split("\n"), 1):
         if written.strip():
             try:
-                value = json.loads(written.rstrip(", \t"))
+                value = lenient_json.parse(written.rstrip(", \t").encode(), json.loads)
             except (ValueError, RecursionError):
                 value = None
             for item in value if isinstance(value, list) else [value]:

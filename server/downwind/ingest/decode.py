@@ -7,12 +7,13 @@ one bad value costs neither its reading nor its neighbours.
 from typing import Any
 
 import msgspec
+from pydantic_core import from_json
 
 from downwind.devices.terminal import Terminal
-from downwind.ingest import lenient_json
 from downwind.ingest.fields import GAS_KEYS, STATUS_KEYS, read_fields, says_something
 from downwind.ingest.keys import UNUSED, key_of
 from downwind.ingest.reading import MAX_READINGS_A_MESSAGE, Decoded, Problem, Reading
+from downwind_models.files import lenient_json
 from downwind_models.files.json_lines import flattened
 from downwind_models.gas.gases import GAS_IDS
 
@@ -51,7 +52,8 @@ def _stands_as_it_is(reading: Reading) -> bool:
 
 def _read_loosely(payload: bytes, terminal: Terminal, into: Decoded, thingsboard: bool) -> None:
     try:
-        message = lenient_json.parse(payload)
+        # C firmware often sends a string's closing zero. The parser refuses nesting past 200.
+        message = lenient_json.parse(payload.removeprefix(b"\xef\xbb\xbf").rstrip(b"\0"), from_json)
     except ValueError as error:
         into.problems.append(Problem(f"not JSON: {error}", payload))
         return

@@ -245,6 +245,14 @@ def test_thingsboard_lines(tmp_path):
     assert (utc(found), found.values[0, 0]) == (["2027-01-15 08:00:00.250"], 1.234)
 
 
+def test_lines_as_firmware_writes_them(tmp_path):
+    found = read(
+        tmp_path, '{h2s_ppm:80}\n{"h2s_ppm": 90, "temperature_c": nan}\n{"h2s_ppm": ovf}\n{"h2s_ppm": 8'
+    )
+    assert (listed(found.values[:, 3]), found.status[2, 3]) == ([80, 90, None], Status.OVER_RANGE)
+    assert [line for line, _ in found.skipped] == [4]
+
+
 def test_the_servers_export_reads_back_whole(tmp_path):
     side = {"seq": 4, "lat": 52.5, "lon": 13.25, "height_m": 2, "altitude_m": 40, "temperature_c": -3}
     side |= {"humidity_pct": 50, "pressure_hpa": 990, "wind_speed_ms": 2, "wind_from_deg": 360}

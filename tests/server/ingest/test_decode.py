@@ -10,12 +10,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from downwind.devices.terminal import DeviceSettings, Terminal
-from downwind.ingest import lenient_json
 from downwind.ingest.decode import MAX_NAMES_A_MESSAGE, read_json
 from downwind.ingest.fields import GAS_KEYS, MAX_UNUSED_KEYS, STATUS_KEYS
 from downwind.ingest.keys import SIDE_KEYS
 from downwind.ingest.reading import MAX_READINGS_A_MESSAGE, Decoded
 from downwind.storage import schema
+from downwind_models.files import lenient_json
 from tests.server.ingest.held import held_by
 from tests.support.world import World
 
@@ -106,7 +106,10 @@ _SCALARS = st.none() | st.booleans() | st.integers() | st.floats(-1e300, 1e300) 
     st.recursive(_SCALARS, lambda inner: st.lists(inner) | st.dictionaries(st.text(), inner), max_leaves=6)
 )
 def test_a_bare_word_changes_nothing_beside_it(value):
-    assert lenient_json.parse(b"{a: %b, b: ovf}" % json.dumps(value).encode()) == {"a": value, "b": "ovf"}
+    assert lenient_json.parse(b"{a: %b, b: ovf}" % json.dumps(value).encode(), json.loads) == {
+        "a": value,
+        "b": "ovf",
+    }
 
 
 @given(st.lists(st.sampled_from([*"{}[]\"':,\\ \n-.1e", "nan", "h2s_ppm", "values", "fix"]), max_size=16))

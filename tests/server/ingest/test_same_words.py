@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from downwind.ingest import batch
+from downwind.ingest.leftovers import Leftovers
 from downwind_models.gas.gases import GAS_IDS, UNITS
 from downwind_models.gas.grades import GRADE_NAMES, STATUS_NAMES
 from downwind_models.gas.quality.flags import Flag, has
@@ -20,19 +21,19 @@ H2S = GAS_IDS.index("h2s")
 
 def by_json(fields, _):
     [one] = decode_json(fields).readings
-    return batch.from_readings([one]), list(one.other_gases)
+    return batch.from_readings([one], Leftovers()), list(one.other_gases)
 
 
 def by_hj212(fields, _):
     [one] = decode_frame(";".join(f"{key}-Rtd={value}" for key, value in fields.items())).readings
-    return batch.from_readings([one]), list(one.other_gases)
+    return batch.from_readings([one], Leftovers()), list(one.other_gases)
 
 
 def by_file(fields, folder):
     text = io.StringIO()
     csv.writer(text).writerows([["time", *fields], [1_800_000_000, *fields.values()]])
     table = read(folder, text.getvalue())
-    return batch.from_table(table, np.arange(1)), list(table.other_gases)
+    return batch.from_table(table, np.arange(1), Leftovers()), list(table.other_gases)
 
 
 @pytest.fixture

@@ -6,9 +6,8 @@ The JSON5 parsers refuse such words, and the repairing ones complete a message t
 """
 
 import re
+from collections.abc import Callable
 from typing import Any
-
-from pydantic_core import from_json
 
 # Enough for the longest message with every key unquoted. Past it the text stays as it is, and is refused.
 MAX_BARE_WORDS = 400_000
@@ -31,17 +30,15 @@ _NEXT_WORD = re.compile(
 )
 
 
-def parse(payload: bytes) -> Any:
-    """Raises ValueError, with the strict parser's reason. It refuses nesting past 200."""
-    # C firmware often sends a string's closing zero.
-    payload = payload.removeprefix(b"\xef\xbb\xbf").rstrip(b"\0")
+def parse(text: bytes, strictly: Callable[[bytes], Any]) -> Any:
+    """Raises the strict parser's ValueError for the text as it was written."""
     try:
-        return from_json(payload)
+        return strictly(text)
     except ValueError as error:
-        if not payload.lstrip().startswith((b"{", b"[")):
+        if not text.lstrip().startswith((b"{", b"[")):
             raise
         try:
-            return from_json(_NEXT_WORD.sub(_quoted, payload, MAX_BARE_WORDS))
+            return strictly(_NEXT_WORD.sub(_quoted, text, MAX_BARE_WORDS))
         except ValueError:
             raise error from None
 
