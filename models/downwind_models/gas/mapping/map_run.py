@@ -51,7 +51,7 @@ def run(inputs: MapInputs, context: Context) -> MapResults:
     exports.write_kml(folder / "zones.kml", zones, found)
     exports.write_map(folder / "map.tif", found)
     exports.write_corrected(folder / "corrected.csv", table, found)
-    _write_route(folder, found, route, table, inputs.lowest_flight_m)
+    _write_route(folder, found, route, table, inputs)
     if points:
         exports.write_points(folder / "points.csv", points, found)
 
@@ -66,12 +66,14 @@ def run(inputs: MapInputs, context: Context) -> MapResults:
 
 
 def _write_route(
-    folder: Path, found: Estimate, route: list[Waypoint], table: ReadingTable, lowest_m: float | None
+    folder: Path, found: Estimate, route: list[Waypoint], table: ReadingTable, inputs: MapInputs
 ) -> None:
     """Both files give the height to fly at. `layer_m` is that of the air in doubt, above ground."""
     heights_m: Sequence[float | None] = [None] * len(route)
     if route and found.model.has_heights:
-        heights_m, transit_m = plan_heights(found, route, table.side, lowest_m)
+        heights_m, transit_m = plan_heights(
+            found, route, table.side, inputs.lowest_flight_m, inputs.flat_ground
+        )
         plan = qgroundcontrol_plan(found, route, heights_m, transit_m)
         (folder / "waypoints.plan").write_text(json.dumps(plan, indent=2))
     stops = [

@@ -13,6 +13,7 @@ from downwind_models.gas.mapping.estimate import Estimate
 from downwind_models.gas.mapping.evidence import BETWEEN_M
 from downwind_models.gas.mapping.lag import USUAL_T90_S
 from downwind_models.gas.mapping.survey import Floats
+from downwind_models.gas.quality.plausible import drop_glitches
 
 MOST_WAYPOINTS = 12
 LOWEST_FLIGHT_M = 2.0
@@ -83,14 +84,18 @@ def _pad(found: Estimate) -> Floats:
 
 
 def plan_heights(
-    found: Estimate, route: list[Waypoint], side: Mapping[str, Floats], lowest_m: float | None = None
+    found: Estimate,
+    route: list[Waypoint],
+    side: Mapping[str, Floats],
+    lowest_m: float | None = None,
+    flat_ground: bool = False,
 ) -> tuple[list[float], float]:
     """The heights above take-off at which to hover at each waypoint, and at which to cross between them.
 
     `side` has the survey's side values. Unless `lowest_m` is given, a descent ends at the lowest height flown
     near its waypoint, and where that is not known there is no descent.
     """
-    xy, flown_m, above_ground_m = _flown(found, side)
+    xy, flown_m, above_ground_m = _flown(found, side, flat_ground)
     frame = found.model.frame
     ground_m = np.nan_to_num(flown_m - above_ground_m)
     known = np.isfinite(flown_m)
@@ -112,19 +117,22 @@ def _rounded_up(height_m: float) -> float:
     return math.ceil(round(height_m * 10, 2)) / 10
 
 
-def _flown(found: Estimate, side: Mapping[str, Floats]) -> tuple[Floats, Floats, Floats]:
+def _flown(found: Estimate, side: Mapping[str, Floats], flat_ground: bool) -> tuple[Floats, Floats, Floats]:
     """Where a drone was under way, with its heights above take-off and above ground, or NaN.
 
     A height above ground tells nothing of the height above take-off, since the ground may rise. It does with
-    an altitude beside it, which gives the ground's own.
+    an altitude beside it, which gives the ground's own, or where the ground is said to be flat.
     """
     track = found.model.air.track
     absent = np.full(len(track.order), np.nan)
-    flown_m, above_ground_m, altitude_m = (
-        side.get(name, absent)[track.order] for name in ("height_above_takeoff_m", "height_m", "altitude_m")
-    )
+    names = ("height_above_takeoff_m", "height_m", "altitude_m")
+    heights_m = {name: side.get(name, absent)[track.order] for name in names}
+    drop_glitches(heights_m)
+    flown_m, above_ground_m, altitude_m = heights_m.values()
     pad = track.placed.argmax()
     flown_m = np.where(np.isnan(flown_m), altitude_m - (altitude_m - above_ground_m)[pad], flown_m)
+    if flat_ground:
+        flown_m = np.where(np.isnan(flown_m), above_ground_m, flown_m)
     # Standing, climbing from a pad and landing say nothing of how low it is safe to fly.
     ahead = np.minimum(np.searchsorted(track.clock_s, track.clock_s + _STEP_S), len(absent) - 1)
     behind = np.maximum(np.searchsorted(track.clock_s, track.clock_s - _STEP_S, "right") - 1, 0)

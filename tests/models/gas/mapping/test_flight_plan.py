@@ -41,8 +41,12 @@ def test_the_plan_clears_ground_that_rises_from_the_pad(found):
     assert 12 <= min(hovers_m) < transit_m == 70
 
 
-@pytest.mark.parametrize(("given", "lowest_m"), [({}, 30), ({"lowest_flight_m": 4}, 4)])
-def test_heights_above_ground_alone_allow_no_descent_unless_asked(tmp_path, given, lowest_m):
+@pytest.mark.parametrize(
+    ("given", "lowest_m"), [({}, 30), ({"flat_ground": True}, 12), ({"lowest_flight_m": 4}, 4)]
+)
+def test_heights_above_ground_alone_allow_no_descent_unless_the_ground_is_flat_or_it_is_asked_for(
+    tmp_path, given, lowest_m
+):
     run(GAS_MAP, tmp_path, table_of(SURVEY), cell_m=10, t90_s=0, **given)
     items = json.loads((tmp_path / "out" / "waypoints.plan").read_text())["mission"]["items"]
     assert min(item["Altitude"] for item in items[:-1]) == lowest_m
