@@ -143,3 +143,49 @@ def test_the_latest_reading_shows_no_fault_as_gas(page, server):
     values = panel(page, "Latest reading").locator(".values dd")
     for at, words in ((0, "Fault"), (1, "Warming up"), (3, "Over range")):
         expect(values.nth(at)).to_have_text(words)
+
+
+def test_a_wrong_clock_is_named_with_its_likely_cause(page, server):
+    site = server.add_site()
+    clocks = {
+        8 * 3600: ("8 h behind", "time zone"),
+        -5.5 * 3600: ("5 h 30 min ahead", "time zone"),
+        1024 * 7 * 86_400: ("19.6 years behind", "GPS week rollover"),
+        1200: ("20 min behind", "backlog"),
+    }
+    drones = {lag_s: server.add_device(site) for lag_s in (*clocks, 20)}
+    for lag_s, drone in drones.items():
+        server.send(drone, reading(ago(lag_s)))
+    visit(page, server, f"{site}/devices")
+    expect(page.get_by_text("Clock ")).to_have_text([f"Clock {by}" for by, _ in clocks.values()])
+    for lag_s, (by, cause) in clocks.items():
+        follow(page, drones[lag_s]["id"])
+        expect(page.get_by_role("status").filter(has_text=f"clock runs {by}")).to_contain_text(cause)
+        page.go_back()
+
+
+def test_an_admin_maps_a_key_and_sets_a_gas_aside_and_takes_that_back(page, server):
+    site = server.add_site()
+    drone = server.add_device(site)
+    server.send(drone, reading(ago(5), cl2_ppm=500, x01=3, z=2))
+    visit(page, server, f"{site}/devices/{drone['id']}")
+    keys, dialog = panel(page, "Keys that are not used"), page.get_by_role("dialog")
+    expect(keys).to_contain_text("cannot grade cl2_ppm")
+    assert_accessible(page)
+    for action, confirmation, grade in (("Set aside", "milder", "safe"), ("Take back", "change", "unknown")):
+        button(keys, action).click()
+        button(dialog, action).click()
+        dialog.get_by_role("checkbox", name=confirmation).check()
+        save_settings(page, "Save and grade again")
+        assert grades(server, site) == [grade]
+
+    for key, meaning in (("x01", "H₂S"), ("z", "Height above take-off (m)")):
+        button(keys.get_by_role("listitem").filter(has=page.get_by_text(key, exact=True)), "Map").click()
+        dialog.get_by_label("Holds").select_option(label=meaning)
+        if key == "x01":
+            dialog.get_by_label("Unit").select_option("ppb")
+        save_settings(page, "Save")
+    expect(keys.get_by_role("listitem")).to_have_count(1)
+    saved = server.get(f"devices/{drone['id']}")
+    assert saved["keys"] == {"x01": "h2s", "z": "height_above_takeoff_m"}
+    assert saved["channels"]["h2s"]["unit"] == "ppb"

@@ -17,8 +17,9 @@ from downwind.reports.snapshot import Snapshot
 from downwind.reports.survey import Survey
 from downwind.sites.site import Site
 from downwind.storage.schema import alarms, readings
-from downwind.zones import picture, verdicts
+from downwind.zones import verdicts
 from downwind_models.errors import InputError
+from downwind_models.gas.grades import Grade
 
 MOST_ALARMS = 50_000
 _CHART_STEPS = 150
@@ -37,11 +38,19 @@ class Findings:
     alarms: list[Alarm]
     models: list[tuple[str, str, int]]  # a limit set, a network's version, and how many readings it graded
     lowest_now: Records
+    unplaced_now: Records
     alarms_now: int
 
     @property
     def site(self) -> Site:
         return self.snapshot.site
+
+    @property
+    def arrived_late(self) -> Records:
+        """Hazardous readings that came in the period, dated before it by a clock not shown to be right."""
+        readings = self.snapshot.summary["reading"]
+        from_ms = self.snapshot.period[0] if self.snapshot.period else DAWN_MS
+        return readings.compress((readings["time_ms"] < from_ms) & (readings["grade"] >= Grade.LIGHT))
 
     def device(self, number: int) -> str:
         return str(self.snapshot.directory.device_ids[int(number)])
@@ -58,6 +67,7 @@ class Findings:
         first_ms = period[0] if period[0] > DAWN_MS else int(times.min(initial=last_ms))
         measured = Selection(site, int(times.min(initial=last_ms)), int(times.max(initial=first_ms)) + 1)
         snapshot = Snapshot.take(connection, directory, site, period, now_ms)
+        present = Snapshot.take(connection, directory, site, None, now_ms)
         own = alarms.c.site == site.number
         return cls(
             snapshot,
@@ -68,7 +78,8 @@ class Findings:
             series.peaks_by_step(connection, measured, directory, _CHART_STEPS) if len(times) else {},
             _alarms(connection, site, *period),
             _models(connection, site, *period),
-            verdicts.in_band(picture.now(connection, site, directory, now_ms), 0),
+            verdicts.in_band(present.judged, 0),
+            present.unplaced,
             len(alarm_store.find(connection, own, alarm_store.ACTIVE, limit=MOST_ALARMS)),
         )
 

@@ -22,12 +22,11 @@ def as_kml(open_view: export.Opener, wanted: Selection) -> Iterator[str]:
     with open_view() as (connection, directory):
         simulated = bool(simulated_in(connection, directory, wanted.site, (wanted.from_ms, wanted.to_ms)))
     values = list(map(_value, GASES))
-    above = (
-        pl.when(pl.col("flags").str.contains("above_takeoff"))
-        .then(pl.lit("take-off"))
-        .otherwise(pl.lit("ground"))
+    height = pl.coalesce(
+        pl.format("{} m above ground", "height_m"),
+        pl.format("{} m above take-off", "height_above_takeoff_m"),
+        pl.lit("unknown height"),
     )
-    height = pl.format("{} m above {}", "height_m", above).fill_null("unknown height")
     name = pl.col("grade").replace("safe", "below the limits")
     marks = (
         frame.filter(~pl.col("flags").str.contains("no_fix")).select(

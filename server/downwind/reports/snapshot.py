@@ -13,22 +13,27 @@ from downwind.clock import DAWN_MS, DUSK_MS, to_datetime
 from downwind.directory import Directory
 from downwind.rollups import reader
 from downwind.sites.site import Site
-from downwind.zones import picture, verdicts
+from downwind.zones import evidence, unplaced, verdicts
 from downwind.zones.summary import NO_HEIGHT, band_of
 
 SIMULATED = "Simulated data: not for decisions about a real site."
 NOT_NOW = "This is the worst found in the period, not the picture of now."
+UNPLACED = "Gas was found at an unknown position, which no zone shows."
 UNFLOWN = "Ground that was not flown is unknown, never safe."
 
 
 @dataclass(frozen=True)
 class Snapshot:
-    """`period` is None for the picture of now. `simulated` names the simulated terminals that took part."""
+    """`period` is None for the picture of now. `simulated` names the simulated terminals that took part.
+
+    `summary` is what `judged` was judged from.
+    """
 
     site: Site
     directory: Directory
     period: tuple[int, int] | None
     made_ms: int
+    summary: Records
     judged: Records
     simulated: list[str]
 
@@ -42,11 +47,12 @@ class Snapshot:
         now_ms: int,
     ) -> Self:
         if period:
-            judged = picture.period(connection, site, directory, *period)
+            summary = evidence.of_period(connection, site, directory, *period)
         else:
-            judged = picture.now(connection, site, directory, now_ms)
+            summary = evidence.of_now(connection, site, directory, now_ms)
+        judged = verdicts.judge(summary, site, None if period else now_ms)
         simulated = simulated_in(connection, directory, site, period or (DAWN_MS, DUSK_MS))
-        return cls(site, directory, period, now_ms, judged, simulated)
+        return cls(site, directory, period, now_ms, summary, judged, simulated)
 
     def layers(self, height_m: float | None = None) -> dict[int, Records]:
         """The map of the band that holds a height; else that of the lowest band, and of each one flown."""
@@ -55,6 +61,11 @@ class Snapshot:
         else:
             bands = np.union1d(self.judged["band"], [0])
         return {band: verdicts.in_band(self.judged, band) for band in bands.tolist()}
+
+    @property
+    def unplaced(self) -> Records:
+        """Each terminal's worst hazardous reading with no position, the worst first."""
+        return unplaced.standing(self.summary, self.site, None if self.period else self.made_ms)["reading"]
 
     def file_name(self, what: str) -> str:
         stamp = re.sub(r"\D", "", local_time(self.site, self.made_ms))
@@ -76,6 +87,7 @@ class Snapshot:
             *([SIMULATED] if self.simulated else []),
             f"Zones of {self.site.settings.name}, {self.scope}.",
             NOT_NOW if self.period else "Air changes: this picture is already ageing.",
+            *[UNPLACED] * bool(len(self.unplaced)),
             UNFLOWN,
             f"Limits: {self.site.limits.title}.",
         ]

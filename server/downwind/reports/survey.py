@@ -51,14 +51,14 @@ def read(connection: Connection, site: Site, devices: int, from_ms: int, to_ms: 
         np.add.at(clipped, (rows["device"][at], gas), 1)
         minutes.append(averages.by_span(averages.of_readings(rows, flat), MINUTE_MS))
         troubles.append(_troubles(rows, flat))
-        notable += [_worst(rows, site), *_peaks(rows)]
+        notable += [worst_of(rows, site), *_peaks(rows)]
         at, gas = np.nonzero(rows["status"])
         np.add.at(statuses, (rows["device"][at], gas, rows["status"][at, gas]), 1)
     rows = joined(notable, track.TRACK)
     return Survey(
         track.in_order(joined(stamps, _STAMP)),
         averages.by_span(joined(minutes, averages.SUMS), MINUTE_MS),
-        _worst(rows, site),
+        worst_of(rows, site),
         _peaks(rows),
         statuses,
         clipped,
@@ -93,7 +93,7 @@ def _troubles(rows: Records, clipped: Mask) -> Records:
     return troubles
 
 
-def _worst(rows: Records, site: Site) -> Records:
+def worst_of(rows: Records, site: Site) -> Records:
     rows = rows.compress(rows["grade"] == rows["grade"].max(initial=0))
     return _highest(rows, site.limits.severity(counted_ppm(rows)))
 

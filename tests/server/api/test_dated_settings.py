@@ -101,6 +101,19 @@ def test_sending_back_an_earlier_record_undoes_a_change(server, keys):
     assert (drone.grades(), drone.record()) == (["moderate"], before)
 
 
+def test_a_zero_saved_by_mistake_and_removed_leaves_all_as_before(server):
+    drone = Drone(server, channels={"so2": {"noise_ppm": 0.05}})
+    drone.send(*(reading(ago(600) + n, so2_ppm=12 + n / 10) for n in range(5)))
+    before = server.readings(drone.site)
+    mistake = {"calibrations": [{"zero_ppm": {"so2": 40}, "applies_from": None}]}
+    assert drone.dry_run(mistake)["milder"] == 5
+    drone.patch(mistake)
+    assert "moderate" not in drone.grades()
+    assert drone.dry_run({"calibrations": []})["worse"] == 5
+    drone.patch({"calibrations": []})
+    assert (drone.grades(), server.readings(drone.site)) == (["moderate"] * 5, before)
+
+
 def test_an_added_calibration_holds_from_now_and_those_there_keep_their_dates(server):
     first, second, third = ({"span": {"so2": span}} for span in (2, 3, 4))
     drone = Drone(server, calibrations=[first])
@@ -213,3 +226,18 @@ def test_a_count_that_is_cut_short_says_so_and_still_looks_at_older_hazards(
     assert (counted().readings, counted().milder, counted().complete) == (10, 2, True)
     monkeypatch.setattr(effect, limit, most)
     assert (counted().readings, counted().milder, counted().complete) == (compared, milder, False)
+
+
+def test_unused_keys_are_listed_until_mapped_and_setting_a_gas_aside_is_counted(any_server):
+    drone = Drone(any_server)
+    drone.send(reading(ago(5), Cl2_ppm=500, Battery=3, y=1))
+
+    def listed():
+        items = any_server.get(f"{drone.path}/unused-keys")["items"]
+        return [(item["name"], item["gas"], item["set_aside"]) for item in items]
+
+    assert listed() == [("cl2_ppm", True, False), ("battery", False, False), ("y", False, False)]
+    changes = {"set_aside": ["CL2_ppm"], "keys": {"Y": "seq"}}
+    assert (drone.grades(), drone.dry_run(changes)["newly_safe"]) == (["unknown"], 1)
+    drone.patch(changes)
+    assert (drone.grades(), listed()) == (["safe"], [("cl2_ppm", True, True), ("battery", False, False)])

@@ -55,7 +55,7 @@ def incident(world):
     with world.database.write() as transaction:
         named = world.site.settings.model_copy(update={"name": f"化工园 {HOSTILE}"})
         site_store.change(transaction, world.site, named, 0)
-    world.device("a", simulated=True), world.device("idle")
+    world.device("a"), world.device("b", simulated=True), world.device("idle")
     world.fly([reading(START_S + 60 * cell, cell, seq=cell) for cell in range(4)], a_time=4)
     world.fly([reading(START_S + 600, 10, so2_ppm=50, seq=10), reading(START_S + 660, 11, so2_ppm=4, seq=11)])
     high = {"height_m": 20, "hcn_ppm": None, "hcn_status": "over_range"}
@@ -96,7 +96,7 @@ def test_it_holds_the_incident(incident, tmp_path):
     assert pdf.path.name.startswith("SIMULATED-")
     assert pdf.grades_on_maps() == [{"safe", "moderate", "severe"}, {"severe"}]
     assert [row["closed_reason"] for row in pdf.table("alarms.csv") if row["closed_by"]] == [f"'{HOSTILE}"]
-    assert [row["simulated"] for row in pdf.table("averages.csv")] == ["true", "false"]
+    assert [row["simulated"] for row in pdf.table("averages.csv")] == ["false", "true"]
 
 
 def test_in_chinese_it_has_the_same_numbers_and_no_english(incident, tmp_path):
@@ -113,7 +113,8 @@ def test_in_chinese_it_has_the_same_numbers_and_no_english(incident, tmp_path):
 
 def test_a_clean_period_does_not_hide_the_danger_of_now(incident, tmp_path):
     first = Pdf(incident, tmp_path, to=rfc3339(START_S + 300)).pages[0]
-    assert "No reading reached a limit" in first
+    assert "Gas was found at an unknown position That was outside this period" in first
+    assert "b@2 · Simulated · No position" in first
     assert "had 300 m² hazardous and 0 m² safe. Its worst grade was severe." in first
     assert "Alarms in the period: 0" in first
 

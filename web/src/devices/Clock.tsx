@@ -46,6 +46,12 @@ export function ClockTag({ device }: { device: DeviceRecord }) {
   );
 }
 
+/** Figures and calibrations go by the times of the readings, and so by the terminal's clock. */
+export function ClockCaution({ device }: { device: DeviceRecord }) {
+  const error = errorOf(device);
+  return error && error.isBehind && <Notice tone="warning">{words.delaysChanges(error.by)}</Notice>;
+}
+
 export function ClockNotice({ device }: { device: DeviceRecord }) {
   const error = errorOf(device);
   return (

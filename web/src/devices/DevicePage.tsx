@@ -4,7 +4,7 @@ import { useSite } from "../live/context";
 import { href } from "../shell/route";
 import { Loaded, Notice } from "../ui/layout";
 import { ChangeDevice } from "./ChangeDevice";
-import { ClockNotice } from "./Clock";
+import { ClockCaution, ClockNotice } from "./Clock";
 import { ConnectionPanel } from "./ConnectionPanel";
 import { CredentialsPanel } from "./CredentialsPanel";
 import { DeviceState } from "./DeviceState";
@@ -56,7 +56,12 @@ function Details({ device, issued }: { device: DeviceRecord; issued?: Credential
         <DeviceState device={device} />
         {isAdmin && (
           <ChangeDevice device={device} label={words.settings} wide submit={words.save} read={read}>
-            {(opened) => <SettingsFields settings={opened} hj212={false} hasPast />}
+            {(opened) => (
+              <>
+                <ClockCaution device={opened} />
+                <SettingsFields settings={opened} hj212={false} hasPast />
+              </>
+            )}
           </ChangeDevice>
         )}
       </header>

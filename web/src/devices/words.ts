@@ -34,6 +34,8 @@ const en = {
     years: (n: string) => `${n} years`,
     runsBehind: (by: string) => `This terminal’s clock runs ${by} behind, by the times of its last readings.`,
     runsAhead: (by: string) => `This terminal’s clock runs ${by} ahead, by the times of its last readings.`,
+    delaysChanges: (by: string) =>
+      `Its readings are dated ${by} behind, so a figure or calibration that holds from now does not reach them yet. Put its clock right, or date the change by its clock.`,
     causes: {
       zone: "That is most likely a time zone: have it send times with an offset, or choose the time zone of its clock under Settings.",
       rollover: "That is the GPS week rollover: update the firmware of its GPS receiver.",
@@ -169,6 +171,8 @@ export const words = pick(en, {
     years: (n) => `${n} 年`,
     runsBehind: (by) => `按最近读数的时间判断，该终端的时钟慢了 ${by}。`,
     runsAhead: (by) => `按最近读数的时间判断，该终端的时钟快了 ${by}。`,
+    delaysChanges: (by) =>
+      `该终端读数的时间慢了 ${by}，因此从现在起生效的参数或校准暂时不会作用于这些读数。请校准其时钟，或按其时钟填写生效时间。`,
     causes: {
       zone: "很可能是时区问题：请让终端发送带时区偏移的时间，或在“设置”中选择其时钟的时区。",
       rollover: "这是 GPS 周数翻转：请更新其 GPS 接收机的固件。",

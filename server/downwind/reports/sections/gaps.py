@@ -2,11 +2,14 @@
 
 import numpy as np
 
-from downwind.arrays import Records, split_by
+from downwind.arrays import Records, joined, split_by
 from downwind.devices import gaps
+from downwind.readings import present, track
 from downwind.reports.document import NONE, Cell, Document, duration, first_names, noted
 from downwind.reports.findings import Findings
+from downwind.reports.sections.gases import place
 from downwind.reports.snapshot import local_time
+from downwind.reports.survey import worst_of
 from downwind_models.gas.gases import GASES
 from downwind_models.gas.grades import Grade, Status
 from downwind_models.gas.quality.flags import Flag, has
@@ -16,11 +19,18 @@ MOST_SILENCES = 25
 _ALL_TERMINALS = 0  # no device has this number
 _DOUBTS = {
     Flag.LATE: ("Late", "It came long after its own time: a backlog, or a clock that runs behind."),
+    Flag.DATED_AHEAD: (
+        "Dated ahead",
+        "Its time was still to come when it was stored. It makes no zone safe.",
+    ),
     Flag.MAY_HAVE_WAITED: (
         "May have waited",
         "It has no time, and came as a repeat or after a silence. It makes no zone safe.",
     ),
-    Flag.BETWEEN_FIXES: ("Between fixes", "It had no position, and is placed between the fixes around it."),
+    Flag.BETWEEN_FIXES: (
+        "Between fixes",
+        "It had no position, and is placed between the fixes around it. It makes no zone safe.",
+    ),
     Flag.JUMP: ("Impossible jump", "Its position is too far from those around it. It makes no zone safe."),
     Flag.ABOVE_TAKEOFF: (
         "Height above take-off",
@@ -32,14 +42,56 @@ _DOUBTS = {
 
 def write(document: Document, found: Findings) -> None:
     document.heading("Data gaps")
+    _hazards_left_out(document, found)
     terminals = dict(split_by(found.survey.stamps["device"], found.survey.stamps))
     if not terminals:
         document.paragraph("No terminal sent a reading in this period.")
         return
+    document.heading("Readings by terminal", 2)
     _terminals(document, found, terminals)
     _silences(document, found, terminals)
     _doubts(document, found)
     _sensors(document, found)
+
+
+def _hazards_left_out(document: Document, found: Findings) -> None:
+    """The hazards that the maps cannot show, and those that the peaks and averages leave out."""
+    late = found.arrived_late
+    for heading, readings in {
+        "Each terminal's worst hazard with no position": found.snapshot.unplaced,
+        "Each terminal's worst hazard that arrived in the period with an earlier time": joined(
+            [worst_of(own, found.site) for _, own in split_by(late["device"], late)], track.TRACK
+        ),
+    }.items():
+        if len(readings):
+            worst_first = readings.take(np.argsort(-readings["grade"], kind="stable")[:MOST_TERMINALS])
+            document.heading(heading, 2)
+            document.table(
+                ["Grade", "Measured", "Cause*", "Position*"],
+                (_hazard(document, found, worst_first[at : at + 1]) for at in range(len(worst_first))),
+            )
+            if len(worst_first) < len(readings):
+                document.paragraph(
+                    f"These are the worst {len(worst_first)} of {len(readings):,}.", tone="note"
+                )
+    if len(late):
+        document.paragraph(
+            "Those with an earlier time are in no peak or average of this report.", tone="note"
+        )
+
+
+def _hazard(document: Document, found: Findings, reading: Records) -> list[Cell]:
+    position, height = place(document, reading)
+    (lat,), (lon,), (reach_m,) = track.last_fix(reading)
+    if np.isfinite(reach_m):
+        position = document.say(f"Within {reach_m:,.0f} m of {lat:.5f}, {lon:.5f}")
+    reason = present.grade_columns(reading, found.site)["reason"].item()
+    return [
+        document.grade(reading["grade"][0]),
+        local_time(found.site, reading["time_ms"][0]),
+        noted(document.say(reason), found.device(reading["device"][0])),
+        noted(position, height),
+    ]
 
 
 def _terminals(document: Document, found: Findings, terminals: dict[int, Records]) -> None:

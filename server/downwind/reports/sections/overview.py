@@ -3,12 +3,15 @@
 import numpy as np
 import shapely
 
+from downwind.arrays import joined
 from downwind.readings import present
+from downwind.readings.track import TRACK
 from downwind.reports.document import NONE, Cell, Document, duration, first_names
 from downwind.reports.findings import Findings
 from downwind.reports.sections.gases import place
 from downwind.reports.sheet import NOT_FLOWN, Sheet
-from downwind.reports.snapshot import NOT_NOW, SIMULATED, UNFLOWN, band_name, local_time
+from downwind.reports.snapshot import NOT_NOW, SIMULATED, UNFLOWN, UNPLACED, band_name, local_time
+from downwind.reports.survey import worst_of
 from downwind.zones import grid
 from downwind_models.gas.grades import GRADE_NAMES, Grade
 from downwind_models.gas.quality.flags import Flag, has
@@ -48,27 +51,38 @@ def period(document: Document, found: Findings) -> str:
 
 
 def _worst(document: Document, found: Findings) -> None:
-    site, say, worst = found.site, document.say, found.survey.worst
-    if not len(worst):
-        title, lines = "No readings in this period", ["Nothing is known of the air."]
-    elif worst["grade"][0] < Grade.LIGHT:
-        title = "No reading reached a limit"
-        lines = ["That holds only for the gases, places, heights and times that were measured."]
-        if has(found.survey.stamps, Flag.UNGRADED_GAS).any():
-            lines.append("Some readings came with a gas that cannot be graded, and that may be dangerous.")
-    else:
+    site, say, stamps = found.site, document.say, found.survey.stamps
+    worst = worst_of(joined([found.survey.worst, found.arrived_late], TRACK), site)
+    if worst["grade"].max(initial=0) >= Grade.LIGHT:
         name = GRADE_NAMES[worst["grade"][0]]
         title = f"Worst grade in the period: {name}"
         lines = [site.limits.meanings[name], present.grade_columns(worst, site)["reason"].item()]
-        if clipped := np.count_nonzero(has(found.survey.stamps, Flag.POSSIBLY_CLIPPED)):
-            lines.append(
-                f"Readings that are possibly clipped, where the air may have been worse: {clipped:,}."
-            )
+    elif len(found.unplaced_now):
+        # Such a hazard is on no map, so the advice to check the live one would not reveal it.
+        worst, title = found.unplaced_now[:1], "Gas was found at an unknown position"
+        lines = ["That was outside this period, and its area has not been found clean since."]
+        lines.append(present.grade_columns(worst, site)["reason"].item())
+    elif len(worst):
+        title = "No reading reached a limit"
+        lines = ["That holds only for the gases, places, heights and times that were measured."]
+    else:
+        title, lines = "No readings in this period", ["Nothing is known of the air."]
+    if len(found.snapshot.unplaced):
+        lines.append(UNPLACED)
+    if len(found.arrived_late):
+        lines.append(
+            "A hazard arrived in this period with an earlier time, from a clock that may run behind."
+        )
+    if clipped := np.count_nonzero(has(stamps, Flag.POSSIBLY_CLIPPED)):
+        lines.append(f"Readings that are possibly clipped, where the air may have been worse: {clipped:,}.")
+    if has(stamps, Flag.UNGRADED_GAS).any():
+        lines.append("Some readings came with a gas that cannot be graded, and that may be dangerous.")
     grade = max(worst["grade"].max(initial=0), Grade.UNKNOWN)
     where = ""
     if grade >= Grade.LIGHT:
         when = local_time(site, worst["time_ms"][0])
-        where = " · ".join([when, found.device(worst["device"][0]), *place(document, worst)])
+        simulated = [say("Simulated")] * present.simulated(worst["device"], found.snapshot.directory).item()
+        where = " · ".join([when, found.device(worst["device"][0]), *simulated, *place(document, worst)])
     document.add("verdict", mark=document.grade(grade, say(title)), lines=list(map(say, lines)), where=where)
 
 
@@ -100,6 +114,8 @@ def _points(found: Findings) -> list[str]:
     )
     if (worst := found.lowest_now["grade"].max(initial=0)) >= Grade.LIGHT:
         now += f" Its worst grade was {GRADE_NAMES[worst]}."
+    if len(found.unplaced_now):
+        now += " It also had a hazard with no position."
     return [*points, f"{now} Alarms not closed at that time: {found.alarms_now:,}."]
 
 
