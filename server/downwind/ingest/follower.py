@@ -18,15 +18,20 @@ from downwind.readings.rows import ROW, judging_order
 from downwind.sites.site import Site
 from downwind_models.gas.grades import Status
 from downwind_models.gas.quality import context, fix, judge
+from downwind_models.gas.quality.flags import Flag, has
 from downwind_models.gas.quality.readings import RUN_GAP_MS, follows
 from downwind_models.gas.quality.sensors import Fleet
 
 
 class Followed(NamedTuple):
+    """New rows can change the verdicts of stored ones. Those are either at hand, or must be read."""
+
     findings: Records  # for each new row
     failing: Mask  # by new row and gas: the third fault in a row
-    revised: list[neighbours.Stretch]  # where the new rows change the verdicts of stored ones
     together: Records  # the new rows among their neighbours, by device and time
+    at_hand: Records
+    their_findings: Records
+    to_read: list[neighbours.Stretch]
 
 
 class Follower:
@@ -70,15 +75,29 @@ class Follower:
             together, order = _woven(known, rows)
 
         findings, is_new = judge.among_neighbours(together, fleet, site.limits), order >= len(known)
-        revised = []
+        changed, unsure = np.zeros((2, len(together)), bool)
         if look_up.any() or findings["flags"][~is_new].any():
             old = together.compress(~is_new)
             before = judge.among_neighbours(old, fleet, site.limits)
-            revised = neighbours.stretches_of(old.compress(judge.differ(before, findings.compress(~is_new))))
+            changed[~is_new] = judge.differ(before, findings.compress(~is_new))
+            # A verdict may rest on rows that are no longer remembered.
+            unsure[~is_new] = before["flags"] != old["flags"] & int(judge.BY_NEIGHBOURS)
+            unsure |= has(findings, Flag.FROZEN) | _shares_its_time(together)
+            look_up[together["device"][changed & unsure]] = True
+        to_read = changed & look_up[together["device"]]
+        at_hand = changed & ~to_read
+        together["flags"] |= findings["flags"]
         self._remember(together, newest_ms)
 
         of_new = np.argsort(order)[len(known) :]
-        return Followed(findings.take(of_new), _failing(together)[of_new], revised, together)
+        return Followed(
+            findings.take(of_new),
+            _failing(together)[of_new],
+            together,
+            together.compress(at_hand),
+            findings.compress(at_hand),
+            neighbours.stretches_of(together.compress(to_read)) if to_read.any() else [],
+        )
 
     def _recalled(self, devices: list[int]) -> Records:
         return np.frombuffer(b"".join([self._tails.get(device, b"") for device in devices]), ROW)
@@ -100,6 +119,12 @@ def _woven(known: Records, new: Records) -> tuple[Records, np.ndarray]:
     both = joined([known, new], ROW)
     order = judging_order(both)
     return both.take(order), order
+
+
+def _shares_its_time(rows: Records) -> Mask:
+    """The track knows a reading only by its device and time, so all of one time are replaced together."""
+    same = follows(rows, 0)
+    return same | np.roll(same, -1)
 
 
 def _failing(rows: Records) -> Mask:

@@ -9,7 +9,7 @@ import numpy as np
 
 from downwind.alarms.board import Board
 from downwind.alarms.watch import Watch
-from downwind.arrays import Mask, Records, ends_of, split_by, starts_of
+from downwind.arrays import Ints, Mask, Records, ends_of, joined, split_by, starts_of
 from downwind.clock import AHEAD_MS, MINUTE_MS, Clock
 from downwind.devices import problems
 from downwind.devices import states as device_states
@@ -22,7 +22,7 @@ from downwind.ingest.follower import Followed, Follower
 from downwind.ingest.leftovers import Leftovers, Recorder
 from downwind.readings import identity, neighbours, track
 from downwind.readings.recent import Recent
-from downwind.readings.rows import is_live, to_columns
+from downwind.readings.rows import ROW, is_live, to_columns
 from downwind.rollups.tree import mark_stale
 from downwind.sites.site import Site
 from downwind.storage import bulk, schema
@@ -32,6 +32,7 @@ from downwind.zones.doubts import reach_back_ms
 from downwind_models.gas.grades import Status
 from downwind_models.gas.quality import clock
 from downwind_models.gas.quality.flags import Flag, has
+from downwind_models.gas.quality.judge import FINDING
 
 HUNG_MS = 10_000
 
@@ -49,11 +50,12 @@ class Batch:
 
 
 class _Judged(NamedTuple):
-    """One site's new rows. Those that are `marked` differ from how they were assessed."""
+    """One site's new rows, those that differ from how they were assessed, and stored rows that changed."""
 
     site: Site
     rows: Records
-    marked: Mask
+    marked: Records
+    revised: Records
     followed: Followed
 
 
@@ -142,14 +144,11 @@ class Writer:
             self._judge(watch, self._directory.sites[site], own)
             for site, own in split_by(fresh["site"], fresh)
         ]
-        if batch.inserts and new.all():
-            bulk.run(connection, batch.inserts)
-            for each in judged:
-                bulk.run(connection, self._inserts(each.rows.compress(each.marked), replace=True))
-        else:
-            for each in judged:
-                bulk.run(connection, self._inserts(each.rows))
+        prepared = batch.inserts if new.all() else None
+        bulk.run(connection, prepared or [])
         for each in judged:
+            unwritten = joined([each.marked if prepared else each.rows, each.revised], ROW)
+            bulk.run(connection, self._inserts(unwritten, replace=bool(prepared) or len(each.revised) > 0))
             self._store_site(watch, each)
 
         if not new.all():
@@ -183,14 +182,15 @@ class Writer:
         followed = self._follower.follow(connection, site, directory.fleet, states["newest_ms"], rows)
         findings = followed.findings
         marked = (findings["flags"] != 0) | ~np.isnan(findings["reach_m"]) | (rows["server_behind_ms"] != 0)
-        if marked.any():
-            some = rows.compress(marked)
-            grade(some, directory, findings.compress(marked))
-            rows[marked] = some
-        return _Judged(site, rows, marked, followed)
+        some = joined([rows.compress(marked), followed.at_hand], ROW).copy()
+        if len(some):
+            grade(some, directory, joined([findings.compress(marked), followed.their_findings], FINDING))
+        own, revised = np.split(some, [np.count_nonzero(marked)])
+        rows.put(np.flatnonzero(marked), own)
+        return _Judged(site, rows, own, revised, followed)
 
     def _store_site(self, watch: Watch, judged: _Judged) -> None:
-        transaction, states, (site, rows, _, followed) = watch.transaction, watch.states, judged
+        transaction, states, (site, rows, _, revised, followed) = watch.transaction, watch.states, judged
         devices = rows["device"][starts_of(rows["device"])]
         lone = devices[
             (states["interval_ms"][devices] == UNKNOWN_INTERVAL) & (states["latest_ms"][devices] > NEVER_MS)
@@ -203,16 +203,17 @@ class Writer:
             self._models.add(site.network.number)
         copy = track.from_rows(rows)
         track.append(transaction, site.number, copy)
-        minutes = rows["time_ms"] // MINUTE_MS
-        back = minutes - (rows["time_ms"] - reach_back_ms(rows, self._directory)) // MINUTE_MS
-        touched = np.concatenate([minutes[back >= step] - step for step in range(int(back.max()) + 1)])
-        mark_stale(transaction, site.number, np.unique(touched), watch.now_ms)
-        if followed.revised:
-            earlier = neighbours.within(transaction.connection, site.number, followed.revised)
-            revised = stored.revise(
+        minutes = _minutes_touched(rows, self._directory)
+        if len(revised):
+            track.replace(transaction, site.number, track.from_rows(revised))
+            minutes = np.append(minutes, revised["time_ms"] // MINUTE_MS)
+        mark_stale(transaction, site.number, np.unique(minutes), watch.now_ms)
+        if followed.to_read:
+            earlier = neighbours.within(transaction.connection, site.number, followed.to_read)
+            changed = stored.revise(
                 transaction, site, self._directory, earlier, watch.now_ms, states["newest_ms"]
             )
-            minutes = np.append(minutes, revised)
+            minutes = np.append(minutes, changed)
         transaction.announce(
             site.number, Kind.READINGS, watch.now_ms, int(minutes.min()), int(minutes.max()), len(rows)
         )
@@ -244,3 +245,10 @@ class Writer:
             return []
         columns = to_columns(rows.take(np.argsort(rows["time_ms"], kind="stable")))
         return bulk.prepare(self._database.engine.dialect, schema.readings, columns, replace=replace)
+
+
+def _minutes_touched(rows: Records, directory: Directory) -> Ints:
+    """Those of the rows, and those before them on which a hazard casts doubt. Some come more than once."""
+    minutes = rows["time_ms"] // MINUTE_MS
+    back = minutes - (rows["time_ms"] - reach_back_ms(rows, directory)) // MINUTE_MS
+    return np.concatenate([minutes[back >= step] - step for step in range(int(back.max()) + 1)])

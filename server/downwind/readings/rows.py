@@ -75,7 +75,8 @@ def to_columns(rows: Records) -> Columns:
     columns: dict[str, NDArray[Any]] = {name: rows[name] for name in _PLAIN}
     columns |= {gas: rows["value"][:, number] for number, gas in enumerate(GAS_IDS)}
     columns["sent_ms"] = np.where(has(rows, Flag.CLOCK_WRONG), rows["sent_ms"], np.nan)
-    columns |= {name: np.where(_has_own_fix(rows), np.nan, rows[name]) for name in _PLACED}
+    if not (own_fix := _has_own_fix(rows)).all():
+        columns |= {name: np.where(own_fix, np.nan, rows[name]) for name in _PLACED}
     for column, name, bits in _PACKED:
         columns[column] = rows[name] @ (1 << bits * np.arange(rows[name].shape[1]))
     if not np.isnan(columns["seq"]).any():

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import ColumnElement, Connection, delete, func, insert, select, update
+from sqlalchemy import ColumnElement, Connection, bindparam, delete, func, insert, select, update
 
 from downwind.arrays import Ints, Mask, Records, device_time, joined, split_by
 from downwind.clock import MINUTE_MS
@@ -45,6 +45,12 @@ CHUNK_READINGS = 50_000
 _parts = track_parts.c
 _SAME = ("time_ms", "seq", "device", "reach_m", "status", "membership_pct", "grade", "flags")
 _PACKED = _parts.format, _parts.data
+_OF_MINUTES = select(*_PACKED, _parts.minute, _parts.change_id, _parts.readings).where(
+    _parts.site == bindparam("site"), _parts.minute.in_(bindparam("minutes", expanding=True))
+)
+_UPDATE = update(track_parts).where(
+    *(_parts[name] == bindparam(f"of_{name}") for name in ("site", "minute", "change_id"))
+)
 
 # Selects the parts that hold a hazard, which casts doubt on the readings before it.
 WITH_HAZARD = _parts.warning > 0
@@ -173,25 +179,24 @@ def replace(transaction: Transaction, site: int, track: Records) -> Ints:
     `track` is by device and time. Parts keep their ids, so that none looks new.
     """
     connection, keys = transaction.connection, device_time(track["device"], track["time_ms"])
-    minutes = _parts.minute.in_(np.unique(track["time_ms"] // MINUTE_MS).tolist())
-    listing = select(*_PACKED, _parts.minute, _parts.change_id, _parts.readings).where(
-        _parts.site == site, minutes
-    )
-    parts = connection.execute(listing.order_by(_parts.minute, _parts.change_id)).all()
+    minutes = np.unique(track["time_ms"] // MINUTE_MS).tolist()
+    parts = connection.execute(_OF_MINUTES, {"site": site, "minutes": minutes}).all()
     whole = np.frombuffer(bytearray(FORMAT.unpack(parts).data), TRACK)
     stored_keys = device_time(whole["device"], whole["time_ms"])
-    places = np.flatnonzero(np.isin(stored_keys, keys))
-    whole[places[np.argsort(stored_keys[places], kind="stable")]] = track
+    places = np.flatnonzero(keys.take(np.searchsorted(keys, stored_keys), mode="clip") == stored_keys)
+    whole.put(places[np.argsort(stored_keys[places], kind="stable")], track)
 
-    changed = set()
-    for part, rows in zip(
-        parts, np.split(whole, np.cumsum([part.readings for part in parts])[:-1]), strict=True
-    ):
-        if rows.tobytes() != part.data:
-            here = update(track_parts).filter_by(site=site, minute=part.minute, change_id=part.change_id)
-            connection.execute(here, _content(rows))
-            changed.add(part.minute)
-    return np.array(sorted(changed), np.int64)
+    ends = np.cumsum([part.readings for part in parts])
+    changed = []
+    for at in np.unique(np.searchsorted(ends, places, side="right")).tolist():
+        part = parts[at]
+        if (rows := whole[ends[at] - part.readings : ends[at]]).tobytes() != part.data:
+            changed.append(
+                {"of_site": site, "of_minute": part.minute, "of_change_id": part.change_id} | _content(rows)
+            )
+    if changed:
+        connection.execute(_UPDATE, changed)
+    return np.unique(np.array([each["of_minute"] for each in changed], np.int64))
 
 
 def _minutes(from_ms: int, to_ms: int) -> ColumnElement[bool]:

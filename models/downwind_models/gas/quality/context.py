@@ -31,14 +31,16 @@ def is_enough(side: Rows, edge_ms: int, span_ms: int) -> bool:
 def still_needed(rows: Rows) -> Mask:
     """The few rows that stand for all of their device's when its next readings are judged.
 
-    They do so unless `fix.impossible_steps` finds one among them and the next. Rows are by device and time.
+    They do so unless `fix.impossible_steps` finds one among them and the next. They also hold every row whose
+    verdict those can change, unless it is one of a frozen run.
+    Rows are by device and time.
     """
     index = np.arange(len(rows))
     is_last = np.append(rows["device"][1:] != rows["device"][:-1], True)
     lasts = np.flatnonzero(is_last)
     own = np.cumsum(is_last) - is_last
     firsts, last = np.append(0, lasts[:-1] + 1), lasts[own]
-    needed: Mask = last - index < runs.PLATEAU_READINGS - 1
+    needed: Mask = last - index < runs.PLATEAU_READINGS
 
     # A run that is still going on needs its start, the value before that, and one reading a slot.
     repeated = runs.repeats(rows)
@@ -49,10 +51,13 @@ def still_needed(rows: Rows) -> Mask:
         counted = np.cumsum(marks)
         needed |= marks & (counted[last] - counted <= runs.FROZEN_SLOTS)
 
-    # A dropout needs the last fix and its own start. An impossible step is kept for as long as it may matter.
+    # A dropout needs the last fix, and all of itself while it may be bridged. An impossible step is kept for
+    # as long as it may matter.
     fixed = ~np.isnan(rows["lat"])
     last_fix = np.maximum(np.maximum.reduceat(np.where(fixed, index, 0), firsts), firsts)
-    needed[last_fix] = needed[np.minimum(last_fix + 1, lasts)] = True
+    short = rows["time_ms"][lasts] - rows["time_ms"][last_fix] <= fix.BRIDGED_MS
+    needed |= (index > last_fix[own]) & short[own]
+    needed[last_fix] = True
     if (steps := fix.impossible_steps(rows)).any():
         at = np.flatnonzero(fixed)
         step = np.maximum.reduceat(np.where(steps, index, -1), firsts)
