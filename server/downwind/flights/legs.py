@@ -26,7 +26,7 @@ LEG = np.dtype(
         ("last_ms", "<i8"),
         ("readings", "<i8"),
         ("punctual_ms", "<i8"),  # the latest arrival of a reading that came on time
-        ("overdue_ms", "<i8"),  # the same, of one that came late and is not safe
+        ("overdue_ms", "<i8"),  # the same, of one that came late
         ("device", "<i4"),
         ("height_m", "<f4"),
         ("ppm", "<f4", (6,)),
@@ -84,7 +84,7 @@ def _each(rows: Records) -> Records:
     legs["ppm"], legs["landed"] = counted_ppm(rows), has(rows, Flag.LANDED)
     legs["grade"] = rows["grade"] * ~track.only_lands(rows)
     legs["punctual_ms"] = np.where(clock.is_punctual(rows), rows["arrived_ms"], DAWN_MS)
-    legs["overdue_ms"] = np.where(clock.is_overdue(rows) & (legs["grade"] > 0), rows["arrived_ms"], DAWN_MS)
+    legs["overdue_ms"] = np.where(clock.is_overdue(rows), rows["arrived_ms"], DAWN_MS)
     return legs
 
 

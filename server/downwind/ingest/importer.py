@@ -62,7 +62,9 @@ def import_table(
     else:
         names = pl.repeat(order.device or "", count, eager=True)
     with database.write() as transaction:
-        directory, ids = _enrol(transaction, order, names.unique().to_list())
+        said = table.side.get("simulated", np.zeros(count))
+        simulated = set(names.filter(said > 0))
+        directory, ids = _enrol(transaction, order, names.unique().to_list(), simulated)
         twice = [one for one in ids.values() if directory.terminal(one).settings.calibrations]
         if table.calibrated and twice:
             raise InputError(
@@ -92,8 +94,13 @@ def import_table(
     return Imported(stored, count - stored, sorted(set(ids.values())))
 
 
-def _enrol(transaction: Transaction, order: Order, names: list[str]) -> tuple[Directory, dict[str, str]]:
-    """The device for each name in the file. One that is new is made, with no credentials."""
+def _enrol(
+    transaction: Transaction, order: Order, names: list[str], simulated: set[str]
+) -> tuple[Directory, dict[str, str]]:
+    """The device for each name in the file. One that is new is made, with no credentials.
+
+    `simulated` are the names whose readings the file marks so. They must not pass for real ones.
+    """
     if len(names) > MOST_DEVICES:
         raise InputError(
             f"the device column has {len(names):,} names; the limit is {MOST_DEVICES:,}. Give --device"
@@ -110,8 +117,14 @@ def _enrol(transaction: Transaction, order: Order, names: list[str]) -> tuple[Di
             raise InputError(f"{name!r} cannot be a device's id: use up to 64 letters, digits and _ . : -")
         if elsewhere(device_id):
             raise ConflictError(f"the device {device_id} belongs to another site; give another --device")
+        known = directory.terminals.get(device_id)
+        if known and name in simulated and not known.settings.simulated:
+            raise ConflictError(
+                f"these readings are simulated, and {device_id} is a real device; give another --device"
+            )
     for device_id in sorted(set(ids.values()) - directory.terminals.keys()):
-        devices.create(transaction, device_id, site, DeviceSettings.model_validate({}), now_ms())
+        settings = DeviceSettings.model_validate({"simulated": device_id in map(ids.get, simulated)})
+        devices.create(transaction, device_id, site, settings, now_ms())
         record(transaction, order.who, "device.create", device_id, site=site.id)
     return directory.at(transaction.connection, transaction.setup), ids
 

@@ -24,7 +24,7 @@ class ZoneFeed:
         self._database, self._site = database, site
         self._memo: Memo = {}
         self._sent: dict[GasId | None, Records] = {}
-        self._worst = b""
+        self._headline = b""
         self._settings: object = None
 
     def updates(
@@ -37,12 +37,14 @@ class ZoneFeed:
             summary = evidence.of_now(connection, site, directory, now_ms, self._memo)
         cells = verdicts.in_each_band(verdicts.judge(summary, site, now_ms), site)
         worst = looks.worst(cells)
+        unplaced = picture.unplaced_hazards(summary, site, directory, now_ms)
+        headline = worst.tobytes() + unplaced.drop("age_s").write_json().encode()
 
         def event(zones: Records, removed: list[int], reset: bool) -> bytes:
             return encode(
                 "zones",
                 f'{{"reset":{json.dumps(reset)},"looks":{looks.columns(zones, site)},"removed":{removed},'
-                f'"worst":{picture.features(worst, site, directory, now_ms)}}}',
+                f'"worst":{picture.features(worst, site, directory, now_ms)},"unplaced":{unplaced.write_json()}}}',
             )
 
         sent = self._sent if self._settings == site.settings else {}
@@ -57,10 +59,10 @@ class ZoneFeed:
                 updates[gas] = Update(whole, whole)
                 continue
             changed, removed = looks.difference(sent[gas], zones)
-            is_news = len(changed) or removed or worst.tobytes() != self._worst
+            is_news = len(changed) or removed or headline != self._headline
             updates[gas] = Update(
                 event(zones, [], True) if gases[gas] else None,
                 event(changed, removed, False) if is_news else None,
             )
-        self._sent, self._worst, self._settings = shown, worst.tobytes(), site.settings
+        self._sent, self._headline, self._settings = shown, headline, site.settings
         return updates

@@ -1,13 +1,17 @@
 """Deleting old readings, a little at a time so that ingest goes on. Off unless it is asked for."""
 
 import numpy as np
-from sqlalchemy import delete, select
+from sqlalchemy import Connection, delete, select
 
-from downwind.clock import MINUTE_MS
+from downwind.arrays import Ints, split_by
+from downwind.clock import DAWN_MS, MINUTE_MS
+from downwind.directory import Directory
+from downwind.rollups import reader
 from downwind.rollups.tree import mark_stale
+from downwind.sites.site import Site
 from downwind.storage.database import Database
-from downwind.storage.ledger import Kind
-from downwind.storage.schema import aliases, devices, readings, sites, track_parts
+from downwind.storage.ledger import Kind, Transaction
+from downwind.storage.schema import aliases, devices, readings, track_parts
 
 _READINGS_A_STEP = 20_000
 _parts = track_parts.c
@@ -17,22 +21,42 @@ def prune_next(database: Database, before_ms: int, now_ms: int) -> bool:
     """Delete the oldest whole minutes before `before_ms`, and answer whether there were any."""
     with database.write() as transaction:
         connection = transaction.connection
-        for site in connection.scalars(select(sites.c.number)).all():
-            oldest = select(_parts.minute, _parts.readings).where(
-                _parts.site == site, _parts.minute < before_ms // MINUTE_MS
-            )
-            parts = np.array(connection.execute(oldest.order_by(_parts.minute).limit(1000)).all(), np.int64)
-            if not len(parts):
-                continue
-            minutes = np.unique(parts[parts[:, 1].cumsum() - parts[:, 1] < _READINGS_A_STEP, 0])
-            end_ms = (int(minutes[-1]) + 1) * MINUTE_MS
-            own = aliases.c.device.in_(select(devices.c.number).where(devices.c.site == site))
-            connection.execute(delete(readings).where(readings.c.site == site, readings.c.time_ms < end_ms))
-            connection.execute(
-                delete(track_parts).where(_parts.site == site, _parts.minute <= int(minutes[-1]))
-            )
-            connection.execute(delete(aliases).where(own, aliases.c.time_ms < end_ms))
-            mark_stale(transaction, site, minutes, now_ms)
-            transaction.announce(site, Kind.ZONES, now_ms)
-            return True
+        directory = Directory().at(connection, transaction.setup)
+        for site in directory.sites.values():
+            if len(minutes := _oldest_minutes(connection, site, directory, before_ms)):
+                _delete(transaction, site.number, minutes, now_ms)
+                return True
     return False
+
+
+def _oldest_minutes(connection: Connection, site: Site, directory: Directory, before_ms: int) -> Ints:
+    """Some that have no others between them.
+
+    A clock that is years behind makes today's readings look old, so late ones count from their arrival.
+    """
+    end = before_ms // MINUTE_MS
+    legs = reader.read(connection, reader.LEGS, site, directory, DAWN_MS, end * MINUTE_MS)
+    recent = legs.compress(legs["overdue_ms"] >= before_ms)
+    kept = sorted(
+        (int(own["first_ms"].min()) // MINUTE_MS, int(own["last_ms"].max()) // MINUTE_MS)
+        for _, own in split_by(recent["device"], recent)
+    )
+    first = DAWN_MS // MINUTE_MS
+    for kept_first, kept_last in [*kept, (end, end)]:
+        between = _parts.site == site.number, _parts.minute >= first, _parts.minute < kept_first
+        oldest = select(_parts.minute, _parts.readings).where(*between).order_by(_parts.minute)
+        if len(parts := np.array(connection.execute(oldest.limit(1000)).all(), np.int64)):
+            return np.unique(parts[parts[:, 1].cumsum() - parts[:, 1] < _READINGS_A_STEP, 0])
+        first = max(first, kept_last + 1)
+    return np.zeros(0, np.int64)
+
+
+def _delete(transaction: Transaction, site: int, minutes: Ints, now_ms: int) -> None:
+    connection, first, last = transaction.connection, int(minutes[0]), int(minutes[-1])
+    period = first * MINUTE_MS, (last + 1) * MINUTE_MS - 1
+    own = aliases.c.device.in_(select(devices.c.number).where(devices.c.site == site))
+    connection.execute(delete(readings).where(readings.c.site == site, readings.c.time_ms.between(*period)))
+    connection.execute(delete(track_parts).where(_parts.site == site, _parts.minute.between(first, last)))
+    connection.execute(delete(aliases).where(own, aliases.c.time_ms.between(*period)))
+    mark_stale(transaction, site, minutes, now_ms)
+    transaction.announce(site, Kind.ZONES, now_ms, first, last)

@@ -4,7 +4,7 @@ import pytest
 
 from downwind.devices import states
 from downwind.ingest.reading import Way
-from downwind.storage import schema
+from downwind.storage import retention, schema
 from tests.support.air import reading
 from tests.support.world import START_S as T
 
@@ -35,6 +35,17 @@ def test_a_hazard_from_a_slow_clock_is_cleared_only_by_air_measured_after_it_cam
     assert world.grades() == ["severe"]
     world.fly([reading(T + 906)])
     assert world.grades() == ["safe"]
+
+
+def test_retention_keeps_a_reading_from_a_slow_clock_by_when_it_came(world):
+    def kept_after_pruning(before_s):
+        while retention.prune_next(world.database, before_s * 1000, world.now_ms()):
+            pass
+        return world.grades()
+
+    world.send([reading(T - GPS_ROLLOVER - HOUR, 1, "light"), reading(T - HOUR, 2, "light")], way=Way.FILE)
+    world.send([reading(T - GPS_ROLLOVER, h2s_ppm=500)], "slow")
+    assert (kept_after_pruning(T - 60), kept_after_pruning(T + 60)) == (["severe"], [])
 
 
 def test_a_clock_that_is_set_right_later_says_nothing_of_the_time_before(world):

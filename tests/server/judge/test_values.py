@@ -1,9 +1,13 @@
 """Values that only look clean."""
 
+import polars as pl
 import pytest
 
+from downwind.errors import ConflictError
+from downwind.ingest.importer import Order, import_table
 from downwind.ingest.reading import Way
 from downwind.storage import schema
+from downwind_models.files.readings import FileOptions, read_readings
 from tests.support.air import CLEAN, at, reading, rfc3339
 from tests.support.world import START_S as T
 
@@ -76,6 +80,22 @@ def test_simulated_air_vouches_for_nothing_on_a_site_with_real_readings(any_worl
     world.fly([reading(T + 2000), reading(T + 2001, 1)], "simulated")
     assert world.grades() == ["severe", "unknown"]
     assert "simulated" in world.zones()[1]["reason"]
+
+
+def test_an_export_of_simulated_readings_is_not_imported_as_real_ones(world, tmp_path):
+    pl.DataFrame([reading(T, simulated=True)]).write_csv(path := tmp_path / "readings.csv")
+    table = read_readings(path, FileOptions(), need_time=True)
+
+    def load(device):
+        import_table(world.database, table, Order(world.site.id, device, path.name), lambda *_: None)
+
+    load("copy")
+    assert world.directory.terminal("copy").settings.simulated
+    table.side["simulated"][:] = 0
+    load("genuine")
+    table.side["simulated"][:] = 1
+    with pytest.raises(ConflictError, match="simulated"):
+        load("genuine")
 
 
 def test_a_zero_saved_by_mistake_spoils_nothing_for_good(world):
