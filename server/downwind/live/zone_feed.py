@@ -44,7 +44,8 @@ class ZoneFeed:
             return encode(
                 "zones",
                 f'{{"reset":{json.dumps(reset)},"looks":{looks.columns(zones, site)},"removed":{removed},'
-                f'"worst":{picture.features(worst, site, directory, now_ms)},"unplaced":{unplaced.write_json()}}}',
+                f'"worst":{picture.features(worst, site, directory, now_ms)},'
+                f'"unplaced":{unplaced.write_json()}}}',
             )
 
         sent = self._sent if self._settings == site.settings else {}
