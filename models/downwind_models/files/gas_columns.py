@@ -137,7 +137,7 @@ def _check_one_unit(columns: dict[str, NDArray[np.float64]]) -> None:
             example = f"{name_in_option(first)}=UNIT,{name_in_option(second)}=UNIT"
             raise InputError(
                 f"{first!r} and {second!r} differ so much that they may be in different units. "
-                f"Give each its own with --units {example}."
+                f"Give each its own with --units {example}, or in the header."
             )
 
 

@@ -154,7 +154,9 @@ def meaning_as(holds: str, name: str) -> Meaning:
 
 def is_other_unit(text: str, *, beside_ours: bool = False) -> bool:
     """Whether folded text names a unit that is not ours, or a factor on one that is."""
-    return bool(_OTHER_UNIT.search(text) or (beside_ours and _FACTOR.search(text)))
+    if beside_ours:
+        return bool(_OTHER_UNIT.search(text) or _FACTOR.search(text))
+    return _OTHER_UNIT.search(text.replace("_", " ")) is not None
 
 
 def _cobalt(names: list[str], meanings: dict[int, Meaning]) -> list[int]:

@@ -47,6 +47,6 @@ def _numbers_the_rows(table: Table, column: int, found: Meaning) -> bool:
     """A column NO that counts up by one is no nitric oxide."""
     if (found.kind, found.name) != ("other gas", "no") or found.gas_units:
         return False
-    numbers = table.text(column).cast(pl.Int64, strict=False).drop_nulls().to_numpy()
+    numbers = table.text(column).cast(pl.Float64, strict=False).drop_nulls().to_numpy()
     steps = np.diff(numbers)
     return bool(2 * (steps == 1).sum() > len(steps)) if len(steps) else column == 0 and len(numbers) == 1

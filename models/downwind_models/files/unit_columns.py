@@ -38,9 +38,10 @@ def unit_columns(table: Table, meanings: dict[int, Meaning]) -> dict[int, int]:
     bare = [column for column in holding if meanings[column].kind == "role"]
     before = {column: _neighbour(meanings, column, -1) for column in bare}
     after = {column: _neighbour(meanings, column, 1) for column in bare}
-    # A unit follows its value, unless the first one follows no value at all.
-    leading = bare and (before[bare[0]] < 0 or before[bare[0]] in meanings.keys() - gases)
-    owners = after if leading and gases.issuperset(after.values()) else before
+    # A unit follows its value, unless the table shows that units come first.
+    first_leads = bare and (before[bare[0]] < 0 or before[bare[0]] in meanings.keys() - gases)
+    all_lead = len(bare) > 1 and gases.isdisjoint(before.values())
+    owners = after if (first_leads or all_lead) and gases.issuperset(after.values()) else before
     found = {owner: column for column, owner in owners.items() if owner in gases}
     for column in set(holding) - set(bare):
         own = [at for at in gases if meanings[at].name == meanings[column].name]

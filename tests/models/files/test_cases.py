@@ -85,6 +85,7 @@ def test_a_unit_in_the_next_column():
         "SO2,status,unit,CO,status,unit\n2000,V,ppbv,0.5,V,ppm\n",
         "time,Unit,SO2,Unit,CO\n08:00,ppm,2,ppb,500\n",
         "PM10,Unit,SO2,Unit,CO ppb\n9,ug/m3,2,ppm,500\n",
+        "Residual,Unit,SO2,Residual,Unit,CO\n0,ppm,2,0,ppb,500\n",
         "co_unit,so2_unit,co,so2\nppb,ppm,500,2\n",
         "so2_ppm,Unit,co_ppb\n2,Boiler 3,500\n",
     ],

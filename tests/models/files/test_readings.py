@@ -73,6 +73,7 @@ def test_a_unit_is_never_guessed(tmp_path):
     [
         ("so2_ppm", "so2=ppb", "its column is 'so2_ppm'"),
         ("H2S (%vol)", "ppm", "not ppm, ppb"),
+        ("h2s_pct", "ppm", "not ppm, ppb"),
         ("SO2 ?g/m3", "mg/m3", "not ppm, ppb"),
         ("CO (ppm x10)", None, "not ppm, ppb"),
         ("SO2 ppm (mg/m3)", None, "two units"),

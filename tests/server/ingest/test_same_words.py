@@ -147,6 +147,7 @@ def test_height_above_take_off(each_way):
             "SO2F2",
         ),
         *("NO", "no_ppb", "cos_ppm", "a21022", "xylene_ppb", "Sensor 4 ppm", "Carbon disulphide"),
+        *("no_pct", "n-Hexane", "m+p-Xylene ppb"),
     ],
 )
 def test_names_of_a_gas_that_cannot_be_graded(each_way, key):

@@ -46,16 +46,17 @@ _SPELLINGS = {
     "styrene": "苯乙烯|c8h8|a25038",
     "methanol": "甲醇|ch3oh|ch4o|a30001",
     "acetone": "丙酮|ch3coch3|a31024",
-    "butadiene": "丁二烯|c4h6|a24078",
-    "hexane": "正己烷|c6h14|己烷|a24042",
+    "butadiene": "1,3 butadiene|1,3 丁二烯|丁二烯|c4h6|a24078",
+    "hexane": "n hexane|正己烷|c6h14|己烷|a24042",
     "ch4": "methane|甲烷|ch 4|a05002",
     "h2": "hydrogen|氢气",
     "propane": "丙烷|c3h8",
-    "butane": "正丁烷|c4h10|丁烷",
+    "butane": "n butane|正丁烷|c4h10|丁烷",
     "ethylene": "乙烯|c2h4|ethene",
     "acetylene": "乙炔|c2h2",
-    "co2": "carbon dioxide|二氧化碳|co 2|eco2|co2eq|a05001",
+    "co2": "carbon dioxide|二氧化碳|co 2|eco2|co2e|co2eq|a05001",
     "o2": "oxygen|氧气|o 2|含氧量|氧含量|a19001",
+    "xylene": "xylenes|二甲苯|a25005",
     "lel": "lfl|ex|combustible|combustibles|flammable|lpg|可燃气体|可燃气|可燃",
     "voc": "vocs|tvoc|tvocs|pid|thc|nmhc|volatile organic compounds|挥发性有机物|非甲烷总烃|总烃",
 }
@@ -94,8 +95,9 @@ _NO_GAS = re.compile(
     r"|(nitrogen|sul(f|ph)ur)?oxides|drift|clock|tds|salinity|ions?|nitr[ai]te|sul(f|ph)ate|ammonium"
     r"|.*(颗粒物|粉尘|水汽|水蒸气|湿度|氮氧化物|离子|氨氮).*"
 )
-_ION_OR_SUM = re.compile(r"[a-z0-9]\^?[-−+](?![-a-z0-9(])|[a-z0-9]\s*\+\s*[a-z]")
-_RAW = frozenset({"raw", "signal", "ticks", "resistance", "aux", "op1", "op2"})
+_ION = re.compile(r"[a-z0-9]\^?[-−+](?![-a-z0-9(])")
+_SUM = re.compile(r"(o3|no2?)\s*\+\s*(o3|no)")
+_RAW = frozenset({"raw", "signal", "ticks", "resistance", "aux", "op1", "op2", "rh", "humidity", "pressure"})
 
 
 def named_in(text: str, written: str, *, has_unit: bool) -> tuple[str, str]:
@@ -118,8 +120,8 @@ def as_listed(name: str) -> str:
 
 def is_no_gas(text: str, other_words: list[str], *, named: bool) -> bool:
     """Particles, water vapour, sums, ions and raw signals. `other_words` are those beside a gas's name."""
-    if _ION_OR_SUM.search(text):
+    if _SUM.search(text):
         return True
     if named:
         return "ppm" not in text and "ppb" not in text and not _RAW.isdisjoint(other_words)
-    return any(map(_NO_GAS.fullmatch, other_words))
+    return _ION.search(text) is not None or any(map(_NO_GAS.fullmatch, other_words))

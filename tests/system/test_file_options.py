@@ -1,0 +1,67 @@
+"""Mapping a column and setting a gas aside, wherever a table of readings is taken."""
+
+import csv
+import io
+import json
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.support.browser import assert_accessible, button, panel, visit
+from tests.system.test_page_jobs import choose_file
+
+FLIGHT = """Moment,lat,lon,height_m,fix,Cell 1 (ppm),Cl2 (ppm)
+2026-01-05T08:30:00Z,39.06,117.14,2,1,0.01,
+2026-01-05T08:30:01Z,39.06,117.14,2,1,0.02,500
+2026-01-05T08:30:02Z,39.06,117.14,2,0,80,500
+"""
+COLUMNS = "h2s=Cell 1 (ppm),time=Moment"
+WITHHELD, SET_ASIDE = ["safe", "unknown", "severe"], ["safe", "safe", "severe"]
+
+
+@pytest.fixture
+def flight(tmp_path):
+    (tmp_path / "flight.csv").write_text(FLIGHT)
+    return tmp_path / "flight.csv"
+
+
+def grades(rows):
+    return [row["grade"] for row in rows]
+
+
+@pytest.mark.parametrize(("more", "expected"), [((), WITHHELD), (("--set-aside", "cl2"), SET_ASIDE)])
+def test_by_the_commands(server, flight, more, expected):
+    options = "--columns", COLUMNS, *more
+    graded = server.run("grade", flight, *options)
+    assert grades(csv.DictReader(io.StringIO(graded.stdout))) == expected
+    assert ("--set-aside cl2" in graded.stderr) == (not more)
+    replay = "simulate", "--replay", flight, "--transport"
+    for command in (("import", flight), (*replay, "mqtt"), (*replay, "hj212")):
+        site = server.add_site()
+        server.run(*command, "--site", site, *options)
+        rows = server.readings(site)
+        assert (grades(rows), [bool(row["lat"]) for row in rows]) == (expected, [True, True, False])
+
+
+def test_by_a_model(server, flight, tmp_path):
+    inputs = f"readings={flight}", f"columns={COLUMNS}", "set_aside=cl2"
+    server.run("run", "gas-grade", *inputs, "--out", tmp_path / "out")
+    assert json.loads((tmp_path / "out/result.json").read_text())["grades"]["safe"] == 2
+
+
+def test_on_the_page(page, server):
+    site = server.add_site()
+    visit(page, server, f"{site}/flights")
+    importing = panel(page, "Import readings")
+    choose_file(importing, "flight.csv", FLIGHT)
+    expect(importing).to_contain_text("No column holds SO2")
+    importing.get_by_label("Which column is what").fill(COLUMNS)
+    importing.get_by_label("Which column is what").press("Enter")
+    expect(importing).to_contain_text("No row is safe")
+    expect(importing.get_by_role("row", name="Cl2 (ppm)")).to_contain_text("withholds green")
+    assert_accessible(page)
+    importing.get_by_label("set Cl2 (ppm) aside").check()
+    expect(importing).to_contain_text("Columns not used: 'Cl2 (ppm)'")
+    button(importing, "Import 3 readings").click()
+    expect(importing).to_contain_text("Stored3")
+    assert grades(server.readings(site)) == SET_ASIDE
