@@ -1,3 +1,4 @@
+import { OPTIONS } from "../imports/types";
 import { useState } from "react";
 import { Refusal } from "../api/client";
 import { type Job, startJob } from "../api/jobs";
@@ -11,17 +12,7 @@ import { labelOf, type Spec } from "./spec";
 import { words } from "./words";
 
 // What every model inherits, and few runs need.
-const FILE_OPTIONS = [
-  "units",
-  "date",
-  "timezone",
-  "date_order",
-  "decimal",
-  "sheet",
-  "encoding",
-  "columns",
-  "set_aside",
-];
+const FILE_OPTIONS: string[] = ["units", ...OPTIONS];
 const SEED = "seed";
 const FEWEST_SHOWN = 4;
 
