@@ -1,7 +1,7 @@
-import { OPTIONS } from "../imports/types";
 import { useState } from "react";
 import { Refusal } from "../api/client";
 import { type Job, startJob } from "../api/jobs";
+import { OPTIONS } from "../imports/types";
 import { said } from "../text/said";
 import { Form } from "../ui/form";
 import { useTimeZone } from "../ui/time";
