@@ -138,11 +138,12 @@ def test_the_latest_reading_shows_no_fault_as_gas(page, server):
         "h2s_ppm": None,
         "h2s_status": "over_range",
     }
-    server.send(drone, reading(ago(1), **odd))
+    server.send(drone, reading(ago(1), height_m=None, height_above_takeoff_m=2, **odd))
     visit(page, server, f"{site}/devices/{drone['id']}")
     values = panel(page, "Latest reading").locator(".values dd")
     for at, words in ((0, "Fault"), (1, "Warming up"), (3, "Over range")):
         expect(values.nth(at)).to_have_text(words)
+    expect(panel(page, "Latest reading")).to_contain_text("2.0 m above take-off")
 
 
 def test_a_wrong_clock_is_named_with_its_likely_cause(page, server):
@@ -153,7 +154,7 @@ def test_a_wrong_clock_is_named_with_its_likely_cause(page, server):
         1024 * 7 * 86_400: ("19.6 years behind", "GPS week rollover"),
         1200: ("20 min behind", "backlog"),
     }
-    drones = {lag_s: server.add_device(site) for lag_s in (*clocks, 20)}
+    drones = {lag_s: server.add_device(site, f"{site}-{at}") for at, lag_s in enumerate((*clocks, 20))}
     for lag_s, drone in drones.items():
         server.send(drone, reading(ago(lag_s)))
     visit(page, server, f"{site}/devices")

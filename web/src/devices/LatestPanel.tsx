@@ -26,6 +26,14 @@ function Channel({ gas, of }: { gas: Gas; of: Reading }) {
   );
 }
 
+function heightOf({
+  height_m,
+  height_above_takeoff_m,
+}: Reading & { height_above_takeoff_m?: number | null }) {
+  const aboveTakeoff = height_above_takeoff_m ?? null;
+  return aboveTakeoff === null ? height(height_m) : words.aboveTakeoff(height(aboveTakeoff));
+}
+
 export function LatestPanel({ device: { latest, heard_at } }: { device: Device }) {
   return (
     <Panel title={words.latest}>
@@ -52,7 +60,7 @@ export function LatestPanel({ device: { latest, heard_at } }: { device: Device }
               <TimeAndAge time={heard_at} />
             </Fact>
             <Fact label={t.columns.position}>{position(latest)}</Fact>
-            <Fact label={t.columns.height}>{height(latest.height_m)}</Fact>
+            <Fact label={t.columns.height}>{heightOf(latest)}</Fact>
           </dl>
         </div>
       ) : (

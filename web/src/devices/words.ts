@@ -11,6 +11,7 @@ const en = {
   missing: (id: string) => `This site has no terminal “${id}”.`,
   heard: "Last heard",
   latest: "Latest reading",
+  aboveTakeoff: (height: string) => `${height} above take-off`,
   noReading: "No reading yet.",
   first: {
     waiting: "Waiting for the first reading. Set the terminal up as below, and it shows here at once.",
@@ -148,6 +149,7 @@ export const words = pick(en, {
   missing: (id) => `本场地没有终端“${id}”。`,
   heard: "最近通信",
   latest: "最新读数",
+  aboveTakeoff: (height) => `高于起飞点 ${height}`,
   noReading: "尚无读数。",
   first: {
     waiting: "正在等待首条读数。按下方信息设置终端，读数到达后会立即显示。",
