@@ -35,6 +35,7 @@ class Answer(Findings):
     time: datetime | None = None
     made: datetime | None = None
     height_m: float | None = None
+    reach_m: float | None = None
     features: list[dict[str, Any]] = []  # noqa: RUF012 (Pydantic copies it)
 
 
@@ -54,7 +55,8 @@ def answer(
         made = NotMade(message=_NOT_YET)
     if isinstance(made, NotMade):
         return Answer(message=made.message)
-    from downwind.estimates.layer import features  # with GDAL, which a server that has no estimate is spared
+    # It loads GDAL, which a server that has no estimate is spared.
+    from downwind.estimates.layer import features, reach_m
 
     layer = int(np.abs(np.subtract(made.heights_m, height_m)).argmin())
     with np.load(runner.file_of(job, GRADES_FILE)) as views:
@@ -70,6 +72,7 @@ def answer(
         time=to_datetime(made.last_ms),
         made=to_datetime(job.updated_ms),
         height_m=made.heights_m[layer],
+        reach_m=reach_m(made),
         features=features(grade, made, pictures, site.settings.cell_m),
     )
 

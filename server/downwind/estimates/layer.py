@@ -5,6 +5,7 @@ frozen and clean air that has run out all take green away at once, by the rules 
 """
 
 import json
+import math
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,8 @@ import shapely
 from affine import Affine
 from numpy.typing import NDArray
 from pyproj import CRS
+from shapely.affinity import translate
+from shapely.geometry.base import BaseGeometry
 
 from downwind.arrays import Mask, Records
 from downwind.estimates.made import Made
@@ -42,7 +45,7 @@ def features(
     )
     assert grid.crs is not None
     in_degrees = shapely.transform(moved(np.asarray(shapes), grid.crs, WGS84), lambda xy: xy.round(8))
-    texts = shapely.to_geojson(shapely.orient_polygons(in_degrees))
+    texts = shapely.to_geojson(shapely.orient_polygons([_cut_at_antimeridian(each) for each in in_degrees]))
     return [
         {
             "type": "Feature",
@@ -51,6 +54,22 @@ def features(
         }
         for label, area_m2, text in zip(labels, np.ravel(shapely.area(shapes)), texts, strict=True)
     ]
+
+
+def reach_m(made: Made) -> float:
+    """How far from a measured zone its grade can decide the estimate's green, given the grid's own cells."""
+    return round(REACH_M + 2 * math.sqrt(2) * made.transform[0], 1)
+
+
+def _cut_at_antimeridian(shape: BaseGeometry) -> BaseGeometry:
+    """As GeoJSON asks. A side that ran from 180° to -180° would be drawn round the globe."""
+    west, _, east, _ = shape.bounds
+    if east - west <= 180:
+        return shape
+    whole = shapely.transform(shape, lambda xy: np.column_stack([xy[:, 0] % 360, xy[:, 1]]))
+    whole = shapely.make_valid(whole, method="structure")
+    halves = [translate(whole & shapely.box(lon, -90, lon + 180, 90), -2 * lon) for lon in (0, 180)]
+    return shapely.MultiPolygon([part for part in shapely.get_parts(halves) if part.area])
 
 
 def _borne_out(grid: RasterGrid, made: Made, cells: Records, cell_m: float) -> Mask:

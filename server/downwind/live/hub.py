@@ -10,7 +10,7 @@ import numpy as np
 from sqlalchemy import Connection
 
 from downwind.arrays import Records, best_of, joined, starts_of
-from downwind.clock import Clock, to_datetime
+from downwind.clock import Clock
 from downwind.directory import Directory
 from downwind.ingest.pipeline import Pipeline
 from downwind.live.channel import Channel
@@ -26,7 +26,7 @@ log = logging.getLogger(__name__)
 
 # Past this many in one event, only each device's latest reading and its peaks are sent.
 READINGS_AN_EVENT = 2000
-_POLL_S, _IDLE_POLL_S, _PING_S = 0.05, 0.25, 2.0
+_POLL_S, _IDLE_POLL_S, _RETRY_S = 0.05, 0.25, 2.0
 _EVENT_OF = {Kind.ALARMS: "alarms", Kind.DEVICES: "devices", Kind.SITE: "site", Kind.ESTIMATE: "estimate"}
 
 
@@ -47,7 +47,6 @@ class Hub:
             self._channels[site] = Channel(self._database, self._pipeline, site, self._head, self._clock)
         channel, listener = self._channels[site], Listener(gas)
         channel.join(listener, last_event_id, self._head)
-        listener.send(self._ping(channel))
         try:
             yield listener
         finally:
@@ -58,28 +57,18 @@ class Hub:
             channel.close()
 
     async def run(self) -> None:
-        pinged_s = time.monotonic()
         while True:
             await asyncio.sleep(_POLL_S if self._channels else _IDLE_POLL_S)
             try:
                 await self._catch_up()
             except OUTAGES:
                 await asyncio.sleep(_IDLE_POLL_S)
-                continue
             except Exception:
                 log.exception("Reading the changes failed")
-                await asyncio.sleep(_PING_S)
-                continue
-            if time.monotonic() - pinged_s >= _PING_S:
-                pinged_s = time.monotonic()
-                for site, channel in list(self._channels.items()):
-                    if channel.abandoned:
-                        self._channels.pop(site).close()
-                    else:
-                        channel.send(self._ping(channel))
+                await asyncio.sleep(_RETRY_S)
 
     async def _catch_up(self) -> None:
-        watched = set(self._channels)
+        watched, checked_s = set(self._channels), time.monotonic()
         head, setup, events = await asyncio.to_thread(self._read, watched)
         if setup > self._pipeline.directory.version:
             await self._pipeline.refresh()
@@ -88,6 +77,12 @@ class Hub:
         self._head = head
         for site, encoded in events.items():
             self._channels[site].publish(head, encoded)
+        for site, channel in list(self._channels.items()):
+            if channel.abandoned:
+                self._channels.pop(site).close()
+            # Reads outlive a full disk, and a hazard may then be waiting to be stored.
+            elif self._pipeline.writing:
+                channel.beat(head, checked_s)
 
     def _read(self, watched: set[int]) -> tuple[int, int, dict[int, bytes]]:
         with self._database.read() as connection:
@@ -141,13 +136,6 @@ class Hub:
             )
         # Only the last has the id, so that a browser cut off among them gets them all again.
         return b"".join(encode(*event, head if event is events[-1] else None) for event in events)
-
-    def _ping(self, channel: Channel) -> bytes:
-        """It vouches for the map: with none, the page stops showing green. Reads outlive a full disk."""
-        if not (channel.healthy and self._pipeline.writing):
-            return b""
-        now = to_datetime(self._clock()).isoformat(timespec="milliseconds")
-        return encode("ping", f'{{"time":"{now}"}}', self._head)
 
 
 def _at_most(rows: Records) -> Records:

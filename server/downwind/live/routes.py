@@ -31,7 +31,10 @@ def stream(
     gas: Gas | None = None,
     last_event_id: Annotated[int | None, Header()] = None,
 ) -> Response:
-    """Server-sent events: `zones`, `readings`, `alarms`, `devices`, `site`, `estimate`, `reset`, `ping`."""
+    """Server-sent events: `zones`, `readings`, `alarms`, `devices`, `site`, `estimate` and `reset`.
+
+    A `ping` vouches for the map, and `behind` stands in for it while the map may lack a change.
+    """
 
     async def events() -> AsyncIterator[bytes]:
         with hub.listen(site.number, gas, last_event_id) as listener:

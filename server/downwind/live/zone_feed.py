@@ -1,12 +1,14 @@
 """A site's picture of now, and what has changed in it since it was last sent."""
 
 import json
+import math
 from typing import NamedTuple
 
 from downwind.arrays import Records
 from downwind.directory import Directory
 from downwind.live.events import encode
 from downwind.rollups.reader import Memo
+from downwind.sites.site import Site
 from downwind.storage.database import Database
 from downwind.zones import evidence, looks, one_gas, picture, verdicts
 from downwind_models.gas.gases import GasId
@@ -18,10 +20,11 @@ class Update(NamedTuple):
 
 
 class ZoneFeed:
-    """Used from one thread at a time."""
+    """Used from one thread at a time. With no new change, its last updates hold until `holds_until_ms`."""
 
     def __init__(self, database: Database, site: int) -> None:
         self._database, self._site = database, site
+        self.holds_until_ms = -math.inf
         self._memo: Memo = {}
         self._sent: dict[GasId | None, Records] = {}
         self._headline = b""
@@ -66,4 +69,11 @@ class ZoneFeed:
                 event(changed, removed, False) if is_news else None,
             )
         self._sent, self._headline, self._settings = shown, headline, site.settings
+        self.holds_until_ms = _next_expiry_ms(summary, site, now_ms)
         return updates
+
+
+def _next_expiry_ms(summary: Records, site: Site, now_ms: int) -> float:
+    """The last moment before another of these readings leaves the site's window."""
+    expiry_ms = summary["reading"]["time_ms"] + site.settings.fresh_s * 1000
+    return float(expiry_ms.min(where=expiry_ms >= now_ms, initial=math.inf))

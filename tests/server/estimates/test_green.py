@@ -1,6 +1,7 @@
 """What an estimate shows, and above all where it may be green."""
 
 import pytest
+import shapely
 from shapely.geometry import shape
 
 from downwind.estimates import job
@@ -144,3 +145,19 @@ def test_no_position_and_a_single_reading(live):
     found = live.refresh()
     assert ("severe" in grades(found), "safe" in grades(found), found["sources"]) == (True, False, [])
     assert any("no usable position" in warning for warning in found["warnings"])
+
+
+@pytest.mark.parametrize("east_m", [100, 185], ids=["flown across", "only its margin is across"])
+def test_polygons_are_cut_at_the_antimeridian(live, east_m):
+    def moved(lon):
+        return (lon - place(east_m, 0)["lon"]) % 360 - 180
+
+    live.world.device(**QUICK)
+    live.world.send([each | {"lon": moved(each["lon"])} for each in lawnmower(live.world.now_s)])
+    found = live.refresh()
+    assert {"safe", "moderate"} <= grades(found)
+    for feature in found["features"]:
+        outline = shape(feature["geometry"])
+        assert outline.is_valid
+        assert all(179.99 < abs(lon) <= 180 for lon in shapely.get_coordinates(outline)[:, 0])
+        assert feature["properties"]["area_m2"] == pytest.approx(outline.area * 111_000 * 86_550, rel=0.01)

@@ -12,7 +12,7 @@ from downwind.ingest.decode import read_json
 from downwind.ingest.pipeline import Pipeline
 from downwind.ingest.reading import Decoded, Way
 from downwind.ingest.writer import Writer
-from downwind.live import hub
+from downwind.live import channel, hub
 from tests.support.air import reading
 from tests.support.world import START_S as T
 
@@ -87,7 +87,8 @@ def test_the_map_is_not_vouched_for_while_readings_cannot_be_stored(world, monke
         async with running(world) as pipeline:
             live = hub.Hub(world.database, pipeline, world.now_ms)
             tailing = asyncio.create_task(live.run())
-            before = await pings(live)
+            while not (before := await pings(live)):
+                pass  # a ping waits for the first map
             monkeypatch.setattr(Writer, "write", failing)
             send(pipeline, world, [0])
             while pipeline.writing:
@@ -96,5 +97,5 @@ def test_the_map_is_not_vouched_for_while_readings_cannot_be_stored(world, monke
             tailing.cancel()
             return before > 0, during
 
-    monkeypatch.setattr(hub, "_PING_S", 0)
+    monkeypatch.setattr(channel, "_HEARTBEAT_S", 0)
     assert asyncio.run(watch()) == (True, 0)

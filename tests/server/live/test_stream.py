@@ -108,3 +108,23 @@ def test_a_stream_ends_when_its_token_is_revoked(server):
     with stream(server, server.add_site(), {"Authorization": f"Bearer {token}"}) as events:
         server.api.delete(f"tokens/{server.get('tokens')['items'][-1]['id']}")
         assert "ping" in [name for name, _ in events]  # which has to end to be counted
+
+
+def test_a_hazard_with_no_position_is_news_though_no_zone_changes(server):
+    site = server.add_site()
+    with stream(server, site) as events:
+        assert events.next("zones")["unplaced"] == []
+        server.send(server.add_device(site), reading(ago(1), grade="severe", lat=None, lon=None))
+        zones = events.next("zones")
+    assert shown(zones) == []
+    assert [(each["grade"], each["reach_m"]) for each in zones["unplaced"]] == [("severe", None)]
+
+
+def test_a_series_notes_troubled_sensors_and_leaves_their_values_out(server):
+    site, start = server.add_site(), ago(60)
+    changes = [{}, {"so2_ppm": -9999}, {"so2_ppm": 80, "so2_status": "warming"}]
+    changes.append({"so2_ppm": None, "so2_status": "over_range"})
+    server.send(server.add_device(site), [reading(start + 5 * at, **each) for at, each in enumerate(changes)])
+    series = server.get(f"sites/{site}/series")
+    assert (series["so2_ppm"][1:], series["co_status"]) == ([None] * 3, [None] * 4)
+    assert series["so2_status"] == [None, "fault", "warming", "over_range"]
