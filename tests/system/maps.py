@@ -24,12 +24,15 @@ def pixels(page):
     """(rows, columns, 3). Playwright's own screenshot takes several times the work."""
     box = page.locator(".map-area").bounding_box()
     session = page.context.new_cdp_session(page)
-    png = base64.b64decode(session.send("Page.captureScreenshot", {"optimizeForSpeed": True})["data"])
+    png = session.send("Page.captureScreenshot", {"optimizeForSpeed": True})["data"]
     session.detach()
+    return cropped(png, box)
+
+
+def cropped(png_base64, box):
     left, top, width, height = (round(box[side]) for side in ("x", "y", "width", "height"))
-    return np.asarray(
-        Image.open(io.BytesIO(png)).crop((left, top, left + width, top + height)).convert("RGB")
-    )
+    screen = Image.open(io.BytesIO(base64.b64decode(png_base64)))
+    return np.asarray(screen.crop((left, top, left + width, top + height)).convert("RGB"))
 
 
 def colours(page, *names):
@@ -45,10 +48,14 @@ def painted(page, *names, without=()):
     return all(found[: len(names)]) and not any(found[len(names) :])
 
 
+def is_green(rgb):
+    """Which pixels are of any green, however pale."""
+    red, green, blue = np.moveaxis(rgb.astype(np.int16), 2, 0)
+    return (green > red + 8) & (green > blue + 5)
+
+
 def greenish(page):
-    """How many of the map's pixels are of any green, however pale."""
-    red, green, blue = np.moveaxis(pixels(page).astype(np.int16), 2, 0)
-    return ((green > red + 8) & (green > blue + 5)).sum()
+    return is_green(pixels(page)).sum()
 
 
 def spot(page, locator):

@@ -1,10 +1,12 @@
-"""The live map's gases, solids, estimate and boundary, and the replay of a flight."""
+"""The live map's gases, solids and boundary, and the replay of a flight."""
+
+import re
 
 import pytest
 from playwright.sync_api import expect
 
-from downwind.estimates.answer import Answer
-from tests.support.browser import allow_failed_requests, assert_accessible, button, panel, visit
+from downwind_models.gas.quality.flags import Flag
+from tests.support.browser import WEB, assert_accessible, button, panel, visit
 from tests.support.server import wait_for
 from tests.system.maps import greenish, painted, place, reading, spot, tap
 
@@ -39,57 +41,6 @@ def test_one_gas_keeps_other_hazards_in_sight_and_3d_stands_on_breathing_air(pag
     expect(page.get_by_text("The floor shows 0–3 m.")).to_be_visible()
     expect(page.get_by_text("map-leak · 1.5 m")).to_be_visible()
     wait_for(lambda: not painted(page, "safe"))
-
-
-def test_an_estimate_is_green_only_while_it_is_ready_and_can_be_fetched(page, server, errors):
-    def square(grade, east_m):
-        ring = [
-            place(north, east_m + east) for north, east in ((20, 0), (20, 40), (60, 40), (60, 0), (20, 0))
-        ]
-        geometry = {"type": "Polygon", "coordinates": [[[at["lon"], at["lat"]] for at in ring]]}
-        return {"type": "Feature", "properties": {"grade": grade}, "geometry": geometry}
-
-    site = server.add_site()
-    server.send(server.add_device(site, "map-guess"), reading(so2_ppm=2))
-    rates = {"rate_g_s": 5, "rate_low_g_s": 2, "rate_high_g_s": 9}
-    answer = server.get(f"sites/{site}/estimate") | {
-        "state": "ready",
-        "height_m": 1.5,
-        "features": [square("safe", -50), square("severe", 10)],
-        "sources": [
-            {**place(40, 30), "radius_m": 12, "gas": "so2", **rates},
-            {**place(42, 30), "radius_m": 9, "gas": "co", **dict.fromkeys(rates)},
-        ],
-        "waypoints": [{**place(-20), "height_m": None}],
-        "wind": {"from_deg": 0, "speed_ms": 2},
-    }
-    Answer.model_validate(answer)
-    page.route("**/estimate?*", lambda route: route.fulfill(json=answer, status=answer.get("status", 200)))
-
-    def answers(**changes):
-        answer.update(changes)
-        page.evaluate("document.dispatchEvent(new Event('visibilitychange', {bubbles: true}))")
-
-    visit(page, server, site)
-    wait_for(lambda: greenish(page) > 1000)
-    assert not painted(page, "safe"), "it must not look measured"
-    expect(page.locator(".wind")).to_contain_text("from N, 0° · estimated")
-    expect(page.get_by_role("img", name="Waypoint 1")).to_be_visible()
-    x, y = spot(page, page.get_by_text("map-guess"))
-    tap(page, x - 90, y - 120)
-    expect(page.get_by_text("Likely clean, but not known to be safe")).to_be_visible()
-    for changes in ({"state": "stale"}, {"status": 503}):
-        answers(**changes)
-        expect(page.get_by_text("Out of date")).to_be_visible()
-        wait_for(lambda: greenish(page) < 50)
-        expect(page.locator(".pin").get_by_text("Likely source")).to_have_count(1)
-        answers(state="ready", status=200)
-        wait_for(lambda: greenish(page) > 1000)
-    page.locator("summary", has_text="Estimated, not measured").click()
-    expect(page.get_by_text("About 5 g/s (2 to 9)")).to_be_visible()
-    page.get_by_label("Estimated zones").uncheck()
-    wait_for(lambda: greenish(page) < 300)  # the key keeps its swatch
-    allow_failed_requests(errors)
 
 
 def test_an_admin_draws_a_boundary_and_moves_and_removes_its_corners(page, server):
@@ -143,3 +94,51 @@ def test_a_flight_is_listed_and_replayed_with_no_green(page, server):
     button(panel(page, "Timeline"), "Play").click()
     wait_for(lambda: painted(page, "moderate"))
     expect(button(page, "Play")).to_be_visible()
+
+
+def test_a_hazard_with_no_position_stands_in_the_headline_of_every_band(page, server):
+    site = server.add_site()
+    server.send(server.add_device(site), reading(0, 2000))
+    lost = server.add_device(site, "map-lost")
+    server.send(lost, reading(ago_s=20))
+    visit(page, server, site)
+    headline = panel(page, "Worst zone")
+    expect(headline).to_contain_text("No hazard found where flown")
+    at = spot(page, page.locator(".drone-label", has_text="map-lost"))
+
+    server.send(lost, reading(lat=None, lon=None, h2s_ppm=105))
+    expect(headline).to_contain_text(re.compile(r"SevereNo position.*105 ppm.*map-lost.*Within \d+ m of 39"))
+    expect(page.get_by_text("Severe hazard somewhere in this circle")).to_be_visible()
+    wait_for(lambda: painted(page, "severe-line"))
+    expect(page.locator("data[value=safe]")).to_have_text("1")  # the zone beyond its reach
+    assert spot(page, page.locator(".drone-label", has_text="map-lost")) == at
+    button(page, "10–30 m").click()
+    expect(panel(page, "Worst zone at 10–30 m")).to_contain_text("Severe")
+    expect(headline).not_to_contain_text(re.compile("No hazard|Nothing measured"))
+    wait_for(lambda: painted(page, "severe-line"))
+
+    server.send(server.add_device(site), reading(lat=None, lon=None, so2_ppm=2))
+    server.send(server.add_device(site), reading(0, 2000, height_m=20, so2_ppm=50))
+    expect(headline.locator(".verdict")).to_have_text(["Severe", "SevereNo position"])
+    expect(headline).to_contain_text("1 more with no position")
+    assert_accessible(page)
+
+
+@pytest.mark.parametrize("language", ["en", "zh"])
+def test_every_flag_has_words(language):
+    catalogue = (WEB / "src/ui/Flags.tsx").read_text(encoding="utf-8").split("pick(en,")[language == "zh"]
+    assert set(re.findall(r'^  (\w+): "', catalogue, re.M)) == {flag.name.lower() for flag in Flag}
+
+
+def test_a_height_above_take_off_is_called_so(page, server):
+    site = server.add_site()
+    flown = reading(height_m=None, height_above_takeoff_m=12, so2_ppm=2)
+    server.send(server.add_device(site, "map-ridge"), flown)
+    visit(page, server, site)
+    expect(panel(page, "Latest readings")).to_contain_text("12.0 m above take-off")
+    button(page, "Show on map").click()
+    expect(card(page, "Zone")).to_contain_text(re.compile("Height is above take-off.*12.0 m above take-off"))
+    button(page, "3D").click()
+    expect(page.get_by_text("map-ridge · 12.0 m above take-off")).to_be_visible()
+    [track] = server.get(f"sites/{site}/tracks")["items"]
+    assert (track["height_m"], track["height_above_takeoff_m"]) == ([None], [12])

@@ -18,7 +18,7 @@ COUNT_BEEPS = """
 
 def test_zones_appear_live_and_only_at_their_height(page, server):
     site = server.add_site()
-    clean, leak = server.add_device(site, simulated=True), server.add_device(site)
+    clean, leak = server.add_device(site), server.add_device(site, simulated=True)
     visit(page, server, site)
     expect(page.get_by_text("No zones at this height yet")).to_be_visible()
     expect(page.get_by_text("Showing 0–3 m above ground. Unflown ground is unknown")).to_be_visible()

@@ -23,6 +23,7 @@ from tests.support.browser import (
     assert_accessible,
     button,
     panel,
+    sign_in,
     speak_chinese,
     visit,
 )
@@ -32,6 +33,15 @@ FLIGHT = "time,lat,lon,SO2,<b>crew</b>\n" + "".join(
     f"{time},39.06,117.14,{so2},x\n" for time, so2 in [("08:30:00", 26), ("08:30:01", 5240), ("later", 1)]
 )
 RESULT = {"inputs": {}, "files": [], "seed": 0, "generated_inputs": False, "warnings": []}
+
+
+def job_with(server, name, content):
+    """The id of a finished run, one of whose stored files has been replaced by a test's own."""
+    job = server.post("models/gas-grade/example")["jobID"]
+    wait_for(lambda: server.get(f"{server.url}/ogc/jobs/{job}")["status"] == "successful")
+    [file] = server.folder.glob(f"data/files/*/jobs/{job}/*/{name}")
+    file.write_text(content, encoding="utf-8")
+    return job
 
 
 def choose_file(within, name, text):
@@ -116,17 +126,10 @@ def test_maps_and_charts_are_read_by_pointer_and_keys_in_the_pages_theme_and_lan
     series = Series("Forecast", [1, 2, 4], low=[0, 1], high=[2, 3])
     report.chart("The forecast, day by day.", Panel(text, [series], np.arange(3).astype("datetime64[D]")))
     report.bars(text, "MW", [text], Series("Capacity", [72]))
-    answers = {
-        "a": {"jobID": "a", "status": "successful", "message": "", "created": "2027-01-05T08:30:00Z"},
-        "result.json": RESULT,
-        "report.json": json.loads(report.written(GAS_GRADE, RESULT)[0]),
-    }
-    page.route(
-        re.compile("/jobs/a"), lambda route: route.fulfill(json=answers[route.request.url.split("/")[-1]])
-    )
+    job = job_with(server, "report.json", report.written(GAS_GRADE, RESULT)[0])
     page.emulate_media(color_scheme="dark")
     speak_chinese(page)
-    visit(page, server, f"{server.add_site()}/models/gas-grade/a")
+    visit(page, server, f"{server.add_site()}/models/gas-grade/{job}")
 
     figure, chart, bars = (page.get_by_role("figure").nth(at) for at in range(3))
     surface, readout = figure.get_by_role("application"), figure.get_by_role("status")
@@ -174,9 +177,9 @@ def test_a_film_in_a_saved_report_plays_and_prints_as_stills(page, server):
     grid, report = RasterGrid.around((117.1, 39, 117.1, 39), 10).part(0, 0, 20, 30), Report()
     frames = Frames("Time", ["first", "second", "third"], film=True)
     report.map("A film.", grid, Raster("Oil", np.ones((3, *grid.shape)), Amounts("%", 0, 1)), frames=frames)
-    html = report.written(GAS_GRADE, RESULT)[1]
-    page.route("**/report.html", lambda route: route.fulfill(body=html, content_type="text/html"))
-    page.goto(f"{server.url}/report.html")
+    job = job_with(server, "report.html", report.written(GAS_GRADE, RESULT)[1])
+    sign_in(page, server)
+    page.goto(f"{server.url}/ogc/jobs/{job}/results/report.html")
     film = page.locator(".film")
 
     def shown():

@@ -1,14 +1,12 @@
-"""In a real Chromium, on a server of their own: its first admin and people, and then losing it."""
+"""In a real Chromium, on a server of its own: its first admin and people."""
 
 import re
-import signal
 
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.browser import allow_failed_requests, assert_accessible, button, follow, panel, visit
+from tests.support.browser import allow_failed_requests, assert_accessible, button, follow, panel
 from tests.support.server import Server, wait_for
-from tests.system.maps import painted, reading
 
 PASSWORD = "a long pass phrase"
 
@@ -84,38 +82,5 @@ def test_a_new_server_is_set_up_from_the_link_that_it_prints(page, server, error
     type_new_password(page, PASSWORD)
     button(page, "Create admin and sign in").click()
     expect(page.get_by_role("alert")).to_contain_text("used up")
-    page.goto("about:blank")
-    allow_failed_requests(errors)
-
-
-def test_nothing_is_green_without_the_server_and_the_page_recovers(page, server, errors):
-    site = server.add_site()
-    drone = server.add_device(site)
-    server.send(drone, reading())
-    server.send(server.add_device(site), reading(40, h2s_ppm=75))
-    visit(page, server, site)
-    wait_for(lambda: painted(page, "safe"))
-    banner = page.get_by_text("The link to the server is lost.")
-
-    # The socket stays open, so only the missing pings can tell.
-    server.process.send_signal(signal.SIGSTOP)
-    expect(banner).to_be_visible()
-    wait_for(lambda: painted(page, "unknown", "severe", without=["safe"]))
-    expect(page.locator("data[value=safe]")).to_have_text("0")
-    for gas in ("co", ""):
-        page.get_by_label("Gas", exact=True).select_option(gas)
-        assert painted(page, "severe")
-
-    # After an HTTP error, as from a proxy, EventSource gives up for good.
-    with page.expect_response(lambda response: response.status == 502):
-        page.route("**/stream", lambda route: route.fulfill(status=502))
-        server.kill()
-    server.start()
-    server.send(drone, reading(0, 20, co_ppm=7.5))
-    page.unroute("**/stream")
-    expect(banner).to_be_hidden()
-    expect(page.locator("data[value=safe]")).to_have_text("2")
-    expect(panel(page, "Latest readings")).to_contain_text("7.5")
-    wait_for(lambda: painted(page, "safe"))
     page.goto("about:blank")
     allow_failed_requests(errors)

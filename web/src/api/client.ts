@@ -4,11 +4,18 @@ import { said } from "../text/said";
 
 export const API = "/api/v1";
 const TIMEOUT_MS = 30_000;
+export const RETRY_MS = 2000;
 
 export const cache = new QueryClient({
   defaultOptions: {
     // By default requests wait for the internet, which a laptop in the field does not have.
-    queries: { networkMode: "always", retry: false, gcTime: 60_000 },
+    queries: {
+      networkMode: "always",
+      retry: false,
+      gcTime: 60_000,
+      // What an outage kept from a view arrives once it is over. A refusal would only be repeated.
+      refetchInterval: ({ state: { error } }) => error !== null && !(error instanceof Refusal) && RETRY_MS,
+    },
     mutations: { networkMode: "always", gcTime: 0 },
   },
 });
@@ -29,7 +36,8 @@ export const OWN_PAGE = ["X-Requested-With", "downwind"] as const;
 export function refusal(status: number, answer: unknown) {
   if (status === 401) cache.setQueryData(["session"], null);
   const { detail, problems } = (answer ?? {}) as { detail?: string; problems?: Record<string, string> };
-  return new Refusal(detail ? said(detail) : t.errors.status(status), problems);
+  const message = detail ? said(detail) : t.errors.status(status);
+  return status >= 500 ? new Error(message) : new Refusal(message, problems);
 }
 
 /** Calls the server, under /api/v1 unless the path starts with /ogc/. A failure's message is fit to show. */

@@ -1,7 +1,6 @@
 import { skipToken, useQuery } from "@tanstack/react-query";
 import { said } from "../text/said";
-import { get, refresh, request } from "./client";
-import { RETRY_MS } from "./queries";
+import { get, refresh, request, RETRY_MS } from "./client";
 
 export interface Job {
   jobID: string;

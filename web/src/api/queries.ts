@@ -1,10 +1,9 @@
 import { keepPreviousData, useInfiniteQuery, useQuery } from "@tanstack/react-query";
-import { get } from "./client";
+import { get, RETRY_MS } from "./client";
 import type { Alarm, Connection, Device, Gaps, LimitSet, List, Problem, Session, Site } from "./types";
 
 // The stream announces a terminal's change of state, but not each message, refusal or gap.
 const POLL_MS = 3000;
-export const RETRY_MS = 2000;
 
 /** `refresh(topic)` fetches it again. */
 export function useGet<Answer>(topic: string, path: string, pollMs: number | false = false) {

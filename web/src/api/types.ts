@@ -21,7 +21,13 @@ export type Unit = (typeof UNITS)[number];
 export type Role = "viewer" | "operator" | "admin";
 export type Hazard = (typeof HAZARDS)[number];
 export type Grade = (typeof GRADES)[number];
-export type Concentrations = Record<`${Gas}_ppm`, number | null>;
+export type Status = "ok" | "over_range" | "fault" | "warming" | "calibrating" | "frozen" | "unvouched";
+/** Values as they were sent, whatever their status. Peaks over many readings come with no statuses. */
+export type Concentrations = Record<`${Gas}_ppm`, number | null> & Partial<Record<`${Gas}_status`, Status>>;
+
+/** A channel in such a state sends numbers that are no gas. */
+export const isOutOfOrder = (status?: Status | null) =>
+  status === "fault" || status === "warming" || status === "calibrating";
 
 export const rank = (grade: Grade) => GRADES.indexOf(grade);
 
@@ -60,20 +66,31 @@ export interface Site {
   boundary: [number, number][] | null;
 }
 
-export interface Reading extends Concentrations {
+/** `height_m` is above ground. */
+export interface Heights {
+  height_m: number | null;
+  height_above_takeoff_m: number | null;
+}
+
+export const hasHeight = (of: Heights) => (of.height_m ?? of.height_above_takeoff_m) !== null;
+
+export interface Reading extends Concentrations, Heights {
   device: string;
   time: string;
   seq: number | null;
   lat: number | null;
   lon: number | null;
-  height_m: number | null;
   grade: Grade;
   reason: string;
   not_measured: string;
   flags: string;
 }
 
-export type Series = { step_s: number; time: number[] } & Record<`${Gas}_ppm`, (number | null)[]>;
+export interface Series
+  extends Record<`${Gas}_ppm`, (number | null)[]>, Record<`${Gas}_status`, (Status | null)[]> {
+  step_s: number;
+  time: number[];
+}
 
 export interface Track {
   device: string;
@@ -81,6 +98,7 @@ export interface Track {
   lat: number[];
   lon: number[];
   height_m: (number | null)[];
+  height_above_takeoff_m: (number | null)[];
 }
 
 type Handling = Record<`${"acknowledged" | "closed"}_${"by" | "at" | "reason"}`, string | null>;

@@ -2,23 +2,28 @@ import { API, cache, get, refresh } from "../api/client";
 import type { Gas, List, Reading, Track } from "../api/types";
 import { unixS } from "../text/format";
 import { paced } from "./paced";
-import { follow } from "./stream";
+import { type Link, Stream } from "./stream";
 import { Tracks } from "./tracks";
-import { type Zone, type ZoneChanges, type ZoneFacts, Zones } from "./zones";
+import { type Setback, type Unplaced, type Zone, type ZoneChanges, type ZoneFacts, Zones } from "./zones";
 
 const TICK_MS = 500;
 const LATEST_READINGS = 30;
 const AHEAD_S = 120;
 
 export interface Snapshot {
-  link: "connecting" | "live" | "lost";
+  link: Link;
+  /** When the zones' green runs out, by the page's clock. */
+  vouchedUntilMs: number;
   /** By the server's clock. */
   nowS: number;
   /** Rises whenever events may have been missed, so that history must be fetched again. */
   epoch: number;
   readings: Reading[];
   zones: Zone[];
+  flownBands: Set<number>;
   worst: ZoneFacts[];
+  unplaced: Unplaced[];
+  setbacks: Setback[];
   tracks: Tracks["list"];
 }
 
@@ -30,10 +35,27 @@ export class Feed {
   readonly tracks = new Tracks();
   private readonly zones = new Zones();
   private gas: Gas | null = null;
-  private disconnect?: () => void;
-  private link: Snapshot["link"] = "connecting";
+  private isStarted = false;
+  private readonly stream = new Stream(
+    {
+      zones: (changes: ZoneChanges) => {
+        this.zones.apply(changes);
+        if (changes.reset) this.catchUp();
+      },
+      readings: ({ items }: List<Reading>) => this.receive(items),
+      alarms: paced(() => refresh("alarms"), 500),
+      devices: paced(() => refresh("devices"), 1000),
+      site: paced(() => refresh("site"), 500),
+      estimate: paced(() => refresh("estimate"), 500),
+      reset: () => this.catchUp(),
+    },
+    () => {
+      if (this.stream.link !== this.snapshot.link) this.publish();
+    },
+    // EventSource does not say why it failed, and the cause may be an ended session.
+    () => void cache.invalidateQueries({ queryKey: ["session"] }, { cancelRefetch: false }),
+  );
   private epoch = 0;
-  private clockOffsetS = 0;
   private latest: Reading[] = [];
   private snapshot = this.take();
   private readonly views = new Set<() => void>();
@@ -55,11 +77,12 @@ export class Feed {
 
   /** Follows the site until the returned function is called. */
   start() {
+    this.isStarted = true;
     this.connect();
     const ticker = setInterval(() => this.publish(), TICK_MS);
     return () => {
-      this.disconnect?.();
-      this.disconnect = undefined;
+      this.isStarted = false;
+      this.stream.close();
       clearInterval(ticker);
     };
   }
@@ -69,40 +92,12 @@ export class Feed {
     if (gas === this.gas) return;
     this.gas = gas;
     this.zones.widen();
-    if (this.link === "live") this.link = "connecting";
-    if (this.disconnect) this.connect();
+    if (this.isStarted) this.connect();
     this.publish();
   }
 
   private connect() {
-    this.disconnect?.();
-    this.disconnect = follow(
-      `${API}/sites/${this.site}/stream${this.gas ? `?gas=${this.gas}` : ""}`,
-      {
-        zones: (changes: ZoneChanges) => {
-          this.zones.apply(changes);
-          if (changes.reset && this.link !== "live") {
-            this.link = "live";
-            this.catchUp();
-          }
-        },
-        readings: ({ items }: List<Reading>) => this.receive(items),
-        alarms: paced(() => refresh("alarms"), 500),
-        devices: paced(() => refresh("devices"), 1000),
-        site: paced(() => refresh("site"), 500),
-        estimate: paced(() => refresh("estimate"), 500),
-        reset: () => this.catchUp(),
-        ping: ({ time }: { time: string }) => {
-          this.clockOffsetS = unixS(time) - Date.now() / 1000;
-        },
-      },
-      () => {
-        this.link = "lost";
-        this.publish();
-        // EventSource does not say why it failed, and the cause may be an ended session.
-        void cache.invalidateQueries({ queryKey: ["session"] }, { cancelRefetch: false });
-      },
-    );
+    this.stream.follow(`${API}/sites/${this.site}/stream${this.gas ? `?gas=${this.gas}` : ""}`);
   }
 
   private catchUp() {
@@ -122,7 +117,7 @@ export class Feed {
 
   private receive(sent: Reading[]) {
     // A file may date its readings in the future, where they would outrank every real one for good.
-    const horizonS = this.nowS + AHEAD_S;
+    const horizonS = this.stream.nowS + AHEAD_S;
     const readings = sent.filter(({ time }) => unixS(time) <= horizonS);
     for (const reading of readings) this.tracks.addReading(reading);
     for (const reader of this.readers) reader(readings);
@@ -134,25 +129,27 @@ export class Feed {
     this.latest = [...unique.values()].slice(0, LATEST_READINGS);
   }
 
-  private get nowS() {
-    return Date.now() / 1000 + this.clockOffsetS;
-  }
-
   private take(): Snapshot {
-    const { link, nowS, epoch, zones, tracks } = this;
+    const { epoch, zones, tracks } = this;
+    const { link, vouchedUntilMs, nowS } = this.stream;
     return {
       link,
+      vouchedUntilMs,
       nowS,
       epoch,
       readings: this.latest,
       zones: zones.list,
+      flownBands: zones.bands,
       worst: zones.worst,
+      unplaced: zones.unplaced,
+      setbacks: zones.setbacks,
       tracks: tracks.list,
     };
   }
 
   private publish() {
-    this.tracks.trim(this.nowS);
+    this.tracks.trim(this.stream.nowS);
+    this.zones.forgetOldSetbacks();
     this.snapshot = this.take();
     for (const view of this.views) view();
   }

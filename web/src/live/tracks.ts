@@ -1,23 +1,23 @@
-import type { Reading, Track } from "../api/types";
+import type { Heights, Reading, Track } from "../api/types";
 import { unixS } from "../text/format";
 
 const TRACK_S = 15 * 60;
 // Shared among all drones, so that a large fleet gets shorter tracks and not a slower map.
 const MAX_FIXES = 20_000;
 
-export interface Fix {
+export interface Fix extends Heights {
   timeS: number;
   lon: number;
   lat: number;
-  heightM: number | null;
 }
 
-export const fixesOf = ({ time, lat, lon, height_m }: Track) =>
+export const fixesOf = ({ time, lat, lon, height_m, height_above_takeoff_m }: Track) =>
   time.map((timeS, i): Fix => ({
     timeS,
     lon: lon[i] as number,
     lat: lat[i] as number,
-    heightM: height_m[i] ?? null,
+    height_m: height_m[i] ?? null,
+    height_above_takeoff_m: height_above_takeoff_m[i] ?? null,
   }));
 
 /** Where each drone has been, oldest first. The last fix is its position, in whatever order fixes came. */
@@ -30,8 +30,9 @@ export class Tracks {
     return (this.listed ??= [...this.byDevice].map(([device, fixes]) => [device, [...fixes]]));
   }
 
-  addReading({ device, time, lat, lon, height_m }: Reading) {
-    if (lat !== null && lon !== null) this.add(device, { timeS: unixS(time), lon, lat, heightM: height_m });
+  addReading({ device, time, lat, lon, height_m, height_above_takeoff_m }: Reading) {
+    if (lat === null || lon === null) return;
+    this.add(device, { timeS: unixS(time), lon, lat, height_m, height_above_takeoff_m });
   }
 
   addTrack(track: Track) {

@@ -1,5 +1,16 @@
 import type { Feature, Polygon } from "geojson";
-import { type Concentrations, type Gas, type Grade, GRADES, type Hazard } from "../api/types";
+import {
+  type Concentrations,
+  type Gas,
+  type Grade,
+  GRADES,
+  type Hazard,
+  type Heights,
+  rank,
+} from "../api/types";
+
+/** How long a setback is remembered. */
+export const SETBACK_MS = 20_000;
 
 /** One cell in one height band, as far as the map draws it. */
 export interface Zone {
@@ -16,18 +27,33 @@ export interface Zone {
   north: number;
 }
 
-export interface ZoneFacts extends Concentrations, Record<`membership_${"safe" | Hazard}`, number | null> {
-  id: string;
+/** A zone that has lost its green or become a hazard, and when the page heard of it. */
+export interface Setback {
+  zone: Zone;
+  heardMs: number;
+}
+
+/** Of the reading that decides a grade. */
+interface Finding extends Concentrations, Heights {
   grade: Grade;
   reason: string;
-  count: number;
   time: string;
-  last_time: string;
-  height_m: number | null;
-  shows_through: boolean;
+  stale: boolean;
   device: string;
   gas: Gas | null;
+  flags: string;
 }
+
+export interface ZoneFacts extends Finding, Record<`membership_${"safe" | Hazard}`, number | null> {
+  id: string;
+  count: number;
+  last_time: string;
+  shows_through: boolean;
+}
+
+/** A hazard with no position, and the circle that its terminal was in, unless it may have been anywhere. */
+export type Unplaced = Finding & (Record<Circle, number> | Record<Circle, null>);
+type Circle = "lat" | "lon" | "reach_m";
 
 export type ZoneFeature = Feature<Polygon, ZoneFacts>;
 
@@ -42,6 +68,8 @@ export interface ZoneChanges {
   removed: number[];
   /** The worst hazard of each band that has one, for all gases. */
   worst: ZoneFeature[];
+  /** Worst first. */
+  unplaced: Unplaced[];
 }
 
 export const bandOf = (id: number | string) => Number(id) % 16;
@@ -63,15 +91,27 @@ export const zonesOf = ({ id, grade, worse_grade, stale, shows_through, west, so
 /** The zones of all height bands. `list` is the same array for as long as none of them changes. */
 export class Zones {
   worst: ZoneFacts[] = [];
+  unplaced: Unplaced[] = [];
+  /** Oldest first. */
+  setbacks: Setback[] = [];
   private readonly byId = new Map<number, Zone>();
   private listed: Zone[] | null = null;
+  private listedBands = new Set<number>();
 
-  apply({ reset, looks, removed, worst }: ZoneChanges) {
+  apply({ reset, looks, removed, worst, unplaced }: ZoneChanges) {
+    const changed = zonesOf(looks);
     if (reset) this.byId.clear();
+    else this.noteSetbacks(changed, removed);
     for (const id of removed) this.byId.delete(id);
-    for (const zone of zonesOf(looks)) this.byId.set(zone.id, zone);
+    for (const zone of changed) this.byId.set(zone.id, zone);
     if (reset || removed.length > 0 || looks.id.length > 0) this.listed = null;
     this.worst = worst.map(({ properties }) => properties);
+    this.unplaced = unplaced;
+  }
+
+  forgetOldSetbacks() {
+    const isRecent = ({ heardMs }: Setback) => Date.now() - heardMs < SETBACK_MS;
+    if (this.setbacks[0] && !isRecent(this.setbacks[0])) this.setbacks = this.setbacks.filter(isRecent);
   }
 
   /** Back to the grades for all gases, which understate no gas while its own map is on the way. */
@@ -82,6 +122,26 @@ export class Zones {
   }
 
   get list() {
-    return (this.listed ??= [...this.byId.values()]);
+    if (!this.listed) {
+      this.listed = [...this.byId.values()];
+      this.listedBands = new Set();
+      for (const { band } of this.listed) this.listedBands.add(band);
+    }
+    return this.listed;
+  }
+
+  /** Those that have a zone in `list`. */
+  get bands() {
+    return this.listedBands;
+  }
+
+  private noteSetbacks(changed: Zone[], removed: number[]) {
+    const wasSafe = ({ id }: Zone) => this.byId.get(id)?.grade === "safe";
+    const zones = [
+      ...changed.filter((zone) => rank(zone.grade) > rank(wasSafe(zone) ? "safe" : "unknown")),
+      ...removed.flatMap((id) => this.byId.get(id) ?? []).filter(wasSafe),
+    ];
+    const heardMs = Date.now();
+    if (zones.length > 0) this.setbacks = [...this.setbacks, ...zones.map((zone) => ({ zone, heardMs }))];
   }
 }

@@ -1,42 +1,34 @@
-import type { Feature } from "geojson";
-import {
-  type ExpressionSpecification,
-  type FilterSpecification,
-  LngLat,
-  MercatorCoordinate,
-} from "maplibre-gl";
+import { type FilterSpecification, LngLat } from "maplibre-gl";
 import { useLayoutEffect, useMemo } from "react";
 import { type Gas, HAZARDS } from "../api/types";
+import type { Zone } from "../live/zones";
 import { t } from "../text";
 import { cssVariable } from "../ui/theme";
 import { type Layer, layerId, useFeatures, useMap } from "./context";
 import type { Estimate, Source } from "./estimate";
 import { EstimateTip } from "./EstimateTip";
+import { circle, isNear, type LonLat } from "./geometry";
+import { byHazard } from "./paint";
 import { Pin } from "./Pin";
 import { words } from "./words";
 
-const CIRCLE_POINTS = 48;
 const FIRST_WAYPOINTS = 3;
 const [GREEN, GREEN_EDGE, HAZARD] = [layerId("estimate", 0), layerId("estimate", 1), layerId("estimate", 2)];
 const TAPPED = [GREEN, HAZARD];
 
-function byHazard(suffix: string): ExpressionSpecification {
-  const of = (grade: string) => cssVariable(grade + suffix);
-  return ["match", ["get", "grade"], "light", of("light"), "moderate", of("moderate"), of("severe")];
-}
 const IS_SAFE: FilterSpecification = ["==", ["get", "grade"], "safe"];
 const IS_HAZARD: FilterSpecification = ["in", ["get", "grade"], ["literal", HAZARDS]];
 
 /** Measured zones are solid, square and patterned. These are pale, curved and plain, with a dotted edge. */
 const layers = (): Layer[] => [
   {
-    slot: "besideZones",
+    slot: "keptClear",
     type: "fill",
     filter: IS_SAFE,
     paint: { "fill-color": cssVariable("safe"), "fill-opacity": 0 },
   },
   {
-    slot: "besideZones",
+    slot: "keptClear",
     type: "line",
     filter: IS_SAFE,
     layout: { "line-cap": "round" },
@@ -89,33 +81,25 @@ function leaksOf(sources: Source[]) {
   return leaks;
 }
 
-function circle({ at, radiusM }: Leak): Feature {
-  const centre = MercatorCoordinate.fromLngLat(at);
-  const radius = radiusM * centre.meterInMercatorCoordinateUnits();
-  const coordinates = Array.from({ length: CIRCLE_POINTS + 1 }, (_, i) => {
-    const angle = (2 * Math.PI * i) / CIRCLE_POINTS;
-    return new MercatorCoordinate(centre.x + radius * Math.cos(angle), centre.y + radius * Math.sin(angle))
-      .toLngLat()
-      .toArray();
-  });
-  return { type: "Feature", properties: { source: true }, geometry: { type: "LineString", coordinates } };
-}
-
 interface Props {
   estimate: Estimate;
+  isOfBand: boolean;
   earnsGreen: boolean;
+  /** Measured zones that have got worse since the estimate may have been checked against them. */
+  setbacks: Zone[];
   hasAllWaypoints: boolean;
 }
 
-export function EstimateLayer({ estimate, earnsGreen, hasAllWaypoints }: Props) {
-  const { map } = useMap();
-  const { features: zones, sources, waypoints } = estimate;
+export function EstimateLayer({ estimate, isOfBand, earnsGreen, setbacks, hasAllWaypoints }: Props) {
+  const hazardMap = useMap();
+  const { map } = hazardMap;
+  const { features: zones, sources, waypoints, reach_m: reachM } = estimate;
   const features = useMemo(
     () => [
-      ...zones.filter(({ properties }) => earnsGreen || properties.grade !== "safe"),
-      ...leaksOf(sources).map(circle),
+      ...zones.filter(({ properties }) => (properties.grade === "safe" ? earnsGreen : isOfBand)),
+      ...leaksOf(sources).map(({ at, radiusM }) => circle(at.toArray(), radiusM, { source: true })),
     ],
-    [zones, sources, earnsGreen],
+    [zones, sources, isOfBand, earnsGreen],
   );
   useFeatures("estimate", features, layers);
   // New data takes a round through the worker. The green must go in the very next frame.
@@ -124,6 +108,8 @@ export function EstimateLayer({ estimate, earnsGreen, hasAllWaypoints }: Props) 
     map.setPaintProperty(GREEN, "fill-opacity", earnsGreen ? 0.16 : 0);
     map.setPaintProperty(GREEN_EDGE, "line-opacity", Number(earnsGreen));
   }, [map, features, earnsGreen]);
+  useLayoutEffect(() => hazardMap.keepClearOf(setbacks, reachM ?? 0), [hazardMap, setbacks, reachM]);
+  const isGreenAt = (at: LonLat) => earnsGreen && !setbacks.some((zone) => isNear(zone, reachM ?? 0, at));
 
   return (
     <>
@@ -145,7 +131,7 @@ export function EstimateLayer({ estimate, earnsGreen, hasAllWaypoints }: Props) 
           </span>
         </Pin>
       ))}
-      <EstimateTip layers={TAPPED} />
+      <EstimateTip layers={TAPPED} isGreenAt={isGreenAt} />
     </>
   );
 }

@@ -8,8 +8,14 @@ import { words } from "./words";
 
 const SHOWN_MS = 5000;
 
+interface Props {
+  layers: string[];
+  /** Whether green that a layer holds at a place is still shown there. */
+  isGreenAt: (at: LonLat) => boolean;
+}
+
 /** Answers a tap on an estimated zone, which has no reading to show. */
-export function EstimateTip({ layers }: { layers: string[] }) {
+export function EstimateTip({ layers, isGreenAt }: Props) {
   const hazardMap = useMap();
   const [tip, setTip] = useState<{ at: LonLat; grade: Grade } | null>(null);
   useEffect(() => {
@@ -27,7 +33,8 @@ export function EstimateTip({ layers }: { layers: string[] }) {
     return () => clearTimeout(timer);
   }, [tip]);
   return (
-    tip && (
+    tip &&
+    (tip.grade !== "safe" || isGreenAt(tip.at)) && (
       <Pin at={tip.at}>
         <span className="map-label guess" role="status">
           <strong>{words.estimate.key}</strong>

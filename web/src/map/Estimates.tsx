@@ -13,13 +13,22 @@ import { words } from "./words";
 
 /** What the live map has beyond its zones: the estimate with its key, and the wind. */
 export function Estimates({ view }: { view: View }) {
-  const { estimate, error, isCurrent, earnsGreen } = useEstimate(view);
+  const { estimate, error, isCurrent, isOfBand, earnsGreen, setbacks } = useEstimate(view);
   const [isShown, setShown] = useState(true);
   const [isOpen, setOpen] = useState(false);
   const made = estimate?.state === "none" ? undefined : estimate;
   return (
     <>
-      {made && isShown && <EstimateLayer estimate={made} earnsGreen={earnsGreen} hasAllWaypoints={isOpen} />}
+      {made && isShown && (
+        <EstimateLayer
+          key={view.band}
+          estimate={made}
+          isOfBand={isOfBand}
+          earnsGreen={earnsGreen}
+          setbacks={setbacks}
+          hasAllWaypoints={isOpen}
+        />
+      )}
       <div className="map-chips">
         <Wind estimated={isCurrent ? estimate?.wind : null} />
         {(estimate ?? error) && (
@@ -36,11 +45,11 @@ export function Estimates({ view }: { view: View }) {
             <details onToggle={({ currentTarget }) => setOpen(currentTarget.open)}>
               <summary>
                 {earnsGreen && <span className="swatch guess safe" />}
-                {made && HAZARDS.map((grade) => <span key={grade} className={`swatch guess ${grade}`} />)}
-                {made ? (
+                {isOfBand && HAZARDS.map((grade) => <span key={grade} className={`swatch guess ${grade}`} />)}
+                {isOfBand ? (
                   <strong>{words.estimate.key}</strong>
                 ) : (
-                  <span className="quiet">{words.estimate.none}</span>
+                  <span className="quiet">{made ? words.estimate.noneHere : words.estimate.none}</span>
                 )}
                 {made && !isCurrent && <span className="tag caution">{words.estimate.old}</span>}
                 {made && isCurrent && made.warnings.length > 0 && (
@@ -49,7 +58,11 @@ export function Estimates({ view }: { view: View }) {
               </summary>
               <div className="findings" tabIndex={0}>
                 <Failure error={error} />
-                {made ? <Findings estimate={made} /> : <p>{said(estimate?.message ?? "")}</p>}
+                {made ? (
+                  <Findings estimate={made} isOfBand={isOfBand} />
+                ) : (
+                  <p>{said(estimate?.message ?? "")}</p>
+                )}
               </div>
             </details>
           </div>
@@ -59,17 +72,19 @@ export function Estimates({ view }: { view: View }) {
   );
 }
 
-function Findings({ estimate: { time, height_m, warnings, sources, waypoints } }: { estimate: Estimate }) {
+function Findings({ estimate, isOfBand }: { estimate: Estimate; isOfBand: boolean }) {
+  const { time, height_m, warnings, sources, waypoints } = estimate;
   return (
     <>
       <p>{words.estimate.caveat}</p>
       <p className="quiet">
-        {words.estimate.at(height(height_m))} · <Age time={time} />
+        {isOfBand && `${words.estimate.at(height(height_m))} · `}
+        <Age time={time} />
       </p>
       {sources.map((source, i) => (
         <p key={i}>
           <strong>{words.estimate.source(t.gases[source.gas])}</strong>
-          {position(source)}, {words.estimate.within(t.metres(Math.round(source.radius_m)))}
+          {position(source)}, {words.estimate.within(t.metres(Math.ceil(source.radius_m)))}
           <br />
           {rate(source)}
         </p>

@@ -3,7 +3,7 @@ import { useSite } from "../live/context";
 import type { Fix } from "../live/tracks";
 import type { Zone } from "../live/zones";
 import { href } from "../shell/route";
-import { height } from "../text/format";
+import { heightOf } from "../text/format";
 import { blocksOf } from "./bands";
 import { useMap } from "./context";
 import { pointOf } from "./fleet";
@@ -53,7 +53,7 @@ export function Measured({ scene, view, isBusy }: { scene: Scene; view: View; is
           return (
             <Pin key={id} at={pointOf(fix, lift)}>
               <span className="map-label drone-label">
-                {[id, isSolid && height(fix.heightM), note].filter(Boolean).join(" · ")}
+                {[id, isSolid && heightOf(fix), note].filter(Boolean).join(" · ")}
               </span>
             </Pin>
           );

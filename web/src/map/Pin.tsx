@@ -1,6 +1,6 @@
 import { type KeyboardEvent, type PointerEvent, type ReactNode, useLayoutEffect, useRef } from "react";
 import { useMap } from "./context";
-import type { LonLat } from "./geometry";
+import { type LonLat, nearTo } from "./geometry";
 import type { Point } from "./gl/strokes";
 
 const DRAG_PX = 4;
@@ -47,8 +47,13 @@ export function Handle({ at, label, onMove, onTap, children }: HandleProps) {
   const drag = useRef({ x: 0, y: 0, from: at, hasMoved: false });
 
   function moveBy(from: LonLat, x: number, y: number) {
-    const pixel = map.project(from);
-    onMove(map.unproject([pixel.x + x, pixel.y + y]).toArray());
+    const pixel = map.project([nearTo(map.getCenter().lng, from[0]), from[1]]);
+    onMove(
+      map
+        .unproject([pixel.x + x, pixel.y + y])
+        .wrap()
+        .toArray(),
+    );
   }
   function grab({ currentTarget, pointerId, clientX, clientY }: PointerEvent) {
     currentTarget.setPointerCapture(pointerId);

@@ -8,7 +8,8 @@ const POLL_MS = 5000;
 const STEP_S = 10;
 
 export interface WindFacts {
-  speed_ms: number;
+  /** Null where an estimate knows only the direction in which the plume lies. */
+  speed_ms: number | null;
   from_deg: number | null;
 }
 
@@ -35,7 +36,9 @@ export function Wind({ atS, estimated }: { atS?: number; estimated?: WindFacts |
         </svg>
       )}
       <span>
-        <strong>{words.wind.speed(wind.speed_ms.toFixed(1))}</strong>
+        <strong>
+          {wind.speed_ms === null ? words.wind.title : words.wind.speed(wind.speed_ms.toFixed(1))}
+        </strong>
         {degrees === null
           ? words.wind.variable
           : words.wind.from(words.wind.points[Math.round(degrees / 45) % 8] as string, degrees)}

@@ -1,12 +1,14 @@
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { get } from "../api/client";
-import { type Gas, GASES, HAZARDS } from "../api/types";
+import { type Gas, GASES, hasHeight, HAZARDS } from "../api/types";
 import { useSite } from "../live/context";
 import type { Zone, ZoneFacts, ZoneFeature } from "../live/zones";
 import { t } from "../text";
-import { amount, height, position } from "../text/format";
+import { limitText } from "../text/concentration";
+import { heightOf, position } from "../text/format";
 import { said } from "../text/said";
 import { Concentration } from "../ui/Concentration";
+import { Flags } from "../ui/Flags";
 import { GradeLabel, Swatch } from "../ui/Grade";
 import { Fact, Failure, Notice } from "../ui/layout";
 import { TimeAndAge } from "../ui/time";
@@ -63,6 +65,11 @@ function Facts({ zone, facts }: { zone: Zone; facts: ZoneFacts }) {
   const [lon, lat] = centreOf(zone);
   return (
     <>
+      {facts.flags && (
+        <p className="flags">
+          <Flags flags={facts.flags} />
+        </p>
+      )}
       <dl className="facts">
         <Fact label={words.zone.measured}>
           <TimeAndAge time={facts.time} />
@@ -70,9 +77,7 @@ function Facts({ zone, facts }: { zone: Zone; facts: ZoneFacts }) {
         <Fact label={words.zone.lastFlown}>
           <TimeAndAge time={facts.last_time} />
         </Fact>
-        <Fact label={t.columns.height}>
-          {facts.height_m === null ? words.zone.unknownHeight : height(facts.height_m)}
-        </Fact>
+        <Fact label={t.columns.height}>{hasHeight(facts) ? heightOf(facts) : words.zone.unknownHeight}</Fact>
         <Fact label={t.columns.position}>{position({ lon, lat })}</Fact>
         <Fact label={t.columns.terminal}>{facts.device}</Fact>
         <Fact label={t.columns.readings}>{facts.count}</Fact>
@@ -93,7 +98,7 @@ function Facts({ zone, facts }: { zone: Zone; facts: ZoneFacts }) {
                 <Concentration gas={gas} of={facts} />
               </td>
               <td className="number quiet">
-                {HAZARDS.map((grade) => amount(limits.gases[gas][`${grade}_ppm`])).join(" / ")}
+                {HAZARDS.map((grade) => limitText(limits.gases[gas][`${grade}_ppm`])).join(" / ")}
               </td>
             </tr>
           ))}

@@ -1,5 +1,5 @@
 import { LngLat, type Map as MapLibre } from "maplibre-gl";
-import type { Extent, LonLat } from "./geometry";
+import { type Extent, type LonLat, nearTo } from "./geometry";
 
 const FIT = { padding: { top: 48, right: 60, bottom: 64, left: 32 }, maxZoom: 17.5 };
 const SOLID = { pitch: 55, bearing: -25 };
@@ -29,7 +29,8 @@ export class Camera {
     if (!extent) return;
     const [west, south, east, north] = (this.extent = extent);
     const view = this.map.getBounds();
-    const isInView = view.contains([west, south]) && view.contains([east, north]);
+    const contains = (lon: number, lat: number) => view.contains([nearTo(view.getCenter().lng, lon), lat]);
+    const isInView = contains(west, south) && contains(east, north);
     if (this.isFollowing && !(isInView && this.hasFitted)) this.fit();
   }
 
@@ -55,7 +56,8 @@ export class Camera {
   }
 
   /** Brings a place out from under the card, or from beyond the edge. */
-  reveal(at: LonLat) {
+  reveal([lon, lat]: LonLat) {
+    const at: LonLat = [nearTo(this.map.getCenter().lng, lon), lat];
     if (this.map.project(at).x > CARD_PX && this.map.getBounds().contains(at)) return;
     this.hold();
     this.map.easeTo({ center: at, offset: [CARD_PX / 2, 0], duration: 300 });

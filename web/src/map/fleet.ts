@@ -15,7 +15,11 @@ export interface Drone {
 }
 
 /** `lift` is how many metres a metre of height is drawn as: 0 on a flat map. */
-export const pointOf = ({ lon, lat, heightM }: Fix, lift = 0): Point => [lon, lat, lift * (heightM ?? 0)];
+export const pointOf = ({ lon, lat, height_m, height_above_takeoff_m }: Fix, lift = 0): Point => [
+  lon,
+  lat,
+  lift * Math.max(height_m ?? height_above_takeoff_m ?? 0, 0),
+];
 
 /** Tracks, and over them each drone as a dot: filled if it is there, else hollow. */
 export function fleetStrokes(drones: Drone[], lift: number) {

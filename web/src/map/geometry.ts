@@ -1,6 +1,10 @@
+import type { Feature, Polygon } from "geojson";
+import { LngLat, MercatorCoordinate } from "maplibre-gl";
 import type { Zone } from "../live/zones";
 import type { Point } from "./gl/strokes";
 import { words } from "./words";
+
+const CIRCLE_POINTS = 48;
 
 export type LonLat = [lon: number, lat: number];
 export type Extent = [west: number, south: number, east: number, north: number];
@@ -17,9 +21,38 @@ export const centreOf = ({ west, south, east, north }: Zone): LonLat => [
   (south + north) / 2,
 ];
 
+/** The same meridian, counted on past 180° where that brings it nearer to `otherLon`. */
+export const nearTo = (otherLon: number, lon: number) => lon - 360 * Math.round((lon - otherLon) / 360);
+
+/** Whether a place lies in a zone, or in the square margin around it. */
+export function isNear({ west, south, east, north }: Zone, marginM: number, [anyLon, lat]: LonLat) {
+  const lon = nearTo(west, anyLon);
+  const awayM = (other: LonLat) => new LngLat(lon, lat).distanceTo(LngLat.convert(other));
+  const [nearestLon, nearestLat] = [
+    Math.min(Math.max(lon, west), east),
+    Math.min(Math.max(lat, south), north),
+  ];
+  return awayM([nearestLon, lat]) <= marginM && awayM([lon, nearestLat]) <= marginM;
+}
+
+export function circle(at: LonLat, radiusM: number, properties: object): Feature<Polygon> {
+  const centre = MercatorCoordinate.fromLngLat(at);
+  const radius = radiusM * centre.meterInMercatorCoordinateUnits();
+  const ring = Array.from({ length: CIRCLE_POINTS + 1 }, (_, i) => {
+    const angle = (2 * Math.PI * (i % CIRCLE_POINTS)) / CIRCLE_POINTS;
+    return new MercatorCoordinate(centre.x + radius * Math.cos(angle), centre.y + radius * Math.sin(angle))
+      .toLngLat()
+      .toArray();
+  });
+  return { type: "Feature", properties, geometry: { type: "Polygon", coordinates: [ring] } };
+}
+
+/** Across the antimeridian, its west or east lies beyond 180°. */
 export function extentOf(points: Point[], zones: Zone[] = []): Extent | null {
   let [west, south, east, north] = [Infinity, Infinity, -Infinity, -Infinity];
-  function take(lon: number, lat: number) {
+  const firstLon = points[0]?.[0] ?? zones[0]?.west ?? 0;
+  function take(anyLon: number, lat: number) {
+    const lon = nearTo(firstLon, anyLon);
     west = Math.min(west, lon);
     south = Math.min(south, lat);
     east = Math.max(east, lon);

@@ -1,21 +1,27 @@
-import { Map as MapLibre, MercatorCoordinate, type Point as Pixel, setWorkerUrl } from "maplibre-gl";
+import { Map as MapLibre, MercatorCoordinate, type Point as Pixel, prewarm, setWorkerUrl } from "maplibre-gl";
 import workerUrl from "maplibre-gl/dist/maplibre-gl-worker.mjs?worker&url";
 import { HAZARDS, rank } from "../api/types";
 import type { Zone } from "../live/zones";
 import { Camera } from "./camera";
 import { type Drone, fleetStrokes } from "./fleet";
-import { centreOf, cornersOf, type LonLat } from "./geometry";
+import { centreOf, cornersOf, type LonLat, nearTo } from "./geometry";
 import { type Block, Blocks } from "./gl/blocks";
 import { Cells, type Clean } from "./gl/cells";
+import { Mask } from "./gl/mask";
 import { colour } from "./gl/shapes";
 import { type Point, Strokes } from "./gl/strokes";
 import { grid, type GridStep } from "./grid";
 import { words } from "./words";
 
 setWorkerUrl(workerUrl);
+// The worker's script is fetched now and kept, since a map may first be opened during an outage.
+prewarm();
 
-/** What to add a layer before, for it to be a base map, show only where no zone is measured, or lie over them. */
-export const SLOTS = { base: "camera", besideZones: "unmask", overZones: "light-blocks" };
+/**
+ * What to add a layer before: for it to be a base map, to show only where no zone is measured, to keep
+ * clear also of what `keepClearOf` was given, or to lie over the zones.
+ */
+export const SLOTS = { base: "camera", besideZones: "mask", keptClear: "unmask", overZones: "light-blocks" };
 
 export interface Viewpoint {
   center: LonLat;
@@ -37,6 +43,7 @@ export class HazardMap {
   private tool: ((at: LonLat) => void) | null = null;
   private readonly bareTaps = new Set<(pixel: Pixel | null) => void>();
   private readonly cells = new Cells("cells");
+  private readonly mask = new Mask(SLOTS.besideZones);
   private readonly solids = HAZARDS.map((grade) => new Blocks(grade));
   private readonly grid = new Strokes("grid");
   private readonly outline = new Strokes("outline");
@@ -62,7 +69,6 @@ export class HazardMap {
       minZoom: 1,
       maxZoom: 21,
       attributionControl: false,
-      renderWorldCopies: false,
       fadeDuration: 0,
       locale: { "Map.Title": words.map.canvas },
     }));
@@ -78,7 +84,7 @@ export class HazardMap {
     map.on("webglcontextlost", () => (this.isGone = true));
     map.on("click", ({ point, lngLat }) => {
       if (this.tool) {
-        this.tool(lngLat.toArray());
+        this.tool(lngLat.wrap().toArray());
         return;
       }
       const zone = this.zoneAt(point);
@@ -95,8 +101,9 @@ export class HazardMap {
           (this.matrix = new DOMMatrix([...mainMatrix])),
       });
       map.addLayer(this.cells);
+      map.addLayer(this.mask);
       map.addLayer({
-        id: SLOTS.besideZones,
+        id: SLOTS.keptClear,
         type: "custom",
         render(gl) {
           gl.depthMask(true);
@@ -113,6 +120,10 @@ export class HazardMap {
     [this.floor, this.blocks] = [floor, blocks];
     this.cells.showZones(floor, clean);
     for (const solids of this.solids) solids.showBlocks(blocks);
+  }
+
+  keepClearOf(zones: Zone[], marginM: number) {
+    this.mask.cover(zones, marginM);
   }
 
   showDrones(drones: Drone[], lift: number) {
@@ -155,7 +166,8 @@ export class HazardMap {
   }
 
   /** Where the last frame drew a point, in pixels, or null behind the camera. */
-  project([lng, lat, heightM = 0]: Point) {
+  project([lon, lat, heightM = 0]: Point) {
+    const lng = nearTo(this.map.getCenter().lng, lon);
     const { x, y, w } = this.matrix.transformPoint(MercatorCoordinate.fromLngLat({ lng, lat }, heightM));
     const { width, height } = this.map.getCanvas();
     const half = 0.5 / this.map.getPixelRatio();
@@ -181,7 +193,7 @@ export class HazardMap {
       const at = this.project([...centreOf(zone), heightM]);
       return at ? Math.hypot(at.x - pixel.x, at.y - pixel.y) : Infinity;
     };
-    const { lng, lat } = this.map.unproject(pixel);
+    const { lng, lat } = this.map.unproject(pixel).wrap();
     const byGrade = (a: Zone, b: Zone) => rank(b.worse ?? b.grade) - rank(a.worse ?? a.grade);
     return (
       hits.sort((a, b) => rank(b.grade) - rank(a.grade) || awayPx(a, a.highM) - awayPx(b, b.highM))[0] ??

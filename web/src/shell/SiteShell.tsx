@@ -5,15 +5,17 @@ import type { LimitSet, Site } from "../api/types";
 import { DevicePage } from "../devices/DevicePage";
 import { DevicesView } from "../devices/DevicesView";
 import { NewDevice } from "../devices/NewDevice";
+import { HandoverView } from "../handover/HandoverView";
 import { SiteContext, useLive, useSite } from "../live/context";
 import { Feed } from "../live/feed";
+import { FlightsView } from "../replay/FlightsView";
 import { NewSite } from "../sites/NewSite";
 import { local } from "../text/format";
 import { Icon } from "../ui/Icon";
 import { WatchView } from "../watch/WatchView";
 import { useRoute } from "./route";
 import { TopBar } from "./TopBar";
-import { CurrentView, FlightsView, HandoverView } from "./views";
+import { CurrentView } from "./views";
 import { words } from "./words";
 
 /** Follows a site's stream in every view, so that alarms sound wherever the user is. */
@@ -40,11 +42,11 @@ function Frame() {
         <Clock />
         <Announcer />
       </TopBar>
-      {link === "lost" && (
+      {(link === "lost" || link === "behind") && (
         <p className="lost-banner" role="alert">
           <Icon name="warning" />
           <span>
-            <strong>{words.lost}</strong> {words.lostDetail}
+            <strong>{words[link]}</strong> {words[`${link}Detail`]}
           </span>
         </p>
       )}

@@ -1,9 +1,17 @@
 import { t } from ".";
+import type { Heights } from "../api/types";
 
 const threeDigits = new Intl.NumberFormat(t.locale, {
   maximumSignificantDigits: 3,
   maximumFractionDigits: 3,
   roundingPriority: "lessPrecision",
+  signDisplay: "negative",
+});
+// An edge belongs to the band below it, so 3.04 m must not read as 3.0 m.
+const tenthsUp = new Intl.NumberFormat(t.locale, {
+  minimumFractionDigits: 1,
+  maximumFractionDigits: 1,
+  roundingMode: "ceil",
   signDisplay: "negative",
 });
 const clocks = new Map<string, Intl.DateTimeFormat>();
@@ -14,7 +22,12 @@ export const whole = (value: number) => value.toLocaleString(t.locale);
 
 export const amount = (value: number | null) => (value === null ? t.none : threeDigits.format(value));
 
-export const height = (heightM: number | null) => (heightM === null ? t.none : t.metres(heightM.toFixed(1)));
+export const height = (heightM: number | null) =>
+  heightM === null ? t.none : t.metres(tenthsUp.format(heightM));
+
+/** Above ground, or else marked as being above take-off. */
+export const heightOf = ({ height_m, height_above_takeoff_m: aboveTakeoffM }: Heights) =>
+  height_m === null && aboveTakeoffM !== null ? t.aboveTakeoff(height(aboveTakeoffM)) : height(height_m);
 
 export const length = (metres: number) => (metres < 1000 ? t.metres(metres) : t.kilometres(metres / 1000));
 

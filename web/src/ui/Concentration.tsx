@@ -1,18 +1,36 @@
-import { type Concentrations, type Gas, HAZARDS } from "../api/types";
+import { type Concentrations, type Gas, type GasLimits, isOutOfOrder } from "../api/types";
 import { useSite } from "../live/context";
 import { t } from "../text";
-import { amount } from "../text/format";
+import { concentrationText, gradeReached } from "../text/concentration";
 
-/** A value in ppm, marked where it reaches a limit. */
+/** A value in ppm, marked where it reaches a limit. A channel that is out of order shows its state instead. */
 export function Concentration({ gas, of }: { gas: Gas; of: Concentrations }) {
   const limits = useSite().limits.gases[gas];
-  const ppm = of[`${gas}_ppm`];
-  const reached = HAZARDS.findLast((grade) => ppm !== null && ppm >= limits[`${grade}_ppm`]);
-  return reached ? (
-    <mark className={reached} title={t.grades[reached]}>
-      {amount(ppm)}
-    </mark>
-  ) : (
-    amount(ppm)
+  const [ppm, status = "ok"] = [of[`${gas}_ppm`], of[`${gas}_status`]];
+  if (status === "over_range") return <OverRange ppm={ppm} limits={limits} />;
+  const tag = status !== "ok" && <span className="tag caution">{t.statuses[status]}</span>;
+  if (ppm === null || isOutOfOrder(status)) return tag || t.none;
+  const [text, reached] = [concentrationText(ppm, limits), gradeReached(ppm, limits)];
+  return (
+    <>
+      {tag}
+      {tag && " "}
+      {reached ? (
+        <mark className={reached} title={t.grades[reached]}>
+          {text}
+        </mark>
+      ) : (
+        text
+      )}
+    </>
   );
 }
+
+/** The true value may be far higher than any that was sent. One that reaches a limit shows as a lower bound. */
+export const OverRange = ({ ppm, limits }: { ppm: number | null; limits: GasLimits }) => (
+  <mark className="severe" title={t.statuses.over_range}>
+    {ppm === null || !gradeReached(ppm, limits)
+      ? t.statuses.over_range
+      : t.atLeast(concentrationText(ppm, limits))}
+  </mark>
+);

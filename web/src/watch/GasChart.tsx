@@ -1,16 +1,19 @@
 import { useEffect, useRef, useState } from "react";
 import uPlot from "uplot";
-import { type Gas, type GasLimits, HAZARDS } from "../api/types";
+import { type Gas, type GasLimits, HAZARDS, isOutOfOrder } from "../api/types";
 import { useSite } from "../live/context";
 import { t } from "../text";
+import { concentrationText, limitText } from "../text/concentration";
 import { amount, local } from "../text/format";
 import { said } from "../text/said";
+import { OverRange } from "../ui/Concentration";
 import { Swatch } from "../ui/Grade";
 import { cssVariable } from "../ui/theme";
-import type { Line } from "./peaks";
+import { type Line, worstTrouble } from "./peaks";
 import { words } from "./words";
 
 const DASHES = { light: [2, 3], moderate: [6, 3], severe: [] };
+const MARK_PX = 5;
 
 function limitLines(limits: GasLimits) {
   const colours = HAZARDS.map((grade) => cssVariable(`${grade}-line`));
@@ -29,9 +32,27 @@ function limitLines(limits: GasLimits) {
   };
 }
 
+/** Marks the steps where a sensor was over range along the top, and out of order along the bottom. */
+function troubleMarks(line: () => Line) {
+  const [severe, caution] = [cssVariable("severe-line"), cssVariable("caution")];
+  return (plot: uPlot) => {
+    const { ctx, bbox } = plot;
+    const { timesS, troubles } = line();
+    const size = MARK_PX * devicePixelRatio;
+    ctx.save();
+    troubles.forEach((trouble, i) => {
+      if (!trouble) return;
+      const x = plot.valToPos(timesS[i] as number, "x", true);
+      ctx.fillStyle = trouble === "over_range" ? severe : caution;
+      ctx.fillRect(x - size / 2, bbox.top + (trouble === "over_range" ? 0 : bbox.height - size), size, size);
+    });
+    ctx.restore();
+  };
+}
+
 /** A value with no neighbour has no line, and would be invisible without a dot. */
 function loneValues(plot: uPlot) {
-  const ppm = plot.data[1] as Line[1];
+  const ppm = plot.data[1] as Line["ppm"];
   return ppm.flatMap((value, i) =>
     value !== null && (ppm[i - 1] ?? ppm[i + 1] ?? null) === null ? [i] : [],
   );
@@ -40,6 +61,7 @@ function loneValues(plot: uPlot) {
 function options(
   limits: GasLimits,
   timeZone: string,
+  line: () => Line,
   onCursor: (index: number | null) => void,
 ): uPlot.Options {
   const accent = cssVariable("accent");
@@ -92,7 +114,10 @@ function options(
         points: { show: false, filter: loneValues, size: 4, fill: accent },
       },
     ],
-    hooks: { draw: [limitLines(limits)], setCursor: [(plot) => onCursor(plot.cursor.idx ?? null)] },
+    hooks: {
+      draw: [limitLines(limits), troubleMarks(line)],
+      setCursor: [(plot) => onCursor(plot.cursor.idx ?? null)],
+    },
   };
 }
 
@@ -110,13 +135,14 @@ export function GasChart({ gas, line, fromS, toS, atS }: Props) {
   const limits = limitSet.gases[gas];
   const box = useRef<HTMLDivElement>(null);
   const plot = useRef<uPlot>(null);
+  const drawn = useRef(line);
   const [cursor, setCursor] = useState<number | null>(null);
 
   useEffect(() => {
     const element = box.current as HTMLDivElement;
     const size = () => ({ width: element.clientWidth, height: element.clientHeight });
     const made = (plot.current = new uPlot(
-      { ...options(limits, site.timezone, setCursor), ...size() },
+      { ...options(limits, site.timezone, () => drawn.current, setCursor), ...size() },
       [[], []],
       element,
     ));
@@ -129,8 +155,9 @@ export function GasChart({ gas, line, fromS, toS, atS }: Props) {
   }, [limits, site.timezone]);
 
   useEffect(() => {
+    drawn.current = line;
     plot.current?.batch((chart: uPlot) => {
-      chart.setData(line, false);
+      chart.setData([line.timesS, line.ppm], false);
       chart.setScale("x", { min: fromS, max: toS });
     });
   }, [line, fromS, toS]);
@@ -139,19 +166,29 @@ export function GasChart({ gas, line, fromS, toS, atS }: Props) {
     if (atS !== undefined) plot.current?.setCursor({ left: plot.current.valToPos(atS, "x"), top: 0 });
   }, [line, atS]);
 
-  const values = line[1].filter((ppm) => ppm !== null);
-  const cursorS = line[0][cursor ?? -1];
-  const [caption, ppm] =
+  const values = line.ppm.filter((ppm) => ppm !== null);
+  const at = cursor ?? -1;
+  const cursorS = line.timesS[at];
+  const [caption, ppm, troubles] =
     cursorS === undefined
-      ? [words.charts.peak, Math.max(...values)]
-      : [local(cursorS, site.timezone).time, line[1][cursor ?? -1] ?? null];
+      ? [words.charts.peak, values.length > 0 ? Math.max(...values) : null, line.troubles]
+      : [local(cursorS, site.timezone).time, line.ppm[at] ?? null, [line.troubles[at]]];
+  const isOverRange = troubles.includes("over_range");
+  const outOfOrder = worstTrouble(troubles.filter(isOutOfOrder));
   return (
     <figure className="chart" aria-label={words.charts.label(t.gases[gas])}>
       <figcaption>
         <h3>{t.gases[gas]}</h3>
-        {values.length > 0 && (
+        {(values.length > 0 || isOverRange) && (
           <span className="peak">
-            <span className="quiet">{caption}</span> {amount(ppm)}
+            <span className="quiet">{caption}</span>{" "}
+            {isOverRange ? (
+              <OverRange ppm={ppm} limits={limits} />
+            ) : ppm === null ? (
+              t.none
+            ) : (
+              concentrationText(ppm, limits)
+            )}
           </span>
         )}
         <span className="limits" title={`${said(limits.source)} ${said(limits.checked)}`}>
@@ -159,13 +196,14 @@ export function GasChart({ gas, line, fromS, toS, atS }: Props) {
             <span key={grade} className="grade">
               <Swatch grade={grade} />
               <span className="unseen">{t.grades[grade]}</span>
-              {amount(limits[`${grade}_ppm`])}
+              {limitText(limits[`${grade}_ppm`])}
             </span>
           ))}
         </span>
       </figcaption>
       <div ref={box} className="plot">
-        {values.length === 0 && <p className="quiet">{words.charts.empty}</p>}
+        {outOfOrder && <span className="tag caution">{t.statuses[outOfOrder]}</span>}
+        {line.timesS.length === 0 && <p className="quiet">{words.charts.empty}</p>}
       </div>
     </figure>
   );

@@ -5,7 +5,7 @@ import { useLive, useSite } from "../live/context";
 import { readingKey } from "../live/feed";
 import { href } from "../shell/route";
 import { t } from "../text";
-import { height } from "../text/format";
+import { heightOf } from "../text/format";
 import { said } from "../text/said";
 import { Concentration } from "../ui/Concentration";
 import { Download } from "../ui/Download";
@@ -30,7 +30,7 @@ const Row = memo(function Row({ reading }: { reading: Reading }) {
       <td>
         <ReadingGrade reading={reading} />
       </td>
-      <td className="number">{height(reading.height_m)}</td>
+      <td className="number">{heightOf(reading)}</td>
       {GASES.map((gas) => (
         <td key={gas} className="number gas">
           <Concentration gas={gas} of={reading} />

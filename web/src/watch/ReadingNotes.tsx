@@ -1,19 +1,17 @@
-import { GASES, type Reading } from "../api/types";
+import { GASES, isOutOfOrder, type Reading } from "../api/types";
 import { t } from "../text";
 import { said } from "../text/said";
+import { Flags } from "../ui/Flags";
 import { words } from "./words";
 
-/** A reading's flags, why it is not safe, and the gases that it lacks. */
+/** A reading's flags, why it is not safe, and the gases that it lacks. A fault shows in its gas's own place. */
 export function ReadingNotes({ reading }: { reading: Reading }) {
-  const flags = reading.flags.split(" ").filter(Boolean);
-  const missing = GASES.filter((gas) => reading.not_measured.split(" ").includes(gas));
+  const missing = GASES.filter(
+    (gas) => reading.not_measured.split(" ").includes(gas) && !isOutOfOrder(reading[`${gas}_status`]),
+  );
   return (
     <>
-      {flags.map((flag) => (
-        <span key={flag} className="tag">
-          {words.readings.flags[flag] ?? flag}
-        </span>
-      ))}
+      <Flags flags={reading.flags} />
       {reading.grade !== "safe" && said(reading.reason)}
       {missing.length > 0 && (
         <span className="tag">

@@ -5,6 +5,8 @@ import { useIsLive, useLive, useSite } from "../live/context";
 import { Estimates } from "../map/Estimates";
 import type { Drone } from "../map/fleet";
 import { MapPanel } from "../map/MapPanel";
+import { UnplacedLayer } from "../map/UnplacedLayer";
+import { Veil } from "../map/Veil";
 import { useView, type View } from "../map/view";
 import { t } from "../text";
 import { Charts } from "./Charts";
@@ -60,6 +62,8 @@ function LiveMap({ view }: { view: View }) {
   return (
     <MapPanel scene={{ zones, drones, clean: isLive ? "safe" : "unknown" }} view={view}>
       <Estimates view={view} />
+      <UnplacedLayer />
+      <Veil />
     </MapPanel>
   );
 }

@@ -1,43 +1,90 @@
-import { useIsLive, useLive, useSite } from "../live/context";
-import { bandOf } from "../live/zones";
+import { hasHeight, rank } from "../api/types";
+import { useLive, useSite } from "../live/context";
+import { bandOf, type Unplaced, type ZoneFacts } from "../live/zones";
 import { bandName } from "../map/bands";
 import { t } from "../text";
-import { height } from "../text/format";
+import { heightOf, length, position } from "../text/format";
 import { said } from "../text/said";
-import { Swatch } from "../ui/Grade";
+import { GradeLabel, Swatch } from "../ui/Grade";
 import { Panel } from "../ui/layout";
 import { Age } from "../ui/time";
 import { words } from "./words";
 
 export function Worst({ band, onShow }: { band: number; onShow: (zone: number) => void }) {
   const { site } = useSite();
-  const hazard = useLive((live) => live.worst.find(({ id }) => bandOf(id) === band));
-  const isFlown = useLive((live) => live.zones.some((zone) => zone.band === band));
-  const isLive = useIsLive();
-  // Never green: however clean the zones flown, the site as a whole is not known to be safe.
-  const grade = hazard?.grade ?? "unknown";
-  const calm = !isLive ? t.grades.unknown : isFlown ? words.worst.noHazard : words.worst.nothing;
+  const zone = useLive((live) => live.worst.find(({ id }) => bandOf(id) === band));
+  const [unplaced, ...others] = useLive((live) => live.unplaced);
+  const leads = unplaced && rank(unplaced.grade) > rank(zone?.grade ?? "unknown");
   return (
     <Panel title={words.worst.title(bandName(site, band))} className="worst">
-      <div className="body">
-        <p className={hazard ? "verdict hazard" : "verdict"}>
-          <Swatch grade={grade} />
-          {hazard ? t.grades[grade] : calm}
-        </p>
-        <p>{hazard ? said(hazard.reason) : isLive ? words.worst.unknownElsewhere : words.worst.offline}</p>
-        {hazard && (
-          <p className="row spread quiet">
-            <span>
-              <Age time={hazard.time} />
-              {hazard.shows_through &&
-                words.worst.elsewhere(hazard.height_m === null ? null : height(hazard.height_m))}
-            </span>
-            <button className="link" onClick={() => onShow(Number(hazard.id))}>
-              {words.worst.show}
-            </button>
-          </p>
-        )}
-      </div>
+      {leads && <UnplacedHazard hazard={unplaced} others={others.length} leads />}
+      {zone && <ZoneHazard hazard={zone} leads={!leads} onShow={onShow} />}
+      {unplaced && !leads && <UnplacedHazard hazard={unplaced} others={others.length} leads={false} />}
+      {!zone && !unplaced && <NoHazard band={band} />}
     </Panel>
+  );
+}
+
+/** Never green: however clean the zones flown, the site as a whole is not known to be safe. */
+function NoHazard({ band }: { band: number }) {
+  const isFlown = useLive((live) => live.flownBands.has(band));
+  const link = useLive((live) => live.link);
+  return (
+    <div className="body">
+      <p className="verdict">
+        <Swatch grade="unknown" />
+        {link !== "live" ? t.grades.unknown : isFlown ? words.worst.noHazard : words.worst.nothing}
+      </p>
+      <p>{words.worst[link === "live" ? "unknownElsewhere" : link === "lost" ? "offline" : "behind"]}</p>
+    </div>
+  );
+}
+
+interface HazardProps<Hazard> {
+  hazard: Hazard;
+  /** Whether it is the worse of the two that may be shown. */
+  leads: boolean;
+}
+
+function Verdict({ hazard: { grade }, leads, tag }: HazardProps<ZoneFacts | Unplaced> & { tag?: string }) {
+  return (
+    <p className={leads ? "verdict hazard" : "verdict second"}>
+      <GradeLabel grade={grade} />
+      {tag && <span className="tag caution">{tag}</span>}
+    </p>
+  );
+}
+
+function ZoneHazard({ hazard, leads, onShow }: HazardProps<ZoneFacts> & { onShow: (zone: number) => void }) {
+  return (
+    <div className="body">
+      <Verdict hazard={hazard} leads={leads} />
+      <p>{said(hazard.reason)}</p>
+      <p className="row spread quiet">
+        <span>
+          <Age time={hazard.time} />
+          {hazard.shows_through && words.worst.elsewhere(hasHeight(hazard) ? heightOf(hazard) : null)}
+        </span>
+        <button className="link" onClick={() => onShow(Number(hazard.id))}>
+          {words.worst.show}
+        </button>
+      </p>
+    </div>
+  );
+}
+
+function UnplacedHazard({ hazard, leads, others }: HazardProps<Unplaced> & { others: number }) {
+  return (
+    <div className="body">
+      <Verdict hazard={hazard} leads={leads} tag={words.worst.unplaced} />
+      <p>{said(hazard.reason)}</p>
+      <p className="quiet">
+        {hazard.device} · <Age time={hazard.time} /> ·{" "}
+        {hazard.reach_m === null
+          ? words.worst.anywhere
+          : words.worst.within(length(Math.ceil(hazard.reach_m)), position(hazard))}
+        {others > 0 && ` · ${words.worst.more(others)}`}
+      </p>
+    </div>
   );
 }

@@ -115,7 +115,8 @@ export abstract class Shapes implements CustomLayerInterface {
     const metre = origin.meterInMercatorCoordinateUnits();
     const numbers = this.fill((lng, lat) => {
       const { x, y } = MercatorCoordinate.fromLngLat({ lng, lat });
-      return [(x - origin.x) / metre, (y - origin.y) / metre];
+      // The nearest copy of the world, so that a site across the antimeridian is drawn in one piece.
+      return [(x - origin.x - Math.round(x - origin.x)) / metre, (y - origin.y) / metre];
     });
     this.origin = origin;
     this.count = numbers.length / this.shader.numbers;

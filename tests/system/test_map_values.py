@@ -1,0 +1,82 @@
+"""How the map page shows values: near a limit, over range, and from a sensor that is out of order."""
+
+import json
+import random
+import re
+import subprocess
+
+from playwright.sync_api import expect
+
+from tests.support.browser import WEB, assert_accessible, button, panel, visit
+from tests.system.maps import CLEAN, reading, spot, tap
+
+# It runs the page's own module, outside a browser.
+SHOW = """
+    import { json } from "node:stream/consumers";
+    import { runnerImport } from "vite";
+    globalThis.localStorage = { getItem: () => "en" };
+    const { module: page } = await runnerImport("./src/text/concentration.ts", { configFile: false });
+    const shown = (await json(process.stdin)).map(([ppm, limits]) =>
+        [page.concentrationText(ppm, limits), ...Object.values(limits).map(page.limitText)]);
+    console.log(JSON.stringify(shown));
+"""
+
+
+def test_a_value_is_shown_on_the_side_of_each_shown_limit_that_it_is_on():
+    rng, cases = random.Random(0), []
+    for _ in range(3000):
+        light = rng.choice([1, float(f"{rng.uniform(1, 10):.{rng.randint(1, 7)}g}")]) * 10 ** rng.randint(
+            -4, 3
+        )
+        limits = {"light_ppm": light, "moderate_ppm": 3 * light, "severe_ppm": 10 * light}
+        off = rng.choice([0, 1, -1]) * 10 ** rng.uniform(-5.9, -1)
+        cases.append((rng.choice(list(limits.values())) * (1 + off), limits))
+    command = ["node", "--input-type=module", "--eval", SHOW]
+    done = subprocess.run(command, cwd=WEB, input=json.dumps(cases), capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    for (ppm, limits), texts in zip(cases, json.loads(done.stdout), strict=True):
+        value, *shown = (float(text.replace(",", "")) for text in texts)
+        assert [value >= limit for limit in shown] == [ppm >= limit for limit in limits.values()], (
+            ppm,
+            texts,
+        )
+        assert abs(value - ppm) < max(0.006 * ppm, 0.0006)
+
+
+def test_a_value_just_under_a_limit_and_a_height_just_over_an_edge_are_not_rounded_onto_them(page, server):
+    site = server.add_site()
+    alone = dict.fromkeys(CLEAN, 0) | {"h2s_ppm": 0.5096}
+    server.send(server.add_device(site), reading(height_m=3.04, **alone))
+    visit(page, server, site)
+    expect(page.get_by_role("figure", name="H₂S")).to_contain_text("peak 0.5096")
+    row = panel(page, "Latest readings").get_by_role("row").nth(1)
+    expect(row).to_contain_text("Safe3.1 m")
+    button(page, "3–10 m").click()
+    tap(page, *spot(page, page.locator(".drone-label")))
+    expect(page.get_by_role("complementary", name="Zone")).to_contain_text("H₂S0.50960.51 / ")
+    expect(row).to_contain_text("0.5096")
+
+
+def test_a_faulty_or_warming_channel_is_no_gas_and_over_range_is_not_unmeasured(page, server):
+    site = server.add_site()
+    drone = server.add_device(site)
+    server.send(drone, reading(ago_s=5))
+    visit(page, server, site)
+    expect(page.get_by_role("figure", name="H₂S")).to_contain_text("peak 0.01")
+    troubled = {"so2_ppm": -9999, "h2s_ppm": 80, "h2s_status": "warming", "co_status": "over_range"}
+    server.send(drone, reading(co_ppm=None, **troubled))
+
+    for _ in ("from the stream", "from the history"):
+        row = panel(page, "Latest readings").get_by_role("row").nth(1)
+        expect(row.locator(".gas")).to_have_text(["Fault", "Over range", "0.01", "Warming up", "1", "0.01"])
+        expect(page.get_by_role("figure", name="SO₂")).to_contain_text(re.compile("peak 0.01.*Fault"))
+        expect(page.get_by_role("figure", name="H₂S")).to_contain_text(re.compile("peak 0.01.*Warming up"))
+        expect(page.get_by_role("figure", name="CO over")).to_contain_text("peak Over range")
+        button(page, "Show on map").click()
+        card = page.get_by_role("complementary", name="Zone")
+        expect(card).to_contain_text(re.compile("SO₂Fault.*COOver range.*H₂SWarming up"))
+        expect(page.get_by_role("main")).not_to_contain_text("9,999")
+        page.reload()
+    page.get_by_label("Period").select_option("86400")
+    expect(page.get_by_role("figure", name="SO₂")).to_contain_text("Fault")
+    assert_accessible(page)
