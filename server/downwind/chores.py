@@ -3,11 +3,9 @@
 import asyncio
 import logging
 from collections.abc import Callable, Coroutine
-from functools import partial
 from typing import Any
 
-from downwind.alarms import channels, dispatch
-from downwind.alarms.outbox import CHANNELS
+from downwind.alarms import dispatch
 from downwind.clock import DAY_MS, Clock
 from downwind.estimates.refresh import Refresher
 from downwind.grading.regrader import Regrader
@@ -34,7 +32,6 @@ def all_chores(
         days = settings.retention_days
         return days is not None and retention.prune_next(database, now_ms - round(days * DAY_MS), now_ms)
 
-    senders = channels.configured(settings, clock)
     steps: list[tuple[Step, float]] = [
         (Sealer(database).step, 1.0),
         (Regrader(database).step, 0.5),
@@ -44,10 +41,7 @@ def all_chores(
     steps += [(upkeep.recover, 1.0), (upkeep.tidy, 600.0)]
     if settings.estimates:
         steps.append((Refresher(jobs).step, 0.5))
-    steps += [
-        (partial(dispatch.deliver_next, database, name, senders.get(name)), 0.25 if name in senders else 5.0)
-        for name in CHANNELS
-    ]
+    steps += dispatch.steps(database, settings, clock)
     return [_repeat(step, pause_s, clock) for step, pause_s in steps]
 
 

@@ -21,6 +21,8 @@ class Settings(BaseSettings):
     host: str = "127.0.0.1"
     ingest_host: str | None = None
     public_host: str | None = None
+    public_url: str | None = Field(None, pattern="^https?://")
+    trusted_proxies: str | None = None
     http_port: Port = 8000
     mqtt_port: Port = 1883
     hj212_port: Port = 9212

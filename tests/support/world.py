@@ -138,7 +138,10 @@ class World:
 
     def alarms(self, kind="gas"):
         """Oldest first."""
-        where = schema.alarms.c.site == self.site.number, schema.alarms.c.kind == kind
+        where = (
+            schema.alarm_tables.alarms.c.site == self.site.number,
+            schema.alarm_tables.alarms.c.kind == kind,
+        )
         with self.database.read() as connection:
             return alarm_store.find(connection, *where, limit=1000)[::-1]
 

@@ -10,8 +10,8 @@ from downwind.alarms import outbox
 from downwind.alarms.rules import Finding
 from downwind.alarms.store import ACTIVE
 from downwind.readings import track
+from downwind.storage.alarm_tables import alarms
 from downwind.storage.ledger import Kind, Transaction
-from downwind.storage.schema import alarms
 from downwind_models.gas.gases import GAS_IDS
 from downwind_models.gas.grades import Grade
 

@@ -1,19 +1,32 @@
 """Empties the outbox, with retries. A message is delivered at least once; its id tells a repeat."""
 
 import logging
+from collections.abc import Callable
+from functools import partial
 
 from sqlalchemy import delete, select, update
 
 from downwind import metrics
-from downwind.alarms.channels import Channel
-from downwind.clock import DAY_MS
+from downwind.alarms.channels import Channel, configured
+from downwind.alarms.outbox import CHANNELS
+from downwind.clock import DAY_MS, Clock
+from downwind.settings import Settings
 from downwind.storage.database import Database
-from downwind.storage.schema import outbox
+from downwind.storage.delivery_tables import outbox
 
 log = logging.getLogger(__name__)
 
 GIVE_UP_MS = DAY_MS
 LONGEST_PAUSE_MS = 60_000
+
+
+def steps(database: Database, settings: Settings, clock: Clock) -> list[tuple[Callable[[int], bool], float]]:
+    """The server's background work, each with the seconds to pause when it has nothing to do."""
+    senders = configured(settings, clock)
+    return [
+        (partial(deliver_next, database, name, senders.get(name)), 0.25 if name in senders else 5.0)
+        for name in CHANNELS
+    ]
 
 
 def deliver_next(database: Database, name: str, channel: Channel | None, now_ms: int) -> bool:

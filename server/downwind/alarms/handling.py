@@ -6,8 +6,8 @@ from sqlalchemy import select, update
 
 from downwind.alarms import outbox, store
 from downwind.errors import ConflictError
+from downwind.storage.alarm_tables import alarms
 from downwind.storage.ledger import Transaction
-from downwind.storage.schema import alarms
 
 _FROM = {"acknowledged": ("open",), "closed": ("open", "acknowledged")}
 

@@ -8,8 +8,8 @@ from sqlalchemy import insert
 
 from downwind.alarms import store
 from downwind.clock import to_datetime
+from downwind.storage.delivery_tables import outbox
 from downwind.storage.ledger import Kind, Transaction
-from downwind.storage.schema import outbox
 
 # Any process may raise an alarm, but only the server knows which channels are set up. It drops the rest.
 CHANNELS = ("webhook", "email")

@@ -11,7 +11,7 @@ from downwind.api.common import Db, Items, Operator, Reads
 from downwind.audit.log import record
 from downwind.clock import now_ms
 from downwind.fields import Strict
-from downwind.storage.schema import alarms
+from downwind.storage.alarm_tables import alarms
 
 router = APIRouter(prefix="/api/v1", tags=["alarms"])
 

@@ -9,7 +9,8 @@ from sqlalchemy import ColumnElement, Connection, select
 from downwind.alarms.rules import AlarmKind
 from downwind.clock import to_datetime
 from downwind.errors import NotFoundError
-from downwind.storage.schema import alarms, devices, sites
+from downwind.storage.alarm_tables import alarms
+from downwind.storage.schema import devices, sites
 from downwind_models.gas.grades import GRADE_NAMES
 
 State = Literal["open", "acknowledged", "closed"]

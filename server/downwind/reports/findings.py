@@ -16,7 +16,8 @@ from downwind.reports import survey
 from downwind.reports.snapshot import Snapshot
 from downwind.reports.survey import Survey
 from downwind.sites.site import Site
-from downwind.storage.schema import alarms, readings
+from downwind.storage.alarm_tables import alarms
+from downwind.storage.schema import readings
 from downwind.zones import verdicts
 from downwind_models.errors import InputError
 from downwind_models.gas.grades import Grade

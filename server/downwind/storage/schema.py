@@ -3,11 +3,13 @@
 from sqlalchemy import JSON, BigInteger, Boolean, Column, Double, Index, Integer, SmallInteger, String, Text
 
 from downwind.clock import DAWN_MS
+from downwind.storage import alarm_tables as alarm_tables
+from downwind.storage import delivery_tables as delivery_tables
 from downwind.storage.tables import BLOB, defaulted, key, needed, serial, table
 from downwind.storage.tables import metadata as metadata
 from downwind_models.gas.gases import GAS_IDS
 
-REVISION = "0003"  # the latest, which makes these tables
+REVISION = "0006"  # the latest, which makes these tables
 
 SIDE_COLUMNS = (
     "seq",
@@ -186,38 +188,6 @@ stale_rollups = table(
     key("slot"),
     needed("change_id", BigInteger),
     needed("time_ms", BigInteger),
-)
-
-alarms = table(
-    "alarms",
-    serial("id"),
-    needed("site", Integer),
-    needed("kind", String(16)),
-    needed("state", String(16)),
-    needed("grade", SmallInteger),
-    Column("gas", String(8)),
-    needed("device", Integer),
-    needed("reason", Text),
-    *(Column(name, Double) for name in ("value_ppm", "lat", "lon", "height_m")),
-    *(needed(name, BigInteger) for name in ("measured_ms", "received_ms", "opened_ms", "last_seen_ms")),
-    Column("acknowledged_ms", BigInteger),
-    Column("acknowledged_by", String(64)),
-    Column("acknowledged_reason", Text),
-    Column("closed_ms", BigInteger),
-    Column("closed_by", String(64)),
-    Column("closed_reason", Text),
-    Index("alarms_by_state", "state", "site"),
-)
-
-outbox = table(
-    "outbox",
-    serial("id"),
-    needed("channel", String(16)),
-    needed("message_id", String(32)),
-    needed("body", Text),
-    needed("made_ms", BigInteger),
-    needed("due_ms", BigInteger),
-    needed("attempts", Integer),
 )
 
 users = table(

@@ -113,7 +113,7 @@ def test_a_message_that_keeps_failing_holds_up_no_other_and_is_given_up_after_a_
         while dispatch.deliver_next(world.database, "webhook", webhook, world.now_ms()):
             pass
         dispatch.deliver_next(world.database, "email", None, world.now_ms())
-        return len(world.rows(schema.outbox))
+        return len(world.rows(schema.delivery_tables.outbox))
 
     world.send([reading(T, so2_ppm=50, co_ppm=500)])
     assert (deliver(), [status for status, *_ in hook.calls]) == (1, [400, 200])

@@ -22,7 +22,11 @@ def grades(world, kind="gas"):
 
 
 def messages(world):
-    return [json.loads(row.body)["type"] for row in world.rows(schema.outbox) if row.channel == "webhook"]
+    return [
+        json.loads(row.body)["type"]
+        for row in world.rows(schema.delivery_tables.outbox)
+        if row.channel == "webhook"
+    ]
 
 
 def test_severe_alarms_on_one_reading_with_both_times(any_world):

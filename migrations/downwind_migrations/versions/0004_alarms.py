@@ -1,0 +1,8 @@
+"""What each alarm covers, and every acknowledgement."""
+
+revision = "0004"
+down_revision = "0003"
+
+
+def upgrade() -> None:
+    pass
