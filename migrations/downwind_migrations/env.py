@@ -10,7 +10,7 @@ from alembic import context
 connection = context.config.attributes["connection"]
 
 
-def commit_and_begin(**_: object) -> None:
+def commit_and_begin(*_: object, **__: object) -> None:
     connection.commit()
     connection.exec_driver_sql("BEGIN IMMEDIATE" if connection.dialect.name == "sqlite" else "BEGIN")
 

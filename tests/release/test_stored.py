@@ -4,11 +4,16 @@ import csv
 import hashlib
 import io
 import json
+from contextlib import closing
 from operator import itemgetter
 
 import httpx
 import pytest
 
+from downwind.alarms.dispatch import deliver_next
+from downwind.alarms.outbox import Message
+from downwind.clock import now_ms
+from downwind.storage.database import Database
 from downwind_models.gas.grades import GRADE_NAMES
 from tests.support import release
 from tests.support.release import EXPECTED, FIXTURES
@@ -134,3 +139,21 @@ def test_importing_the_same_files_again_adds_nothing(upgraded):
         said = upgraded.run("import", file, "--site", one["site"], "--device", one["device"]).stdout
         assert said.startswith("Stored 0 readings"), (one, said)
         assert f"{one['readings']} were already there" in said
+
+
+def test_alarms_that_waited_in_the_outbox_are_still_delivered(old_url):
+    delivered = []
+
+    class Channel:
+        def send(self, message_id, body):
+            assert Message.model_validate_json(body).data.site == "plant"  # as an e-mail is made from it
+            delivered.append(message_id)
+
+    with closing(Database(old_url)) as database:
+        with database.read() as connection:
+            waiting = connection.exec_driver_sql("SELECT message_id FROM outbox WHERE channel = 'webhook'")
+            ids = sorted(waiting.scalars())
+        database.migrate()
+        while deliver_next(database, "webhook", Channel(), now_ms()):
+            pass
+    assert sorted(delivered) == ids != []
