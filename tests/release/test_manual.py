@@ -80,6 +80,7 @@ CHECKS = {
     "plugins.md": check_plugins,
     "simulator.md": check_simulator,
 }
+RELEASED_AS = {"delivery.md": "alarms.md"}
 
 
 @pytest.fixture
@@ -102,12 +103,13 @@ def test_the_released_examples_are_all_here():
 )
 def test_the_examples_of_a_page_run(page, readers_folder, capsys):
     """An example that starts with a file's name is saved as that file. The others run in turn."""
-    names = a_webhook_call() if page.name == "alarms.md" else {}
+    check = CHECKS.get(RELEASED_AS.get(page.name, page.name))
+    names = a_webhook_call() if check is check_alarms else {}
     for example in examples_of(page):
         if named := re.match(r"# (\S+\.py)\n", example):
             (readers_folder / named[1]).parent.mkdir(exist_ok=True)
             (readers_folder / named[1]).write_text(example)
         else:
             exec(compile(example, page.name, "exec"), names)
-    if check := CHECKS.get(page.name):
+    if check:
         check(names, capsys.readouterr().out)

@@ -1,5 +1,6 @@
 """The wheel holds all that the server needs: the page, the migrations, the weights and the scenarios."""
 
+import os
 import shutil
 import subprocess
 import sys
@@ -13,8 +14,12 @@ def test_a_wheel_built_from_the_sources_alone_is_whole(tmp_path):
     source = tmp_path / "source"
     shutil.copytree(ROOT, source, ignore=shutil.ignore_patterns(".*", "node_modules", "page", "__pycache__"))
     shutil.copy(ROOT / ".gitignore", source)
+    # The tests reach no registry. Building the page for them has filled npm's cache.
+    offline = ["--no-deps", "--no-index", "--no-build-isolation"]
     subprocess.run(
-        [sys.executable, "-m", "pip", "wheel", "-q", "--no-deps", "-w", tmp_path, source], check=True
+        [sys.executable, "-m", "pip", "wheel", "-q", *offline, "-w", tmp_path, source],
+        env=os.environ | {"npm_config_offline": "true", "npm_config_update_notifier": "false"},
+        check=True,
     )
     (wheel,) = tmp_path.glob("downwind-*.whl")
     names = zipfile.ZipFile(wheel).namelist()
