@@ -81,7 +81,12 @@ async def _run(
     with _port("HJ212", settings.field_host, settings.hj212_port):
         await hj212.start(settings.field_host, settings.hj212_port, tls)
     listening = Listening(settings, listener.getsockname()[1], mqtt.port, hj212.port, bridge)
-    http = HttpServer(create_app(database, pipeline, hub, throttle, listening, jobs), listener, tls)
+    http = HttpServer(
+        create_app(database, pipeline, hub, throttle, listening, jobs),
+        listener,
+        tls,
+        settings.trusted_proxies,
+    )
 
     metrics.WAITING.set_function(lambda: pipeline.waiting)
     metrics.DATABASE_UP.set_function(lambda: pipeline.writing)

@@ -1,10 +1,11 @@
 """The server's settings, from `DOWNWIND_*` environment variables and from flags."""
 
+from ipaddress import ip_network
 from pathlib import Path
 from typing import Annotated, Any, Self
 
 from platformdirs import user_data_path
-from pydantic import Field, ValidationError, model_validator
+from pydantic import Field, ValidationError, field_validator, model_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from downwind_models.errors import InputError
@@ -22,7 +23,7 @@ class Settings(BaseSettings):
     ingest_host: str | None = None
     public_host: str | None = None
     public_url: str | None = Field(None, pattern="^https?://")
-    trusted_proxies: str | None = None
+    trusted_proxies: str = "127.0.0.1,::1"
     http_port: Port = 8000
     mqtt_port: Port = 1883
     hj212_port: Port = 9212
@@ -41,6 +42,20 @@ class Settings(BaseSettings):
     jobs_at_once: int = Field(2, ge=0, le=32)
     job_minutes: float = Field(120, gt=0)
     job_memory_mb: int | None = Field(None, ge=100)
+
+    @field_validator("trusted_proxies")
+    @classmethod
+    def _networks(cls, given: str) -> str:
+        """Uvicorn takes a misspelt address in silence, and then trusts nobody."""
+        try:
+            networks = [ip_network(each.strip()) for each in given.split(",")]
+        except ValueError as error:
+            raise ValueError(
+                f"{error}. Give addresses or networks with commas between, such as 10.0.0.5,172.18.0.0/16"
+            ) from None
+        if any(network.prefixlen == 0 for network in networks):
+            raise ValueError("trusting every address would let any client forge its own; name the proxy's")
+        return ",".join(map(str, networks))
 
     @model_validator(mode="after")
     def _complete(self) -> Self:
