@@ -145,9 +145,9 @@ class World:
         with self.database.read() as connection:
             return alarm_store.find(connection, *where, limit=1000)[::-1]
 
-    def handle(self, alarm, to):
+    def handle(self, alarm, to, reason="checked", **seen):
         with self.database.write() as transaction:
-            return handling.move(transaction, alarm.id, to, "Operator", "checked", self.now_ms())
+            return handling.move(transaction, alarm.id, to, "Operator", reason, self.now_ms(), **seen)
 
     def rows(self, table):
         with self.database.read() as connection:

@@ -5,6 +5,7 @@ done. Every step here may be repeated, so an upgrade that was cut off goes on wh
 """
 
 import copy
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import Any
 
@@ -80,7 +81,7 @@ def upgrade() -> None:
     )
 
 
-def _earlier_channels(device: Any, log: list[Any]) -> list[dict[str, Any]]:
+def _earlier_channels(device: Any, log: Sequence[Any]) -> list[dict[str, Any]]:
     """The ranges and noises that the device had before, from the log of changes, which is newest first.
 
     Until now a reading kept the status that the figures of its day gave it. But if it was graded again after

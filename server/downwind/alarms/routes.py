@@ -3,7 +3,7 @@
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Path, Query
-from pydantic import StringConstraints
+from pydantic import Field, StringConstraints
 
 from downwind.alarms import handling, store
 from downwind.alarms.store import Alarm, State
@@ -20,6 +20,12 @@ AlarmId = Annotated[int, Path(ge=0, lt=2**31)]
 
 class Handling(Strict):
     reason: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=2000)]
+    revision: int | None = Field(
+        None, description="As the person saw it. If it has sounded since, the answer is 409"
+    )
+    worst_value_ppm: float | None = Field(
+        None, description="As the person saw it. A rise is counted from there"
+    )
 
 
 @router.get("/sites/{site}/alarms")
@@ -42,11 +48,33 @@ def list_alarms(
         return Items(items=store.find(connection, *where, limit=limit))
 
 
+@router.get("/alarms")
+def list_open_alarms(database: Db, limit: Annotated[int, Query(ge=1, le=10_000)] = 1000) -> Items[Alarm]:
+    """Those of every site that nobody has acknowledged, the worst first."""
+    with database.read() as connection:
+        return Items(items=store.find(connection, alarms.c.state == "open", limit=limit, worst_first=True))
+
+
+@router.get("/alarms/{alarm}")
+def get_alarm(alarm: AlarmId, database: Db) -> Alarm:
+    with database.read() as connection:
+        return store.get(connection, alarm)
+
+
 @router.post("/alarms/{alarm}/acknowledge")
 def acknowledge_alarm(alarm: AlarmId, body: Handling, person: Operator, database: Db) -> Alarm:
     with database.write() as transaction:
         record(transaction, person.name, "alarm.acknowledge", str(alarm), reason=body.reason)
-        return handling.move(transaction, alarm, "acknowledged", person.name, body.reason, now_ms())
+        return handling.move(
+            transaction,
+            alarm,
+            "acknowledged",
+            person.name,
+            body.reason,
+            now_ms(),
+            body.revision,
+            body.worst_value_ppm,
+        )
 
 
 @router.post("/alarms/{alarm}/close")
@@ -54,4 +82,4 @@ def close_alarm(alarm: AlarmId, body: Handling, person: Operator, database: Db) 
     """If its cause lasts, a new alarm opens."""
     with database.write() as transaction:
         record(transaction, person.name, "alarm.close", str(alarm), reason=body.reason)
-        return handling.move(transaction, alarm, "closed", person.name, body.reason, now_ms())
+        return handling.move(transaction, alarm, "closed", person.name, body.reason, now_ms(), body.revision)

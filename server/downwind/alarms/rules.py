@@ -4,7 +4,9 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from downwind.arrays import Mask, Records, device_time, starts_of
+from downwind.alarms import sightings
+from downwind.alarms.sightings import Sighting
+from downwind.arrays import Mask, Records, device_time, split_by, starts_of
 from downwind.readings.levels import counted_ppm, gas_levels, levels_of
 from downwind.readings.present import grade_columns
 from downwind.sites.site import Site
@@ -25,6 +27,15 @@ class Finding(NamedTuple):
     reason: str
     reading: Records  # one row of the track
     value_ppm: float | None = None
+    until_ms: int | None = None  # the time of the last reading that shows it, if that is another
+
+    @property
+    def time_ms(self) -> int:
+        return int(self.reading["time_ms"][0])
+
+    @property
+    def last_seen_ms(self) -> int:
+        return self.until_ms or self.time_ms
 
 
 def lookback_ms(site: Site, interval_ms: np.ndarray) -> int:
@@ -35,10 +46,10 @@ def lookback_ms(site: Site, interval_ms: np.ndarray) -> int:
     return span_ms + in_a_row * int(np.clip(interval_ms, 0, span_ms).max())
 
 
-def gas_findings(
-    site: Site, rows: Records, judged: Mask, interval_ms: np.ndarray, above: np.ndarray
-) -> list[Finding]:
-    """For each gas, the worst alarm over its grade in `above` that one of the `judged` rows raises.
+def raising(
+    site: Site, rows: Records, judged: Mask, interval_ms: np.ndarray, gases: list[int]
+) -> dict[int, list[Sighting]]:
+    """For each of the gases, those of the `judged` rows that call for an alarm, with its grade.
 
     Rows are by device and time; `interval_ms` is each row's device's pace, negative if not yet known.
     """
@@ -60,8 +71,8 @@ def gas_findings(
     mean_levels = levels_of(limits, mean_ppm, limits.grade(mean_ppm))
     alone = (interval_ms >= _SELDOM * span_ms)[:, None] & (counted <= 1)
 
-    findings = []
-    for gas in np.flatnonzero(levels[judged].max(axis=0, initial=0) > above).tolist():
+    found = {}
+    for gas in gases:
         own = np.flatnonzero(~np.isnan(ppm[:, gas]) | (levels[:, gas] >= Grade.LIGHT))
         level = levels[own, gas]
         raised = level * alone[own, gas]
@@ -73,32 +84,30 @@ def gas_findings(
             raised = np.maximum(raised, ((run >= in_a_row) & (level >= grade)) * int(grade))
         by_mean = (raised < Grade.LIGHT) & (mean_levels[own, gas] >= Grade.LIGHT) & (level >= Grade.LIGHT)
         raised = np.where(by_mean, Grade.LIGHT, raised) * judged[own]
-        if raised.max() > above[gas]:
-            worst = np.flatnonzero(raised == raised.max())
-            pick = worst[np.argmin(rows["time_ms"][own[worst]])]
-            row = own[pick]
-            reason = None
-            if by_mean[pick]:
-                mean = mean_ppm[row, gas]
-                reason = f"{GASES[gas].label} averaged {mean:.3g} ppm over {settings.light_mean_s:g} s, "
-                reason += _reaching(site, gas, Grade.LIGHT, mean)
-            findings.append(gas_finding(site, rows[row : row + 1], gas, int(raised[pick]), reason))
-    return findings
+        value_ppm = np.where(by_mean, mean_ppm[own, gas], ppm[own, gas])
+        found[gas] = sightings.of(rows.take(own), raised, value_ppm, by_mean)
+    return found
 
 
-def gas_finding(site: Site, reading: Records, gas: int, grade: int, reason: str | None = None) -> Finding:
+def value_of(reading: Records, gas: int) -> float | None:
+    """With the digits that the track holds."""
     value_ppm = float(f"{reading['ppm'][0, gas]:.6g}")
-    if reason is None:
-        why = grade_columns(reading, site)
+    return None if np.isnan(value_ppm) else value_ppm
+
+
+def gas_finding(site: Site, gas: int, sighting: Sighting) -> Finding:
+    reading, grade, ppm = sighting.highest, sighting.grade, sighting.ppm
+    label, why = GASES[gas].label, grade_columns(reading, site)
+    if sighting.is_mean:
+        span_s = site.settings.alarms.light_mean_s
+        reason = f"{label} averaged {ppm:.3g} ppm over {span_s:g} s, {_reaching(site, gas, grade, ppm)}"
+    elif why["gas"].item() == GAS_IDS[gas] and reading["grade"][0] == grade:
         reason = why["reason"].item()
-        if why["gas"].item() != GAS_IDS[gas] or reading["grade"][0] != grade:
-            over_range = reading["status"][0, gas] == Status.OVER_RANGE
-            reason = f"{GASES[gas].label} is " + (
-                "over range"
-                if over_range
-                else f"at {value_ppm:.4g} ppm, {_reaching(site, gas, grade, value_ppm)}"
-            )
-    return Finding("gas", grade, GAS_IDS[gas], reason, reading, None if np.isnan(value_ppm) else value_ppm)
+    elif reading["status"][0, gas] == Status.OVER_RANGE:
+        reason = f"{label} is over range"
+    else:
+        reason = f"{label} is at {ppm:.4g} ppm, {_reaching(site, gas, grade, ppm)}"
+    return Finding("gas", grade, GAS_IDS[gas], reason, reading, value_of(reading, gas))
 
 
 def sensor_findings(rows: Records, faulty: Mask) -> list[Finding]:
@@ -115,14 +124,12 @@ def sensor_findings(rows: Records, faulty: Mask) -> list[Finding]:
     )
     findings = []
     for found, grade, words in troubles:
-        where, gases = np.nonzero(found)
-        _, firsts = np.unique(rows["device"][where] * len(GASES) + gases, return_index=True)
-        findings += [
-            Finding(
-                "sensor", grade, GAS_IDS[gas], f"The {GASES[gas].label} sensor {words}", rows[row : row + 1]
-            )
-            for row, gas in zip(where[firsts].tolist(), gases[firsts].tolist(), strict=True)
-        ]
+        for gas in np.flatnonzero(found.any(axis=0)).tolist():
+            reason = f"The {GASES[gas].label} sensor {words}"
+            for _, own in split_by(rows["device"][found[:, gas]], rows.compress(found[:, gas])):
+                findings.append(
+                    Finding("sensor", grade, GAS_IDS[gas], reason, own[:1], None, int(own["time_ms"][-1]))
+                )
     return findings
 
 

@@ -1,13 +1,18 @@
 """Applies the rules to what was just stored, and to what has gone quiet, inside the writer's transaction."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache, partial
 
 import numpy as np
 
-from downwind.alarms import rules
+from downwind.alarms import absence, rules, sightings
 from downwind.alarms.board import Board
+from downwind.alarms.episode import Circumstances
+from downwind.alarms.gas import GasAlarms
+from downwind.alarms.sightings import Sighting
 from downwind.arrays import Mask, Records, best_of, split_by, starts_of
-from downwind.clock import MINUTE_MS
+from downwind.clock import DAWN_MS, MINUTE_MS
 from downwind.devices import states as device_states
 from downwind.devices.states import NEVER_MS, UNKNOWN_INTERVAL
 from downwind.directory import Directory
@@ -16,11 +21,16 @@ from downwind.readings.levels import gas_levels
 from downwind.readings.recent import Recent
 from downwind.sites.site import Site
 from downwind.storage.ledger import Kind, Transaction
-from downwind_models.gas.gases import GAS_IDS
 from downwind_models.gas.grades import Grade
+from downwind_models.gas.quality.fix import distance_m
+from downwind_models.gas.quality.flags import Flag, has
 
 # A terminal's first reading waits at least this long for a second, even if it was measured long ago.
 _SECOND_READING_MS = 2000
+# What comes back after this long is news. It is longer than a change of batteries.
+_QUIET_S = 1800
+# A terminal that has stayed so near for so long is taken for a fixed monitor.
+_STILL_M, _STILL_MS = 20, MINUTE_MS
 
 
 @dataclass
@@ -35,9 +45,13 @@ class Watch:
     def new_readings(self, site: Site, rows: Records, faulty: Mask) -> None:
         """`rows` are of the track, by device and time, and already stored."""
         self.recent.add(rows)
+        self._gas(site, rows.compress(rows["grade"] >= Grade.LIGHT))
         if rows["status"].any():
             self._report(site, rules.sensor_findings(rows, faulty))
-        self._gas(site, rows.compress(rows["grade"] >= Grade.LIGHT))
+        live = rows["arrived_ms"] > DAWN_MS
+        self._report(site, absence.findings(self.states, rows.compress(live), site.settings.alarms.silent_s))
+        # An import has no later transaction in which to write what it noted.
+        self.board.write_noted(self.transaction, self.now_ms, at_once=not live.all())
 
     def first_readings(self, site: Site, devices: np.ndarray, time_ms: np.ndarray) -> None:
         """Judge again the first readings of devices whose pace has only now become known."""
@@ -50,11 +64,16 @@ class Watch:
         states, settings = self.states, site.settings.alarms
         here = (self.directory.specs["site"] == site.number) & (states["latest_ms"] > NEVER_MS)
 
+        # After the server's clock has gone back, a wait begins anew and not when the clock has caught up.
+        ahead = here & (states["heard_ms"] > self.now_ms)
+        states["heard_ms"][ahead] = self.now_ms
+
         span_ms = round(settings.light_mean_s * 1000)
+        heard_ms = np.where(states["heard_ms"] > NEVER_MS, states["heard_ms"], states["latest_ms"])
         lone = (
             here
             & (states["interval_ms"] == UNKNOWN_INTERVAL)
-            & (self.now_ms - states["latest_ms"] >= span_ms)
+            & (self.now_ms - np.minimum(states["latest_ms"], heard_ms) >= span_ms)
         )
         lone &= self.now_ms - np.maximum(states["heard_ms"], awake_ms) >= _SECOND_READING_MS
         states["interval_ms"][lone] = span_ms
@@ -66,36 +85,58 @@ class Watch:
         if silent.any():
             self.transaction.announce(site.number, Kind.DEVICES, self.now_ms)
             self._report(site, self._silences(site, np.flatnonzero(silent)))
-        return np.flatnonzero(lone | silent)
+        self.board.write_noted(self.transaction, self.now_ms)
+        return np.flatnonzero(lone | silent | ahead)
 
     def _gas(self, site: Site, hazards: Records) -> None:
         if not len(hazards):
             return
-        levels = gas_levels(site.limits, hazards)
-        worst = levels.max(axis=0)
-        above = self.board.gas_grades(site.number)
-        for gas in np.flatnonzero(worst >= Grade.LIGHT).tolist():
-            if worst[gas] == Grade.SEVERE > above[gas] and site.settings.alarms.severe_readings == 1:
-                row = int(np.argmin(np.where(levels[:, gas] == Grade.SEVERE, hazards["time_ms"], np.inf)))
-                self._report(site, [rules.gas_finding(site, hazards[row : row + 1], gas, Grade.SEVERE)])
-                above[gas] = Grade.SEVERE
-            seen_ms = int(hazards["time_ms"][levels[:, gas] >= Grade.LIGHT].max())
-            self.board.still_there(self.transaction, site.number, GAS_IDS[gas], seen_ms, self.now_ms)
+        levels, now = gas_levels(site.limits, hazards), self._circumstances(site, hazards)
+        of_gas, news = {}, {}
+        for gas in np.flatnonzero(levels.max(axis=0) >= Grade.LIGHT).tolist():
+            of_gas[gas] = GasAlarms(self.transaction, self.board, site, gas, now)
+            if found := of_gas[gas].take_in(sightings.of(hazards, levels[:, gas], hazards["ppm"][:, gas])):
+                news[gas] = found
+        for rows, judged in self._around(site, [each for found in news.values() for each in found]):
+            pace_ms = self._pace_ms(rows["device"])
+            for gas, raising in rules.raising(site, rows, judged, pace_ms, list(news)).items():
+                if raising:
+                    of_gas[gas].raise_for(raising, news[gas])
 
-        doubtful = hazards.compress((levels > above).any(axis=1))
-        if not len(doubtful):
+    def _around(self, site: Site, doubtful: list[Sighting]) -> Iterator[tuple[Records, Mask]]:
+        """Stretches of the track that the rules need, each with the rows that they are to judge.
+
+        A late reading can complete a run whose end is already stored, so they look ahead as well as back.
+        """
+        if not doubtful:
             return
-        # A late reading can complete a run whose end is already stored, so look ahead as well as back.
-        devices = np.unique(doubtful["device"])
+        first_ms, last_ms, device = np.array([each[:3] for each in doubtful]).T
+        devices = np.unique(device)
         reach_ms = rules.lookback_ms(site, self.states["interval_ms"][devices])
-        times = np.sort(doubtful["time_ms"])
+        times = np.sort(np.append(first_ms, last_ms))
         for burst in np.split(times, np.flatnonzero(np.diff(times) > max(2 * reach_ms, 3_600_000)) + 1):
             rows = self._track(site, devices, int(burst[0]) - reach_ms, int(burst[-1]) + reach_ms)
             from_ms = np.full(len(self.states), np.iinfo(np.int64).max)
-            np.minimum.at(from_ms, doubtful["device"], np.maximum(doubtful["time_ms"], burst[0]))
-            judged = rows["time_ms"] >= from_ms[rows["device"]]
-            above = self.board.gas_grades(site.number)
-            self._report(site, rules.gas_findings(site, rows, judged, self._pace_ms(rows["device"]), above))
+            np.minimum.at(from_ms, device, np.maximum(first_ms, burst[0]))
+            yield rows, rows["time_ms"] >= from_ms[rows["device"]]
+
+    def _circumstances(self, site: Site, hazards: Records) -> Circumstances:
+        quiet_ms = device_states.allowed_silence_ms(self.states, _QUIET_S)
+        fixed = ~np.isnan(self.directory.specs["position"][:, 0])
+        return Circumstances(
+            self.now_ms, quiet_ms.item, fixed.item, cache(partial(self._stands_still, site, hazards))
+        )
+
+    def _stands_still(self, site: Site, hazards: Records, device: int) -> bool:
+        """A monitor may send its own position, and have none in its settings."""
+        time_ms = int(hazards["time_ms"][hazards["device"] == device].max())
+        span_ms = int(np.clip(3 * self.states["interval_ms"][device], 2 * _STILL_MS, 60 * MINUTE_MS))
+        rows = self._track(site, np.array([device]), time_ms - span_ms, time_ms + 1)
+        rows = rows.compress(~has(rows, Flag.NO_FIX))
+        if not len(rows) or np.ptp(rows["time_ms"]) < _STILL_MS:
+            return False
+        lat, lon = track.position(rows)
+        return bool((distance_m(lat, lon, lat[-1], lon[-1]) <= _STILL_M).all())
 
     def _pace_ms(self, devices: np.ndarray) -> np.ndarray:
         """A fixed station that has yet to send a second reading is taken to report seldom."""
@@ -125,6 +166,10 @@ class Watch:
 
     def _report(self, site: Site, findings: list[rules.Finding]) -> None:
         for finding in findings:
-            heard_ms = int(self.states["heard_ms"][finding.reading["device"][0]])
+            device = finding.reading["device"][0]
+            heard_ms = int(self.states["heard_ms"][device])
             received_ms = heard_ms if finding.kind == "silent" else self.now_ms
-            self.board.report(self.transaction, site.number, finding, received_ms, self.now_ms)
+            quiet_ms = int(device_states.allowed_silence_ms(self.states[device], _QUIET_S))
+            self.board.report_trouble(
+                self.transaction, site.number, finding, received_ms, self.now_ms, quiet_ms
+            )

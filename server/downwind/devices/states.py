@@ -25,6 +25,10 @@ STATE = np.dtype(
         ("missed", "i8"),  # its present silence has been alarmed
         ("clock_lag_ms", "i8"),  # how long after their own times its last readings came; negative if before
         *((name, "i8") for name in Arrivals._fields),
+        ("gases", "i8"),  # a bit for each gas that it is expected to send
+        ("gases_ms", "i8"),  # the time of its latest live reading with a gas
+        ("absent_gases", "i8"),  # those that it has left out for longest
+        ("absent_since_ms", "i8"),
     ]
 )
 _NAMES = STATE.names or ()
@@ -34,7 +38,7 @@ def load(connection: Connection, size: int, only: list[int] | None = None) -> Re
     wanted = [] if only is None else [device_states.c.device.in_(only)]
     records = connection.execute(select(device_states).where(*wanted)).all()
     states = np.zeros(max([size, *(record.device + 1 for record in records)]), STATE)
-    states[:] = (NEVER_MS, NEVER_MS, NEVER_MS, UNKNOWN_INTERVAL, 0, 0, 0, 0, *Arrivals())
+    states[:] = (NEVER_MS, NEVER_MS, NEVER_MS, UNKNOWN_INTERVAL, 0, 0, 0, 0, *Arrivals(), 0, 0, 0, 0)
     states[[record.device for record in records]] = np.array([tuple(record)[1:] for record in records], STATE)
     return states
 
@@ -45,14 +49,16 @@ def save(connection: Connection, states: Records, devices: np.ndarray) -> None:
     bulk.insert(connection, device_states, columns, replace=True)
 
 
+def allowed_silence_ms(states: Records, silent_s: float | np.ndarray) -> np.ndarray:
+    """A terminal that reports seldom is given three of its intervals."""
+    return np.asarray(np.maximum(np.multiply(silent_s, 1000), 3 * states["interval_ms"]))
+
+
 def quiet_too_long(
     states: Records, silent_s: float | np.ndarray, now_ms: int, since_ms: int = DAWN_MS
 ) -> np.ndarray:
-    """Whether each has been unheard, counting from `since_ms` at the earliest, for longer than it should be.
-
-    A terminal that reports seldom is given three of its intervals.
-    """
-    allowed_ms = np.maximum(np.multiply(silent_s, 1000), 3 * states["interval_ms"])
+    """Whether each has been unheard for too long, counting from `since_ms` at the earliest."""
+    allowed_ms = allowed_silence_ms(states, silent_s)
     return np.asarray(
         (states["heard_ms"] > NEVER_MS) & (now_ms - np.maximum(states["heard_ms"], since_ms) > allowed_ms)
     )

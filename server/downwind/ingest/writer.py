@@ -108,6 +108,8 @@ class Writer:
             connection = transaction.connection
             self._directory = self._directory.at(connection, transaction.setup)
             if known is None or self._catch_up(transaction, known[0]):
+                if known:
+                    known[2].write_noted(transaction, self._clock(), at_once=True)
                 states = device_states.load(connection, len(self._directory.specs))
                 known = (0, states, Board(connection), Recent(states["newest_ms"]))
             _, states, board, recent = known

@@ -1,8 +1,18 @@
 """The tables of alarms."""
 
-from sqlalchemy import BigInteger, Column, Double, Index, Integer, SmallInteger, String, Text
+from typing import Any
 
-from downwind.storage.tables import needed, serial, table
+from sqlalchemy import JSON, BigInteger, Column, Double, Index, Integer, SmallInteger, String, Text
+
+from downwind.storage.tables import defaulted, needed, serial, table
+
+_OF_A_READING: dict[str, Any] = {
+    "device": Integer,
+    "value_ppm": Double,
+    "lat": Double,
+    "lon": Double,
+    "measured_ms": BigInteger,
+}
 
 alarms = table(
     "alarms",
@@ -22,5 +32,25 @@ alarms = table(
     Column("closed_ms", BigInteger),
     Column("closed_by", String(64)),
     Column("closed_reason", Text),
+    *(
+        Column(f"{which}_{name}", kind)
+        for which in ("first", "worst")
+        for name, kind in _OF_A_READING.items()
+    ),
+    defaulted("revision", Integer, 1),
+    # The rest is an `Episode`'s, but that every kind of alarm has `heard_ms`.
+    defaulted("heard_ms", BigInteger),
+    Column("known_ppm", Double),
+    Column("cover", JSON),
     Index("alarms_by_state", "state", "site"),
+)
+
+acknowledgements = table(
+    "acknowledgements",
+    serial("id"),
+    needed("alarm", Integer),
+    needed("time_ms", BigInteger),
+    needed("who", String(64)),
+    needed("reason", Text),
+    Index("acknowledgements_by_alarm", "alarm"),
 )

@@ -82,6 +82,10 @@ device_states = table(
     defaulted("pace_ms", BigInteger),
     defaulted("silence_ms", BigInteger),
     defaulted("resumed_ms", BigInteger, DAWN_MS),
+    defaulted("gases", Integer),
+    defaulted("gases_ms", BigInteger),
+    defaulted("absent_gases", Integer),
+    defaulted("absent_since_ms", BigInteger),
 )
 
 # The keys, codes and columns of a device that were not used. `gas` marks those that hold a gas.

@@ -69,7 +69,7 @@ def test_a_late_hazard_is_not_hidden_by_a_backlogs_in_the_same_cell(world):
     world.send([reading(T - 2000, h2s_ppm=500), *(reading(T - 200 * step, 9) for step in range(10))], "b")
     world.now_s += 100
     world.seal()
-    assert [zone["h2s_ppm"] for zone in world.zones()][0] == 100
+    assert world.zones()[0]["h2s_ppm"] == 100
 
 
 @pytest.mark.parametrize("newest_first", [False, True])

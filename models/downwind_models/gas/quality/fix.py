@@ -23,7 +23,7 @@ PAUSE_MS = 30_000
 # Fixes that agree with each other for this long are believed, wherever they lie.
 _LONGEST_JUMP_MS = 15_000
 
-_M_PER_DEGREE = 111_195.0
+M_PER_DEGREE = 111_195.0
 
 
 class Places(NamedTuple):
@@ -45,7 +45,7 @@ def reach_m(elapsed_ms: ArrayLike) -> Floats:
 def distance_m(lat: ArrayLike, lon: ArrayLike, other_lat: ArrayLike, other_lon: ArrayLike) -> Floats:
     """Good to a percent over the distances that a drone flies."""
     east = _eastwards(lon, other_lon) * np.cos(np.radians(lat))
-    return np.asarray(_M_PER_DEGREE * np.sqrt(east**2 + np.subtract(other_lat, lat) ** 2))
+    return np.asarray(M_PER_DEGREE * np.sqrt(east**2 + np.subtract(other_lat, lat) ** 2))
 
 
 def may_reach(

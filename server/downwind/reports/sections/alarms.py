@@ -36,6 +36,9 @@ def write(document: Document, found: Findings) -> None:
 
 def table(found: Findings) -> pl.DataFrame:
     rows = [alarm.model_dump(mode="json") for alarm in found.alarms]
+    for row in rows:
+        lines = ("{at} {by}: {reason}".format(**one) for one in row["acknowledgements"])
+        row["acknowledgements"] = "\n".join(lines) or None
     return pl.DataFrame(rows, schema=list(Alarm.model_fields), infer_schema_length=None)
 
 
@@ -43,9 +46,11 @@ def _row(document: Document, found: Findings, alarm: Alarm) -> list[Cell]:
     say, site = document.say, found.site
     place = [] if alarm.lat is None or alarm.lon is None else [f"{alarm.lat:.5f}, {alarm.lon:.5f}"]
     place += [] if alarm.height_m is None else [say(f"{alarm.height_m:.1f} m above ground")]
+    if (alarm.worst_value_ppm or 0) > (alarm.value_ppm or 0):
+        place.append(say(f"Highest value {alarm.worst_value_ppm:.4g} ppm"))
     handling: list[Cell] = [{"text": say(_STATES[alarm.state]), "strong": alarm.state != "closed"}]
     for what, when, who, why in (
-        ("Acknowledged", alarm.acknowledged_at, alarm.acknowledged_by, alarm.acknowledged_reason),
+        *(("Acknowledged", one.at, one.by, one.reason) for one in alarm.acknowledgements),
         ("Closed", alarm.closed_at, alarm.closed_by, alarm.closed_reason),
     ):
         if when:
