@@ -13,13 +13,14 @@ from downwind.api.problems import problem
 from downwind.clock import to_ms
 from downwind.errors import NotFoundError
 from downwind.jobs import processes, store
+from downwind.jobs.results import Execute, Results, keep_form
 from downwind.jobs.runner import Runner
 from downwind.jobs.store import NoSuchJobError, Status
 from downwind.jobs.submitting import Submit
-from downwind.jobs.view import RELATION, Jobs, JobStatus, Link, download, results_of, status_of, url
+from downwind.jobs.view import RELATION, Jobs, JobStatus, Link, status_of, url
 from downwind.storage.schema import jobs
 from downwind_models.errors import InputError
-from downwind_models.plugin import InputFile, Plugin
+from downwind_models.plugin import Plugin
 from downwind_models.registry import find_plugin, plugins
 from downwind_models.validation import InvalidInputs
 
@@ -110,9 +111,11 @@ def describe_process(process: str, request: Request) -> dict[str, Any]:
 
 
 @router.post("/processes/{process}/execution", status_code=201)
-def execute_process(process: str, body: processes.Execute, submit: Submit) -> JobStatus:
+def execute_process(process: str, body: Execute, submit: Submit) -> JobStatus:
     """Always asynchronous: poll the job at `Location`."""
-    return submit.answer(processes.submit(submit.runner, plugin_named(process), body, submit.person.name))
+    job = processes.submit(submit.runner, plugin_named(process), body, submit.person.name)
+    keep_form(submit.runner, job, body)
+    return submit.answer(job)
 
 
 @router.get("/jobs")
@@ -138,10 +141,11 @@ def dismiss_job(job: str, person: Operator, runner: Jobs, request: Request) -> J
 
 
 @router.get("/jobs/{job}/results", response_model=dict[str, Any])
-def job_results(job: str, runner: Jobs, request: Request) -> dict[str, Any] | Response:
+def job_results(job: str, runner: Jobs, request: Request) -> Response:
+    """A document of values and links, unless the job was submitted with `response` `raw`."""
     found = runner.get(job)
     if found.status == "successful":
-        return results_of(request, runner, found)
+        return Results(request, runner, found).as_asked()
     if found.status == "failed":
         return problem(422 if found.refused else 500, found.message, type="about:blank")
     if found.status == "dismissed":
@@ -150,10 +154,9 @@ def job_results(job: str, runner: Jobs, request: Request) -> dict[str, Any] | Re
 
 
 @router.get("/jobs/{job}/results/{name}", response_class=FileResponse)
-def job_file(job: str, name: str, runner: Jobs) -> FileResponse:
-    """Its href can be an input of another job."""
-    found = runner.get(job)
-    return download(InputFile(runner.file_of(found, name), name), found.files[name])
+def job_output(job: str, name: str, runner: Jobs, request: Request) -> Response:
+    """One file or value. A file's href can be an input of another job."""
+    return Results(request, runner, runner.get(job)).one(name)
 
 
 def plugin_named(process: str) -> Plugin:

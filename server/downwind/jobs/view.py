@@ -1,9 +1,7 @@
 """Jobs and their files as HTTP answers."""
 
-import json
 from datetime import datetime
-from typing import Annotated, Any, Literal
-from urllib.parse import quote
+from typing import Annotated, Literal
 
 from fastapi import Request
 from fastapi.responses import FileResponse
@@ -11,16 +9,13 @@ from pydantic import BaseModel, Field
 
 from downwind.api.common import from_app
 from downwind.clock import to_datetime
-from downwind.jobs import store
 from downwind.jobs.runner import Runner
 from downwind.jobs.store import Job, Status
-from downwind_models.plugin import REPORT, RESULT, InputFile
+from downwind_models.plugin import REPORT, InputFile
 
 Jobs = Annotated[Runner, from_app("runner")]
 
 RELATION = "http://www.opengis.net/def/rel/ogc/1.0/"
-# The keys of result.json that describe the run, and are no outputs.
-_ABOUT_THE_RUN = ("model", "version", "seed", "inputs", "generated_inputs", "files")
 # A sandbox has an origin of its own and runs no script. Our page may frame it.
 _SANDBOX = "sandbox; default-src 'none'; img-src data:; style-src 'unsafe-inline'; frame-ancestors 'self'"
 
@@ -76,23 +71,6 @@ def status_of(request: Request, job: Job) -> JobStatus:
         finished=None if job.finished_ms is None else to_datetime(job.finished_ms),
         links=links,
     )
-
-
-def results_of(request: Request, runner: Runner, job: Job) -> dict[str, Any]:
-    values = json.loads(runner.file_of(job, RESULT.name).read_bytes())
-    results = {
-        name: {"value": value} if isinstance(value, dict) else value
-        for name, value in values.items()
-        if name not in _ABOUT_THE_RUN and value is not None
-    }
-    for name, media_type in job.files.items():
-        results[name] = {
-            "href": url(request, f"/ogc/jobs/{job.id}/results/{quote(name)}"),
-            "type": media_type,
-        }
-    with runner.database.read() as connection:
-        wanted = store.request_of(connection, job)["outputs"]
-    return {name: value for name, value in results.items() if not wanted or name in wanted}
 
 
 def download(file: InputFile, media_type: str) -> FileResponse:
