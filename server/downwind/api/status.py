@@ -46,6 +46,8 @@ async def health(pipeline: Pipe, listening: Ports) -> Response:
     """200 while readings can be stored. A broker that is away makes it `degraded`."""
     if not pipeline.writing:
         return problem(503, "the database is not answering", database="down")
+    if pipeline.failing:
+        return JSONResponse({"status": "degraded", "database": "up", "ingest": "failing"})
     if listening.bridge is None:
         return JSONResponse({"status": "ok", "database": "up"})
     up = listening.bridge.connected

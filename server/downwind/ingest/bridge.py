@@ -16,6 +16,7 @@ from paho.mqtt.reasoncodes import ReasonCode
 from paho.mqtt.subscribeoptions import SubscribeOptions
 
 from downwind.ingest.decode import read_json
+from downwind.ingest.delay import Delay
 from downwind.ingest.intake import Intake
 from downwind.ingest.mqtt import replies, topics
 from downwind.ingest.mqtt.address import broker_at
@@ -29,6 +30,7 @@ logger = logging.getLogger(__name__)
 KEEP_ALIVE_S = 30
 CONNECT_S = 10.0
 FIRST_RETRY_S, LONGEST_RETRY_S = 0.25, 5.0
+FIRST_RESEND_S, LONGEST_RESEND_S = 1.0, 30.0
 RECEIVE_MAXIMUM = 10_000
 # While the queue is full the broker's own window usually stops the flow, and pings go on.
 ALLOWANCE_BYTES = 4 * 1024 * 1024
@@ -41,17 +43,26 @@ class _Batch:
     """The messages of one read."""
 
     link: Link
-    acknowledgements: bytes
-    readings: dict[str, list[Reading]] = field(default_factory=dict)
+    acknowledgements: list[tuple[bytes, bytes]]  # each run's, after its topic
+    messages: int = 0
     size_bytes: int = 0
     uncommitted: int = 0
+    failed_topics: set[bytes] = field(default_factory=set)
+
+
+def _tls_context(ca_file: Path | str | None) -> ssl.SSLContext:
+    context = ssl.create_default_context(cafile=ca_file)
+    # From Python 3.13 the default also demands extensions, such as a CA's key usage, that certificates made
+    # by Mosquitto's manual lack. The chain and the host name are checked without that.
+    context.verify_flags &= ~ssl.VERIFY_X509_STRICT
+    return context
 
 
 class Bridge:
     def __init__(self, url: str, intake: Intake, client_id: str, ca_file: Path | str | None = None) -> None:
         self._host, self._port, self._user, self._password, tls = broker_at(url)
         try:
-            self._ssl = ssl.create_default_context(cafile=ca_file) if tls else None
+            self._ssl = _tls_context(ca_file) if tls else None
         except OSError as error:
             raise InputError(f"cannot read the broker's CA file {ca_file}: {error}") from None
         self._intake = intake
@@ -61,7 +72,12 @@ class Bridge:
         self._link: Link | None = None
         self._task: asyncio.Task[None] | None = None
         self._batches: deque[_Batch] = deque()
-        self._uncommitted_bytes = 0
+        self._uncommitted_bytes = self._unacknowledged = 0
+        self._to_receipt: dict[str, list[Reading]] = {}
+        self._will_answer = False
+        self._delay = Delay(intake.now_ms)
+        self._resending: asyncio.Task[None] | None = None
+        self._resend_s = FIRST_RESEND_S
         self._room, self._settled = asyncio.Event(), asyncio.Event()
         self._room.set()
         self._settled.set()
@@ -76,19 +92,25 @@ class Bridge:
 
     async def drain(self) -> None:
         """Take no more, acknowledge what was submitted, and leave. The broker keeps the rest."""
-        if self._task:
-            self._task.cancel()
+        for task in filter(None, (self._task, self._resending)):
+            task.cancel()
         self.problem = "the bridge has stopped"
-        link = self._link
-        if link:
-            link.stop_taking()
+        if self._link:
+            await self._leave(self._link)
+
+    async def _leave(self, link: Link) -> None:
+        link.stop_taking()
         try:
             await self._settled.wait()
-            if link:
-                await link.leave()
+            await link.leave()
         finally:
-            if link:
-                link.abort()
+            link.abort()
+
+    async def _have_resent(self, link: Link) -> None:
+        """A broker sends what was not acknowledged again only on a new connection."""
+        await asyncio.sleep(self._resend_s)
+        self._resend_s = min(2 * self._resend_s, LONGEST_RESEND_S)
+        await self._leave(link)
 
     async def _keep_connected(self) -> None:
         version, retry_s = V5, FIRST_RETRY_S
@@ -119,7 +141,9 @@ class Bridge:
             await asyncio.get_running_loop().create_connection(
                 lambda: link, self._host, self._port, ssl=self._ssl
             )
-        self._link = link
+        if self._resending:
+            self._resending.cancel()
+        self._link, self._resending = link, None
         if version == V5:
             lasting = Properties(PacketTypes.CONNECT)  # type: ignore[no-untyped-call]
             lasting.SessionExpiryInterval = 0xFFFFFFFF
@@ -161,61 +185,82 @@ class Bridge:
         self.problem = problem
 
     def _take(self, link: Link, runs: list[Publishes]) -> None:
-        batch = _Batch(
-            link, b"".join(replies.acknowledgements(run.qos, run.ids) for run in runs), uncommitted=1
-        )
+        acknowledgements = [(run.topic, replies.acknowledgements(run.qos, run.ids)) for run in runs]
+        batch = _Batch(link, acknowledgements, uncommitted=1)
         payloads: dict[bytes, list[bytes]] = {}
         for run in runs:
             # A retained message is an old one played back, which could pass for the air of now.
             if not run.retained:
                 payloads.setdefault(run.topic, []).extend(run.payloads)
+            batch.messages += len(run.payloads)
             batch.size_bytes += sum(map(len, run.payloads)) + len(run.topic) * len(run.payloads)
         self._batches.append(batch)
         self._settled.clear()
         self._uncommitted_bytes += batch.size_bytes
+        self._unacknowledged += batch.messages
         for topic, own in payloads.items():
             device_id = topic.decode(errors="replace").removeprefix("downwind/").removesuffix("/readings")
             terminal = self._intake.terminal(device_id)
             if terminal is None:
                 self._intake.note(device_id[:64], Way.BRIDGE, "not a registered device", own[0])
                 continue
-            decoded = Decoded()
+            decoded = Decoded(delayed_since_ms=self._delay.since_ms())
             for payload in own:
                 read_json(payload, terminal, decoded)
-            batch.readings[device_id] = decoded.readings
             batch.uncommitted += 1
-            self._intake.submit(terminal, Way.BRIDGE, decoded, partial(self._committed, batch))
-        self._committed(batch)
+            done = partial(self._committed, batch, topic, device_id, decoded.readings)
+            self._intake.submit(terminal, Way.BRIDGE, decoded, done)
+        self._count_down(batch)
         if self._uncommitted_bytes > ALLOWANCE_BYTES and self._intake.full and self._room.is_set():
             self._room.clear()
             link.pause(True)
             self._intake.on_room(partial(self._resume, link))
+        # With its window nearly used up, the broker is likely to be holding more.
+        if not self._room.is_set() or self._unacknowledged > RECEIVE_MAXIMUM // 2:
+            self._delay.begin()
+        else:
+            self._delay.end()
 
     def _resume(self, link: Link) -> None:
         self._room.set()
         link.pause(False)
 
-    def _committed(self, batch: _Batch) -> None:
-        batch.uncommitted -= 1
-        if not batch.uncommitted:
-            # One commit settles many batches, and a device gets one receipt for them all.
-            asyncio.get_running_loop().call_soon(self._acknowledge)
+    def _committed(
+        self, batch: _Batch, topic: bytes, device_id: str, readings: list[Reading], stored: bool
+    ) -> None:
+        if stored:
+            self._to_receipt.setdefault(device_id, []).extend(readings)
+        else:
+            batch.failed_topics.add(topic)
+        self._count_down(batch)
 
-    def _acknowledge(self) -> None:
-        link = self._link
+    def _count_down(self, batch: _Batch) -> None:
+        batch.uncommitted -= 1
+        if not self._will_answer:
+            # One commit settles many batches, and a device gets one receipt for them all.
+            self._will_answer = True
+            asyncio.get_running_loop().call_soon(self._answer)
+
+    def _answer(self) -> None:
+        """Acknowledgements keep their order. A receipt waits for no other device's readings."""
+        link, self._will_answer = self._link, False
         assert link
-        acknowledgements = []
-        readings: dict[str, list[Reading]] = {}
+        acknowledgements: list[bytes] = []
         while self._batches and not self._batches[0].uncommitted:
             batch = self._batches.popleft()
             self._uncommitted_bytes -= batch.size_bytes
+            self._unacknowledged -= batch.messages
             if batch.link is link:  # on a later connection these ids may name other messages
-                acknowledgements.append(batch.acknowledgements)
-            for device_id, own in batch.readings.items():
-                readings.setdefault(device_id, []).extend(own)
-        for device_id, own in readings.items():
+                failed = batch.failed_topics
+                acknowledgements += [own for topic, own in batch.acknowledgements if topic not in failed]
+                if failed and not self._resending:
+                    self._resending = asyncio.create_task(self._have_resent(link))
+                elif not self._resending:
+                    self._resend_s = FIRST_RESEND_S
+        for device_id, own in self._to_receipt.items():
             if receipt := topics.receipt(own):
                 link.publish(topics.receipts_topic(device_id).decode(), receipt)
+        self._to_receipt.clear()
         link.flush(b"".join(acknowledgements))
         if not self._batches:
             self._settled.set()

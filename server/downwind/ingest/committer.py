@@ -4,7 +4,6 @@ import asyncio
 import logging
 import threading
 import time
-from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from itertools import chain
 from typing import NamedTuple
@@ -15,28 +14,17 @@ from downwind import metrics
 from downwind.arrays import Mask
 from downwind.clock import Clock
 from downwind.devices.problems import Noted
-from downwind.devices.terminal import Terminal
 from downwind.directory import Directory
 from downwind.ingest import batch as batches
 from downwind.ingest.assess import assess
+from downwind.ingest.fair_queue import Entry
 from downwind.ingest.leftovers import Leftovers
-from downwind.ingest.reading import Decoded, Way
 from downwind.ingest.writer import HUNG_MS, Batch, Writer
 from downwind.storage.database import OUTAGES, Database, cause
 
 log = logging.getLogger(__name__)
 
 _LONGEST_RETRY_S = 2.0
-
-
-class Entry(NamedTuple):
-    terminal: Terminal
-    way: Way
-    decoded: Decoded
-    received_ms: int
-    weight: int
-    # Given the number of readings that were new, or None if they cannot be stored.
-    done: Callable[[int | None], None]
 
 
 class _Prepared(NamedTuple):
@@ -85,9 +73,14 @@ class Committer:
         readings = list(chain.from_iterable(entry.decoded.readings for entry in entries))
         rows = batches.from_readings(readings, leftovers)
         about = np.array(
-            [(entry.terminal.number, entry.way, entry.received_ms) for entry in entries], np.int64
+            [
+                (e.terminal.number, e.way, e.received_ms, e.decoded.delayed_since_ms or e.received_ms)
+                for e in entries
+            ],
+            np.int64,
         )
-        rows["device"], rows["way"], rows["received_ms"] = about.repeat(counts, axis=0).T
+        rows["device"], rows["way"], received_ms, earliest_ms = about.repeat(counts, axis=0).T
+        rows["received_ms"] = np.where(np.isnan(rows["sent_ms"]), earliest_ms, received_ms)
         rows, order = assess(rows, directory, self._rng, leftovers.gases)
         noted = [Noted(e.terminal.number, e.way, problem) for e in entries for problem in e.decoded.problems]
         batch = Batch(rows, directory, leftovers, noted)

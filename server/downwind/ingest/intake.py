@@ -4,10 +4,14 @@ from collections.abc import Callable
 from typing import Protocol
 
 from downwind.devices.terminal import Terminal
+from downwind.ingest.outcome import Done
 from downwind.ingest.reading import Decoded, Way
 
 
 class Intake(Protocol):
+    def now_ms(self) -> int:
+        """The clock that dates arrivals."""
+
     def terminal(self, device_id: str) -> Terminal | None:
         """The device's present record, or None if it is unknown or revoked."""
 
@@ -20,11 +24,11 @@ class Intake(Protocol):
     def on_revoked(self, listener: Callable[[str], None]) -> None:
         """Call `listener(device_id)` whenever a device's credentials are rotated or revoked."""
 
-    def submit(self, terminal: Terminal, way: Way, decoded: Decoded, committed: Callable[[], None]) -> None:
-        """Store readings and problems, then call `committed`, on the loop and in the order of submission.
+    def submit(self, terminal: Terminal, way: Way, decoded: Decoded, done: Done) -> None:
+        """Store readings and problems, then tell `done`, on the loop, whether they were committed.
 
-        Nothing is refused: while the database is away the call back just waits. `decoded` may be
-        empty, which serves to order an answer behind earlier ones.
+        One device's submissions are told in order, but may pass those of other devices. Nothing is refused:
+        while the database is away the call back just waits. Only a fault of ours makes a submission fail.
         """
 
     def note(self, device_id: str, way: Way, reason: str, message: bytes = b"") -> None:
@@ -35,4 +39,4 @@ class Intake(Protocol):
         """Whether the queue before the writer is full, so that sockets should not be read."""
 
     def on_room(self, resume: Callable[[], None]) -> None:
-        """Call `resume` once, when the queue has room again."""
+        """Call `resume` once, when the queue has room. Callers take turns, one for each round of the loop."""

@@ -2,6 +2,7 @@
 
 import asyncio
 from abc import ABC, abstractmethod
+from collections import deque
 from collections.abc import Callable
 from math import inf
 from ssl import SSLContext
@@ -9,7 +10,9 @@ from typing import Any, Generic, TypeVar, cast
 
 from downwind.accounts.throttle import Throttle
 from downwind.devices.terminal import Terminal
+from downwind.ingest.delay import Delay
 from downwind.ingest.intake import Intake
+from downwind.ingest.outcome import Outcome
 from downwind.ingest.reading import Decoded, Way
 
 MAX_CONNECTIONS = 10_000
@@ -22,6 +25,8 @@ MAX_NOTES_A_MINUTE = 20
 # that waits for its acknowledgements stays under it, so its pings are still read and answered.
 ALLOWANCE_BYTES = 32 * 1024
 MAX_UNCOMMITTED_BYTES = 4 * 1024 * 1024
+# How much of one connection is decoded at a time. The rest waits its turn, while other sockets are read.
+TURN_BYTES = 64 * 1024
 _SUBMISSION_BYTES = 256  # the least that one counts for, since even an empty one takes memory
 
 C = TypeVar("C", bound="Connection")
@@ -129,6 +134,9 @@ class Connection(asyncio.Protocol, ABC):
         self.congested = False
         self._listener = listener
         self._held = self._awaits_room = self._paused = self._peer_ended = self._closed = False
+        self.delay = Delay(self.intake.now_ms)
+        self._unread = bytearray()
+        self._unanswered: deque[tuple[Outcome, int, Callable[[], None]]] = deque()
         self._uncommitted_bytes = 0
         self._last_words = b""
         self._heard_s = self.loop.time()
@@ -144,32 +152,36 @@ class Connection(asyncio.Protocol, ABC):
     def revoked(self) -> None:
         self.hang_up()
 
+    def not_stored(self) -> None:
+        """Called in place of a submission's answer. By default the terminal is left to send it again."""
+
     def sign_in(self, device_id: str) -> None:
         self.devices.add(device_id)
         self._listener.recognize(self, device_id)
         self.after(self.idle_s, self._check_idle)
 
     def submit(
-        self, terminal: Terminal, decoded: Decoded, size_bytes: int, answer: Callable[[], None]
+        self,
+        terminal: Terminal,
+        decoded: Decoded,
+        size_bytes: int,
+        answer: Callable[[], None],
+        outcome: Outcome | None = None,
     ) -> None:
-        """Store what `size_bytes` of input held, and only then call `answer`."""
+        """Store what `size_bytes` of input held, and only then call `answer`, after all earlier answers.
+
+        Pass an `outcome` if the answer also depends on something that is stored apart from `decoded`.
+        """
+        outcome = outcome or Outcome()
         size_bytes += _SUBMISSION_BYTES
         self._uncommitted_bytes += size_bytes
-
-        def committed() -> None:
-            self._uncommitted_bytes -= size_bytes
-            self._heard_s = self.loop.time()
-            answer()
-            if not self.listening and not self._uncommitted_bytes:
-                self.hang_up(self._last_words)
-            elif self._paused:
-                self._regulate()
-
-        self.intake.submit(terminal, self.way, decoded, committed)
+        self._unanswered.append((outcome, size_bytes, answer))
+        outcome.then(self._answer_in_order)
+        decoded.delayed_since_ms = self.delay.since_ms()
+        self.intake.submit(terminal, self.way, decoded, outcome.settle)
         if self._uncommitted_bytes > ALLOWANCE_BYTES:
-            if self.intake.full and not self._awaits_room:
-                self._awaits_room = True
-                self.intake.on_room(self._room)
+            if self.intake.full:
+                self._await_room()
             self._regulate()
 
     def send(self, data: bytes) -> None:
@@ -233,18 +245,25 @@ class Connection(asyncio.Protocol, ABC):
     def data_received(self, data: bytes) -> None:
         if self.listening:
             self._heard_s = self.loop.time()
-            self.receive(data)
+            self._unread += data
+            if not self._awaits_room:
+                self._take_unread(TURN_BYTES)
+            if not self._paused:
+                self.delay.end()
 
     def eof_received(self) -> bool:
         """A peer that has only stopped sending still gets its answers, except under TLS."""
         self._peer_ended = True
+        self._take_unread(len(self._unread))
         if self._closed or not self._uncommitted_bytes or not self.transport.can_write_eof():
             return False
         self.finish()
         return True
 
     def connection_lost(self, exc: Exception | None) -> None:
-        self.listening, self._closed = False, True
+        self._closed = True
+        self._take_unread(len(self._unread))  # what asks for no answer is not sent again
+        self.listening = False
         if self._timer:
             self._timer.cancel()
         self._listener.forget(self)
@@ -257,8 +276,37 @@ class Connection(asyncio.Protocol, ABC):
         self.congested = False
         self._regulate()
 
+    def _answer_in_order(self, _stored: bool) -> None:
+        while self._unanswered and self._unanswered[0][0].known:
+            outcome, size_bytes, answer = self._unanswered.popleft()
+            self._uncommitted_bytes -= size_bytes
+            self._heard_s = self.loop.time()
+            if outcome.failed:
+                self.not_stored()
+            else:
+                answer()
+        if not self.listening and not self._uncommitted_bytes:
+            self.hang_up(self._last_words)
+        elif self._paused:
+            self._regulate()
+
+    def _take_unread(self, most_bytes: int) -> None:
+        data = bytes(self._unread[:most_bytes])
+        del self._unread[:most_bytes]
+        if data and self.listening:
+            self.receive(data)
+            if self._unread:
+                self._await_room()
+                self._regulate()
+
+    def _await_room(self) -> None:
+        if not self._awaits_room:
+            self._awaits_room = True
+            self.intake.on_room(self._room)
+
     def _room(self) -> None:
         self._awaits_room = False
+        self._take_unread(TURN_BYTES)
         self._regulate()
 
     def _regulate(self) -> None:
@@ -268,6 +316,7 @@ class Connection(asyncio.Protocol, ABC):
             return
         self._paused = stop
         if stop:
+            self.delay.begin()
             self.transport.pause_reading()
         else:
             self._heard_s = self.loop.time()

@@ -1,28 +1,37 @@
 """The queue between every live transport and the writer.
 
 Batches form by themselves: whatever arrived during the last commit is the next one. While the writer's thread
-waits for the database, the event loop decodes and assesses the batch after it.
+waits for the database, the event loop decodes and assesses the batch after it. Batches are kept short and
+devices share them evenly, so that a live reading waits for no other terminal's backlog.
 """
 
 import asyncio
 import logging
-from collections import deque
+import time
+from collections import Counter, deque
 from collections.abc import Callable
 from dataclasses import replace
+from math import inf
 
 from downwind import metrics
 from downwind.clock import Clock
 from downwind.devices.problems import MESSAGE_BYTES
 from downwind.devices.registry import Registry
 from downwind.devices.terminal import Terminal
-from downwind.ingest.committer import Committer, Entry
-from downwind.ingest.reading import Decoded, Problem, Way
+from downwind.ingest.committer import Committer
+from downwind.ingest.fair_queue import Entry, FairQueue
+from downwind.ingest.outcome import Done
+from downwind.ingest.reading import NOT_STORED, Decoded, Problem, Way
 from downwind.storage.database import Database
 
 log = logging.getLogger(__name__)
 
-BATCH_READINGS = 10_000
+BATCH_READINGS = 2_500
 QUEUE_READINGS = 30_000
+# How much of one device may wait before even its small requests are held back by a full queue.
+ALLOWANCE_READINGS = 100
+FAILING_S = 60
+_PIECE_READINGS = 500
 _OVERLAP_READINGS = 300
 _SWEEP_EVERY_S = 0.5
 
@@ -34,13 +43,18 @@ class Pipeline(Registry):
         super().__init__(database)
         self.waiting = 0
         self._clock, self._committer = clock, Committer(database, clock)
-        self._queue: deque[Entry] = deque()
-        self._stirred, self._idle = asyncio.Event(), asyncio.Event()
+        self._queue = FairQueue()
+        self._waiting_of: Counter[int] = Counter()
+        self._stirred, self._idle, self._room_changed = asyncio.Event(), asyncio.Event(), asyncio.Event()
         self._idle.set()
-        self._on_room: list[Callable[[], None]] = []
+        self._on_room: deque[Callable[[], None]] = deque()
+        self._failed_s = -inf
 
-    def submit(self, terminal: Terminal, way: Way, decoded: Decoded, committed: Callable[[], None]) -> None:
-        self._enqueue(terminal, way, decoded, lambda stored: None if stored is None else committed())
+    def now_ms(self) -> int:
+        return self._clock()
+
+    def submit(self, terminal: Terminal, way: Way, decoded: Decoded, done: Done) -> None:
+        self._enqueue(terminal, way, decoded, lambda count: done(count is not None))
 
     def store(self, terminal: Terminal, way: Way, decoded: Decoded) -> "asyncio.Future[int | None]":
         """As `submit`. The result is how many readings were new, or None if they cannot be stored."""
@@ -65,16 +79,23 @@ class Pipeline(Registry):
     def writing(self) -> bool:
         return self._committer.writing
 
+    @property
+    def failing(self) -> bool:
+        """Whether a fault of ours has kept a message from being stored within the last minute."""
+        return time.monotonic() - self._failed_s < FAILING_S
+
+    def has_backlog(self, terminal: Terminal) -> bool:
+        return self._waiting_of[terminal.number] > ALLOWANCE_READINGS
+
     def on_room(self, resume: Callable[[], None]) -> None:
-        if self.full:
-            self._on_room.append(resume)
-        else:
-            asyncio.get_running_loop().call_soon(resume)
+        self._on_room.append(resume)
+        self._room_changed.set()
 
     async def run(self) -> None:
         try:
             async with asyncio.TaskGroup() as tasks:
                 tasks.create_task(self._sweep())
+                tasks.create_task(self._give_turns())
                 await self._feed(tasks)
         finally:
             self._committer.close()
@@ -89,9 +110,14 @@ class Pipeline(Registry):
         if decoded.problems:  # a queue of refused messages must not hold them whole
             problems = [one._replace(message=one.message[:MESSAGE_BYTES]) for one in decoded.problems]
             decoded = replace(decoded, problems=problems)
-        weight = len(decoded.readings) + len(decoded.problems) or 1
-        self._queue.append(Entry(terminal, way, decoded, self._clock(), weight, done))
-        self.waiting += weight
+        pieces, received_ms = _pieces(decoded), self._clock()
+        if len(pieces) > 1:
+            done = _summed(done, len(pieces))
+        for piece in pieces:
+            weight = len(piece.readings) + len(piece.problems) or 1
+            self._queue.put(Entry(terminal, way, piece, received_ms, weight, done))
+            self.waiting += weight
+            self._waiting_of[terminal.number] += weight
         self._idle.clear()
         self._stirred.set()
 
@@ -109,10 +135,8 @@ class Pipeline(Registry):
                 await self._stirred.wait()
             # Terminals wait for their answers, so two even halves are what keeps both stages busy.
             most = min(max(self.waiting // 2, 2 * _OVERLAP_READINGS), BATCH_READINGS)
-            entries, in_commit = [], 0
-            while self._queue and in_commit < most:
-                entries.append(self._queue.popleft())
-                in_commit += entries[-1].weight
+            entries = self._queue.take(most)
+            in_commit = sum(entry.weight for entry in entries)
             # Queued at once, so that the writer need not wait for the loop between two commits.
             stored = self._committer.commit(entries, self.directory)
             if committing:
@@ -125,18 +149,54 @@ class Pipeline(Registry):
         counts = await stored
         self.waiting -= sum(entry.weight for entry in entries)
         for entry, count in zip(entries, counts, strict=True):
+            self._waiting_of[entry.terminal.number] -= entry.weight
+            if count is None:
+                self._failed_s = time.monotonic()
+                if entry.decoded.readings:
+                    self.note(entry.terminal.id, entry.way, NOT_STORED)
             try:
                 entry.done(count)
             except Exception:
                 log.exception("Answering %s failed", entry.terminal.id)
-        if self._on_room and not self.full:
-            waiting, self._on_room = self._on_room, []
-            for resume in waiting:
-                asyncio.get_running_loop().call_soon(resume)
+        self._room_changed.set()
         if not self.waiting:
             self._idle.set()
+
+    async def _give_turns(self) -> None:
+        """One at a time, so that the loop reads the sockets of live terminals between any two."""
+        while True:
+            await self._room_changed.wait()
+            self._room_changed.clear()
+            while self._on_room and not self.full:
+                asyncio.get_running_loop().call_soon(self._on_room.popleft())
+                await asyncio.sleep(0)
 
     async def _sweep(self) -> None:
         while True:
             await asyncio.sleep(_SWEEP_EVERY_S)
             await self._committer.sweep(listening=self.writing and not self.full)
+
+
+def _pieces(decoded: Decoded) -> list[Decoded]:
+    """A long message is stored in pieces, between which other devices get their turns.
+
+    One with a reading that has no time stays whole: it is judged by how many came together, and a piece of it
+    could not be recognised if the message were sent again.
+    """
+    readings = decoded.readings
+    if len(readings) <= _PIECE_READINGS or not all(type(r.time) is not float or r.time > 0 for r in readings):
+        return [decoded]
+    first, *others = (readings[at : at + _PIECE_READINGS] for at in range(0, len(readings), _PIECE_READINGS))
+    return [replace(decoded, readings=first), *map(Decoded, others)]
+
+
+def _summed(done: Callable[[int | None], None], pieces: int) -> Callable[[int | None], None]:
+    """Tells `done` once, when every piece has its count."""
+    counts: list[int | None] = []
+
+    def add(count: int | None) -> None:
+        counts.append(count)
+        if len(counts) == pieces:
+            done(None if None in counts else sum(filter(None, counts)))
+
+    return add

@@ -10,6 +10,7 @@ import msgspec
 
 MAX_MESSAGE_BYTES = 4 * 1024 * 1024
 MAX_READINGS_A_MESSAGE = 10_000
+NOT_STORED = "not stored, by a fault in Downwind; the server's log has the details"
 
 SentStatus = Literal["ok", "over_range", "fault", "warming", "calibrating", "unvouched"]
 
@@ -92,3 +93,5 @@ class Decoded:
     problems: list[Problem] = field(default_factory=list)
     # In lower case, and of 64 characters at most. The keys of `Reading.other_gases` are not among them.
     unused_keys: set[str] = field(default_factory=set)
+    # If the messages waited for the server before they were submitted: when they may first have been here.
+    delayed_since_ms: int | None = None

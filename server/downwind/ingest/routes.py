@@ -9,7 +9,8 @@ from downwind.api.common import Pipe
 from downwind.api.guard import READINGS_PATH, bearer, unauthorised
 from downwind.api.problems import problem
 from downwind.ingest.decode import read_json
-from downwind.ingest.reading import Decoded, Way
+from downwind.ingest.listener import ALLOWANCE_BYTES
+from downwind.ingest.reading import NOT_STORED, Decoded, Way
 
 router = APIRouter(tags=["ingest"])
 
@@ -21,19 +22,20 @@ _BODY = {"required": True, "content": {"application/json": {"schema": {"type": [
 async def post_readings(request: Request, pipeline: Pipe) -> Response:
     """One reading or an array of them, with the device's own token. The answer comes after the commit."""
     token = bearer(request) or ""
-    if pipeline.terminal_by_token(token) is None:
+    terminal = pipeline.terminal_by_token(token)
+    if terminal is None:
         raise unauthorised("send the device's token as Authorization: Bearer")
     body = await request.body()
+    decoded = Decoded(delayed_since_ms=pipeline.now_ms())
     try:
         async with asyncio.timeout(COMMIT_WAIT_S):
-            while pipeline.full:
-                room = asyncio.Event()
-                pipeline.on_room(room.set)
-                await room.wait()
+            if len(body) > ALLOWANCE_BYTES or pipeline.has_backlog(terminal):
+                turn = asyncio.Event()
+                pipeline.on_room(turn.set)
+                await turn.wait()
             terminal = pipeline.terminal_by_token(token)
             if terminal is None:
                 raise unauthorised("the device's token was revoked")
-            decoded = Decoded()
             read_json(body, terminal, decoded)
             stored = await pipeline.store(terminal, Way.HTTP, decoded)
     except TimeoutError:
@@ -41,7 +43,7 @@ async def post_readings(request: Request, pipeline: Pipe) -> Response:
             503, "not stored yet; send it again, and it will be stored once", {"Retry-After": "2"}
         ) from None
     if stored is None:
-        raise HTTPException(500, "not stored, by a fault in Downwind; the server's log has the details")
+        raise HTTPException(500, NOT_STORED)
 
     listed = [(one.stored, {"index": one.position, "reason": one.reason}) for one in decoded.problems]
     answer = {

@@ -1,4 +1,6 @@
+import re
 import socket
+import ssl
 import subprocess
 from pathlib import Path
 
@@ -193,6 +195,34 @@ def test_tls_checks_the_brokers_certificate(tmp_path):
         trusting = rig.start(Bridge(url, rig.intake, "a", tmp_path / "ca.pem"))
         doubting = rig.start(Bridge(url, rig.intake, "b"))
         until(lambda: trusting.connected and "CERTIFICATE_VERIFY_FAILED" in doubting.problem)
+
+
+def test_certificates_made_by_mosquittos_manual_are_taken_and_the_host_name_is_checked(tmp_path, monkeypatch):
+    def as_in_python_3_13(default=ssl.create_default_context, **options):
+        context = default(**options)
+        context.verify_flags |= ssl.VERIFY_X509_STRICT
+        return context
+
+    monkeypatch.setattr(ssl, "create_default_context", as_in_python_3_13)
+    for command in (
+        "req -new -x509 -days 2 -extensions v3_ca -keyout ca.key -out ca.crt -nodes -subj /CN=authority",
+        "genrsa -out server.key 2048",
+        "req -out server.csr -key server.key -new -subj /CN=localhost",
+        "x509 -req -in server.csr -CA ca.crt -CAkey ca.key -CAcreateserial -out server.crt -days 2",
+    ):
+        subprocess.run(["openssl", *command.split()], cwd=tmp_path, check=True, capture_output=True)
+    tls = "certfile {folder}/server.crt\nkeyfile {folder}/server.key\n"
+    with Mosquitto(tmp_path, ANONYMOUS + tls) as broker, Rig() as rig:
+        named, misnamed = (
+            rig.start(Bridge(f"mqtts://{host}:{broker.port}", rig.intake, host, tmp_path / "ca.crt"))
+            for host in ("localhost", "127.0.0.1")
+        )
+        until(lambda: named.connected and "mismatch" in misnamed.problem)
+
+
+def test_the_shipped_queue_limit_is_a_number_that_every_mosquitto_honours():
+    [limit] = re.findall(r"^max_queued_messages (\d+)$", (DEPLOY / "mosquitto.conf").read_text(), re.M)
+    assert 10**8 <= int(limit) < 2**31
 
 
 class OldBroker:

@@ -8,9 +8,11 @@ from contextlib import asynccontextmanager
 import pytest
 from sqlalchemy.exc import OperationalError
 
+from downwind.api.status import Listening, health
+from downwind.devices import problems
 from downwind.ingest.decode import read_json
 from downwind.ingest.pipeline import Pipeline
-from downwind.ingest.reading import Decoded, Way
+from downwind.ingest.reading import NOT_STORED, Decoded, Reading, Way
 from downwind.ingest.writer import Writer
 from downwind.live import channel, hub
 from tests.support.air import reading
@@ -63,6 +65,29 @@ def test_a_batch_that_failed_is_not_overtaken_by_the_next(world, monkeypatch, er
     monkeypatch.setattr(Writer, "write", failing)
     assert asyncio.run(fly()) == [answer, 399, 400]
     assert committed == list(range(0 if answer else 1, 800))
+
+
+def test_a_failed_store_is_told_to_its_transport_the_devices_page_and_health(world, monkeypatch):
+    write = Writer.write
+
+    def failing(writer, batch):
+        if len(batch.rows):
+            raise ZeroDivisionError
+        return write(writer, batch)
+
+    async def fly():
+        async with running(world) as pipeline:
+            ports, told = Listening(None, 0, 0, 0, None), []
+            before = await health(pipeline, ports)
+            pipeline.submit(world.device(), Way.MQTT, Decoded([Reading(so2_ppm=1)]), told.append)
+            await pipeline.drain()
+            after = await health(pipeline, ports)
+            return told, [json.loads(answer.body)["status"] for answer in (before, after)]
+
+    monkeypatch.setattr(Writer, "write", failing)
+    assert asyncio.run(fly()) == ([False], ["ok", "degraded"])
+    with world.database.read() as connection:
+        assert [one.reason for one in problems.of_device(connection, world.device().number)] == [NOT_STORED]
 
 
 def test_the_map_is_not_vouched_for_while_readings_cannot_be_stored(world, monkeypatch):

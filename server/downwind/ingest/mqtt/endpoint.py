@@ -1,5 +1,6 @@
 """Signs MQTT terminals in, takes their readings, and acknowledges each after its commit."""
 
+from dataclasses import dataclass, field
 from functools import partial
 from secrets import token_hex
 
@@ -13,6 +14,7 @@ from downwind.ingest.mqtt.parser import MAX_PACKET_BYTES, Connect, Parser, Ping,
 from downwind.ingest.mqtt.replies import Reason
 from downwind.ingest.mqtt.sessions import Session, Sessions
 from downwind.ingest.mqtt.stream import ProtocolError, Publishes
+from downwind.ingest.outcome import Outcome
 from downwind.ingest.reading import Decoded, Problem, Reading, Way
 
 
@@ -24,6 +26,15 @@ class MqttEndpoint(Listener["MqttConnection"]):
 
     def connection(self) -> "MqttConnection":
         return MqttConnection(self)
+
+
+@dataclass(slots=True)
+class _Read:
+    """What one read of the socket brought, and what is to be sent once that is stored."""
+
+    decoded: Decoded = field(default_factory=Decoded)
+    answers: list[bytes] = field(default_factory=list)
+    outcome: Outcome = field(default_factory=Outcome)
 
 
 class MqttConnection(Connection):
@@ -48,8 +59,7 @@ class MqttConnection(Connection):
         if self._device_id and terminal is None:
             self.revoked()
             return
-        decoded = Decoded()
-        answers: list[bytes] = []
+        read = _Read()
         last_words = None
         try:
             for event in self._parser.feed(data):
@@ -59,10 +69,10 @@ class MqttConnection(Connection):
                     if terminal is None:
                         return
                 elif isinstance(event, Publishes):
-                    self._take(event, terminal, decoded, answers)
+                    self._take(event, terminal, read)
                 elif isinstance(event, Release):
                     self._session.release(event.id)
-                    answers.append(replies.PUBCOMP + event.id)
+                    read.answers.append(replies.PUBCOMP + event.id)
                 elif isinstance(event, Ping):
                     self.send(replies.PINGRESP)
                 elif isinstance(event, Subscription):
@@ -74,9 +84,9 @@ class MqttConnection(Connection):
             last_words = error.reply or replies.disconnect(self._version, error.reason)
             self.note(self._device_id, f"disconnected: {error}")
         self._unsubmitted_bytes += len(data)
-        if terminal and (answers or decoded.problems):
-            answer = partial(self._answer, b"".join(answers), decoded.readings)
-            self.submit(terminal, decoded, self._unsubmitted_bytes, answer)
+        if terminal and read.answers:
+            answer = partial(self._answer, b"".join(read.answers), read.decoded.readings)
+            self.submit(terminal, read.decoded, self._unsubmitted_bytes, answer, read.outcome)
             self._unsubmitted_bytes = 0
         if last_words is not None:
             self.finish(last_words)
@@ -87,23 +97,26 @@ class MqttConnection(Connection):
     def revoked(self) -> None:
         self.hang_up(replies.disconnect(self._version, Reason.NOT_AUTHORIZED))
 
+    def not_stored(self) -> None:
+        """A client sends a message again only on a new connection, and no later answer may pass this one."""
+        self.hang_up(replies.disconnect(self._version, Reason.UNSPECIFIED_ERROR))
+
     def connection_lost(self, exc: Exception | None) -> None:
         super().connection_lost(exc)
         self._leave_session()
 
-    def _take(self, run: Publishes, terminal: Terminal, decoded: Decoded, answers: list[bytes]) -> None:
+    def _take(self, run: Publishes, terminal: Terminal, read: _Read) -> None:
         thingsboard = run.topic != self._own_topic
         if thingsboard and run.topic not in topics.THINGSBOARD_TELEMETRY:
-            self._turn_away(run, decoded, answers)
+            self._turn_away(run, read.decoded, read.answers)
             return
         payloads = run.payloads
         if run.qos == 2:
-            payloads = [
-                new for key, new in zip(run.ids, payloads, strict=True) if self._session.is_new(key, new)
-            ]
+            sent = zip(run.ids, payloads, strict=True)
+            payloads = [new for key, new in sent if self._session.is_new(key, new, read.outcome)]
         for payload in payloads:
-            read_json(payload, terminal, decoded, thingsboard=thingsboard)
-        answers.append(replies.acknowledgements(run.qos, run.ids))
+            read_json(payload, terminal, read.decoded, thingsboard=thingsboard)
+        read.answers.append(replies.acknowledgements(run.qos, run.ids))
 
     def _turn_away(self, run: Publishes, decoded: Decoded, answers: list[bytes]) -> None:
         topic = run.topic.decode(errors="replace")
@@ -118,10 +131,9 @@ class MqttConnection(Connection):
             return
         reason = f"refused a message to {topic!r:.100}; this device publishes to {self._own_topic.decode()}"
         decoded.problems += [Problem(reason, payload) for payload in run.payloads]
-        if self._version == 5:
-            answers.append(replies.refusals(run.qos, run.ids))
-        elif run.qos:
-            raise ProtocolError("before MQTT 5 there is no other way to refuse a topic")
+        # Before MQTT 5 only closing can refuse, and the client would then resend this first, for ever.
+        answer = replies.refusals if self._version == 5 else replies.acknowledgements
+        answers.append(answer(run.qos, run.ids))
 
     def _answer(self, acknowledgements: bytes, readings: list[Reading]) -> None:
         self.send(acknowledgements)

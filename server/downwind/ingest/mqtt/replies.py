@@ -18,6 +18,7 @@ class Reason(IntEnum):
     SHUTTING_DOWN = 0x8B
     TAKEN_OVER = 0x8E
     TOO_LARGE = 0x95
+    UNSPECIFIED_ERROR = 0x80
 
 
 _BEFORE_5 = {Reason.SUCCESS: 0, Reason.UNSUPPORTED_VERSION: 1, Reason.BAD_CREDENTIALS: 4}

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from math import inf
 
+from downwind.ingest.outcome import Outcome
+
 MAX_SESSIONS_A_DEVICE = 128
 
 
@@ -10,16 +12,20 @@ MAX_SESSIONS_A_DEVICE = 128
 class Session:
     receipts_filters: set[bytes] = field(default_factory=set)
     ends_s: float = inf
-    _unreleased: dict[bytes, int] = field(default_factory=dict)
+    _unreleased: dict[bytes, tuple[int, Outcome]] = field(default_factory=dict)
 
-    def is_new(self, packet_id: bytes, payload: bytes) -> bool:
-        """Whether a QoS 2 message comes for the first time.
+    def is_new(self, packet_id: bytes, payload: bytes, outcome: Outcome) -> bool:
+        """Whether a QoS 2 message has yet to be stored. If not, `outcome` shares the fate of the first copy.
 
         The payload counts too: a modem that restarts uses its packet ids again, for other readings.
         """
-        known = self._unreleased.get(packet_id)
-        self._unreleased[packet_id] = hash(payload)
-        return known != hash(payload)
+        known, first = self._unreleased.get(packet_id, (None, outcome))
+        if known != hash(payload) or first.failed:
+            self._unreleased[packet_id] = hash(payload), outcome
+            return True
+        if first is not outcome:
+            first.then(outcome.expect())
+        return False
 
     def release(self, packet_id: bytes) -> None:
         self._unreleased.pop(packet_id, None)

@@ -35,7 +35,13 @@ class MemoryIntake:
         self.readings, self.problems, self.notes, self.checked_passwords = [], [], [], []
         self.waiting = deque()
         self.held = self.full = False
+        self.fails = lambda decoded: False
+        self.clock_ms = 1_800_000_000_000
+        self.submitted = []
         self._revoked, self._room = [], []
+
+    def now_ms(self):
+        return self.clock_ms
 
     def terminal(self, device_id):
         return self.terminals.get(device_id)
@@ -50,8 +56,9 @@ class MemoryIntake:
     def on_revoked(self, listener):
         self._revoked.append(listener)
 
-    def submit(self, terminal, way, decoded, committed):
-        self.waiting.append((terminal.id, decoded, committed))
+    def submit(self, terminal, way, decoded, done):
+        self.submitted.append(decoded)
+        self.waiting.append((terminal.id, decoded, done))
         if not self.held:
             asyncio.get_running_loop().call_soon(self.commit)
 
@@ -59,14 +66,20 @@ class MemoryIntake:
         self.notes.append((device_id, reason, message))
 
     def on_room(self, resume):
-        self._room.append(resume)
+        if self.full:
+            self._room.append(resume)
+        else:
+            asyncio.get_running_loop().call_soon(resume)
 
     def commit(self):
         while self.waiting:
-            device_id, decoded, committed = self.waiting.popleft()
+            device_id, decoded, done = self.waiting.popleft()
+            if self.fails(decoded):
+                done(False)
+                continue
             self.readings += [(device_id, reading) for reading in decoded.readings]
             self.problems += [(device_id, problem) for problem in decoded.problems]
-            committed()
+            done(True)
 
     def release(self):
         self.held = self.full = False

@@ -110,11 +110,13 @@ def test_takeover_is_by_device_and_client_id(rig):
 
 @pytest.mark.parametrize("topic", [b"downwind/d2/readings", b"downwind/d1/receipts", b"v1/gateway/telemetry"])
 class TestAForeignTopic:
-    def test_ends_a_3_1_1_connection_after_the_earlier_acknowledgements(self, rig, topic):
+    @pytest.mark.parametrize("payload", [b"online", reading(2)])
+    def test_is_noted_and_acknowledged_in_3_1_1_and_stops_no_reading(self, rig, topic, payload):
         peer = signed_in(rig)
-        peer.sendall(publish(1, reading(1)) + publish(2, reading(2), topic))
-        assert rest(peer) == puback(1)
-        assert rig.intake.seqs == [1]
+        peer.sendall(publish(1, payload, topic) + b"".join(publish(n, reading(n)) for n in range(3, 13)))
+        assert read(peer, 44) == puback(1, *range(3, 13))
+        assert is_quiet(peer)
+        assert rig.intake.seqs == list(range(3, 13))
         [(device_id, problem)] = rig.intake.problems
         assert device_id == "d1"
         assert topic.decode() in problem.reason
