@@ -91,7 +91,11 @@ class Hub:
                 return head, setup, {}
             directory = self._pipeline.directory.at(connection, setup)
             changes = changes_after(connection, self._head)
-            by_site = {site: [change for change in changes if change.site == site] for site in watched}
+            # A page shows the alarms of every site.
+            by_site = {
+                site: [one for one in changes if one.site == site or one.kind == Kind.ALARMS]
+                for site in watched
+            }
             return (
                 head,
                 setup,

@@ -1,16 +1,17 @@
 import { useState } from "react";
 import { refresh, request } from "../api/client";
 import { useRole } from "../api/queries";
-import type { Alarm } from "../api/types";
+import type { Alarm, Gas } from "../api/types";
 import { useSite } from "../live/context";
 import { href } from "../shell/route";
 import { t } from "../text";
+import { concentrationText } from "../text/concentration";
 import { height, position, span, unixS } from "../text/format";
 import { said } from "../text/said";
 import { Form, Input, text } from "../ui/form";
 import { GradeLabel } from "../ui/Grade";
 import { Icon } from "../ui/Icon";
-import { Fact } from "../ui/layout";
+import { Fact, Notice } from "../ui/layout";
 import { Time, TimeAndAge, useTime } from "../ui/time";
 import { words } from "./words";
 
@@ -23,22 +24,19 @@ export function AlarmCard({ alarm, detailed }: { alarm: Alarm; detailed: boolean
     <li className={`alarm ${alarm.state}`} style={{ borderLeftColor: `var(--${alarm.grade})` }}>
       <div className="what">
         <h3>
-          {alarm.kind === "gas" ? (
-            <GradeLabel grade={alarm.grade} />
-          ) : (
-            <span className="grade">
-              <Icon name="warning" />
-              {words.kinds[alarm.kind]}
-            </span>
-          )}
-          {alarm.gas && t.gases[alarm.gas]}
+          <AlarmTitle alarm={alarm} />
           <a href={href(site.id, "devices", alarm.device)}>{alarm.device}</a>
           <span className={`tag ${alarm.state}`}>{words.states[alarm.state]}</span>
           {detailed && alarm.simulated && <span className="tag simulated">{t.simulated}</span>}
         </h3>
         <p>{said(alarm.reason)}</p>
-        <Handled alarm={alarm} step="acknowledged" />
-        <Handled alarm={alarm} step="closed" />
+        {alarm.gas && alarm.kind === "gas" && <Extremes alarm={alarm} gas={alarm.gas} detailed={detailed} />}
+        {alarm.acknowledgements.slice(detailed ? 0 : -1).map((one) => (
+          <Handled key={one.at} step="acknowledged" {...one} />
+        ))}
+        {alarm.closed_by !== null && (
+          <Handled step="closed" by={alarm.closed_by} at={alarm.closed_at} reason={alarm.closed_reason} />
+        )}
       </div>
       {detailed ? (
         <Facts alarm={alarm} />
@@ -50,6 +48,42 @@ export function AlarmCard({ alarm, detailed }: { alarm: Alarm; detailed: boolean
       {isOperator && alarm.state !== "closed" && <Actions alarm={alarm} />}
     </li>
   );
+}
+
+export const AlarmTitle = ({ alarm }: { alarm: Alarm }) => (
+  <>
+    {alarm.kind === "gas" ? (
+      <GradeLabel grade={alarm.grade} />
+    ) : (
+      <span className="grade">
+        <Icon name="warning" />
+        {words.kinds[alarm.kind]}
+      </span>
+    )}
+    {alarm.gas && t.gases[alarm.gas]}
+  </>
+);
+
+/** The reason tells of the reading that made it sound, and the gas may since have been far worse. */
+function Extremes({ alarm, gas, detailed }: { alarm: Alarm; gas: Gas; detailed: boolean }) {
+  const limits = useSite().limits.gases[gas];
+  const place = position({ lat: alarm.worst_lat, lon: alarm.worst_lon });
+  if (alarm.first_measured_at === alarm.worst_measured_at && alarm.first_value_ppm === alarm.worst_value_ppm)
+    return null;
+  return (["worst", "first"] as const).map((which) => {
+    const ppm = alarm[`${which}_value_ppm`];
+    return (
+      <p key={which} className="extreme">
+        {words[which]}{" "}
+        <strong>{ppm === null ? t.statuses.over_range : `${concentrationText(ppm, limits)} ppm`}</strong>{" "}
+        <span className="quiet">
+          <Time time={alarm[`${which}_measured_at`] ?? alarm.measured_at} />
+          {detailed && ` · ${alarm[`${which}_device`] ?? alarm.device}`}
+          {detailed && which === "worst" && alarm.worst_lat !== null && ` · ${place}`}
+        </span>
+      </p>
+    );
+  });
 }
 
 const Facts = ({ alarm }: { alarm: Alarm }) => (
@@ -76,40 +110,62 @@ function Late({ alarm }: { alarm: Alarm }) {
   return delayS >= LATE_S && <span className="tag caution">{words.late(span(delayS))}</span>;
 }
 
-function Handled({ alarm, step }: { alarm: Alarm; step: "acknowledged" | "closed" }) {
-  const by = alarm[`${step}_by`];
-  const at = useTime(alarm[`${step}_at`]);
+interface Step {
+  step: "acknowledged" | "closed";
+  by: string;
+  at: string | null;
+  reason: string | null;
+}
+
+function Handled({ step, by, at, reason }: Step) {
+  const time = useTime(at);
   return (
-    by !== null && (
-      <p className="handled">
-        <span className="quiet">{words.handled(words.states[step], by, at)}</span>{" "}
-        <q>{alarm[`${step}_reason`]}</q>
-      </p>
-    )
+    <p className="handled">
+      <span className="quiet">{words.handled(words.states[step], by, time)}</span> <q>{reason}</q>
+    </p>
   );
 }
 
 function Actions({ alarm }: { alarm: Alarm }) {
   const [action, setAction] = useState<"acknowledge" | "close" | null>(null);
+  // The alarm as it stood when the form was opened. The server refuses the form if it has sounded since.
+  const [seen, setSeen] = useState(alarm);
+  const begin = (chosen: typeof action) => {
+    setSeen(alarm);
+    setAction(chosen);
+  };
   if (!action) {
     return (
       <div className="row actions">
         {alarm.state === "open" && (
-          <button onClick={() => setAction("acknowledge")}>{words.actions.acknowledge}</button>
+          <button onClick={() => begin("acknowledge")}>{words.actions.acknowledge}</button>
         )}
-        <button aria-label={words.actions.close} onClick={() => setAction("close")}>
+        <button aria-label={words.actions.close} onClick={() => begin("close")}>
           {t.close}
         </button>
       </div>
     );
   }
   const send = async (form: FormData) => {
-    await request("POST", `/alarms/${alarm.id}/${action}`, { reason: text(form, "reason").trim() });
-    await refresh("alarms");
+    const { revision, worst_value_ppm } = seen;
+    const body = { reason: text(form, "reason").trim(), revision, worst_value_ppm };
+    try {
+      await request("POST", `/alarms/${alarm.id}/${action}`, body);
+    } finally {
+      await refresh("alarms");
+    }
     setAction(null);
   };
   return (
     <Form submit={words.actions[action]} onSubmit={send} onCancel={() => setAction(null)}>
+      {seen.revision !== alarm.revision && (
+        <Notice tone="error">
+          {words.soundedAgain}{" "}
+          <button type="button" onClick={() => setSeen(alarm)}>
+            {words.seenIt}
+          </button>
+        </Notice>
+      )}
       <Input label={words.reasons[action]} name="reason" required pattern=".*\S.*" autoFocus />
     </Form>
   );

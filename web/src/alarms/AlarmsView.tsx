@@ -1,15 +1,18 @@
-import { usePages } from "../api/queries";
+import { useGet, usePages } from "../api/queries";
 import type { Alarm } from "../api/types";
 import { useSite } from "../live/context";
+import { useRoute } from "../shell/route";
 import { Loaded, More, Page, Panel } from "../ui/layout";
 import { ActiveAlarms, AlarmList, PAGE } from "./AlarmList";
 import { words } from "./words";
 
 export function AlarmsView() {
   const { site } = useSite();
+  const linked = useRoute().query.get("alarm");
   const closed = usePages<Alarm>("alarms", `/sites/${site.id}/alarms?state=closed`, PAGE);
   return (
     <Page title={words.title}>
+      {linked && /^\d+$/.test(linked) && <LinkedAlarm id={linked} />}
       <ActiveAlarms detailed />
       <Panel title={words.closed}>
         <Loaded query={closed}>
@@ -18,5 +21,18 @@ export function AlarmsView() {
         {closed.hasNextPage && <More onClick={closed.fetchNextPage} />}
       </Panel>
     </Page>
+  );
+}
+
+/** The one that a message links to, in whatever state it is by now. */
+function LinkedAlarm({ id }: { id: string }) {
+  const { site } = useSite();
+  const alarm = useGet<Alarm>("alarms", `/alarms/${id}`);
+  return (
+    <Panel title={words.linked(id)}>
+      <Loaded query={alarm}>
+        {(one) => <AlarmList alarms={one.site === site.id ? [one] : []} none={words.noneActive} detailed />}
+      </Loaded>
+    </Panel>
   );
 }

@@ -1,5 +1,5 @@
 import { useEffect, useRef, useState } from "react";
-import { useActiveAlarms } from "../api/queries";
+import { useActiveAlarms, useOpenAlarms } from "../api/queries";
 import { useSite } from "../live/context";
 import { t } from "../text";
 import { Icon } from "../ui/Icon";
@@ -8,13 +8,9 @@ import { words } from "./words";
 
 const REPEAT_MS = 15_000;
 
-function useOpenAlarms() {
-  const { site } = useSite();
-  return useActiveAlarms(site.id).data?.items.filter(({ state }) => state === "open") ?? [];
-}
-
 export function AlarmCount() {
-  const { length } = useOpenAlarms();
+  const active = useActiveAlarms(useSite().site.id).data?.items ?? [];
+  const { length } = active.filter(({ state }) => state === "open");
   return (
     length > 0 && (
       <span className="count" title={words.waiting(length)}>
@@ -24,7 +20,7 @@ export function AlarmCount() {
   );
 }
 
-/** Sounds for a new or escalated alarm, and again until all are acknowledged. Its button mutes. */
+/** Sounds whenever any site's alarm is raised, and again until all are acknowledged. Its button mutes. */
 export function Announcer() {
   const { site } = useSite();
   const open = useOpenAlarms();
@@ -35,7 +31,7 @@ export function Announcer() {
 
   const announced = useRef<string[]>([]);
   const waiting = open
-    .map(({ id, grade }) => `${id}:${grade}`)
+    .map(({ id, revision, grade }) => `${id}:${revision}:${grade}`)
     .sort()
     .join();
   useEffect(() => {

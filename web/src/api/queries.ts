@@ -47,6 +47,14 @@ export const useConnection = () => useGet<Connection>("connection", "/connection
 /** All of them, so that a fleet's sensor faults cannot push a gas alarm out of the list. */
 export const useActiveAlarms = (site: string) =>
   useGet<List<Alarm>>("alarms", `/sites/${site}/alarms?state=active&limit=10000`);
+/** Of every site, the worst first. The stream tells of a change; the polling is for when it does not. */
+export const useOpenAlarms = () =>
+  useQuery({
+    queryKey: ["alarms", "/alarms"],
+    queryFn: () => get<List<Alarm>>("/alarms"),
+    refetchInterval: 10_000,
+    refetchIntervalInBackground: true,
+  }).data?.items ?? [];
 export const useDevices = (site: string, polled = false) =>
   useGet<List<Device>>("devices", `/sites/${site}/devices`, polled && POLL_MS);
 export const useDevice = (id: string) => useGet<Device>("devices", `/devices/${id}`, POLL_MS);

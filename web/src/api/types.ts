@@ -3,18 +3,6 @@ export const UNITS = ["ppm", "ppb", "mg_m3", "ug_m3"] as const;
 export const HAZARDS = ["light", "moderate", "severe"] as const;
 /** From best to worst. */
 export const GRADES = ["safe", "unknown", ...HAZARDS] as const;
-export const SIDE_KEYS = [
-  "lat",
-  "lon",
-  "height_m",
-  "altitude_m",
-  "temperature_c",
-  "humidity_pct",
-  "pressure_hpa",
-  "wind_speed_ms",
-  "wind_from_deg",
-  "seq",
-] as const;
 
 export type Gas = (typeof GASES)[number];
 export type Unit = (typeof UNITS)[number];
@@ -105,6 +93,8 @@ type Handling = Record<`${"acknowledged" | "closed"}_${"by" | "at" | "reason"}`,
 
 export interface Alarm extends Handling {
   id: number;
+  site: string;
+  revision: number;
   kind: "gas" | "silent" | "sensor";
   grade: Grade;
   state: "open" | "acknowledged" | "closed";
@@ -119,6 +109,15 @@ export interface Alarm extends Handling {
   received_at: string;
   opened_at: string;
   last_seen_at: string;
+  first_value_ppm: number | null;
+  first_measured_at: string | null;
+  first_device: string | null;
+  worst_value_ppm: number | null;
+  worst_measured_at: string | null;
+  worst_device: string | null;
+  worst_lat: number | null;
+  worst_lon: number | null;
+  acknowledgements: { at: string; by: string; reason: string }[];
 }
 
 interface Channel {

@@ -30,7 +30,7 @@ function heightOf({
   height_m,
   height_above_takeoff_m,
 }: Reading & { height_above_takeoff_m?: number | null }) {
-  const aboveTakeoff = height_above_takeoff_m ?? null;
+  const aboveTakeoff = height_above_takeoff_m;
   return aboveTakeoff === null ? height(height_m) : words.aboveTakeoff(height(aboveTakeoff));
 }
 

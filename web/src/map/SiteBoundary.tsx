@@ -1,6 +1,8 @@
 import type { Feature } from "geojson";
 import { useMemo, useState } from "react";
-import { refresh, request } from "../api/client";
+import { refresh } from "../api/client";
+import { changesOf } from "../settings/changes";
+import { Clashes, useChanges } from "../settings/Clashes";
 import { useSite } from "../live/context";
 import { Form } from "../ui/form";
 import { cssVariable } from "../ui/theme";
@@ -76,10 +78,12 @@ export function BoundaryEditor({ onClose }: { onClose: () => void }) {
     change(corners.toSpliced(after, 0, at));
   });
 
-  async function save() {
+  const [opened] = useState(site);
+  const { send, clashes } = useChanges(`/sites/${site.id}`);
+  async function save(form: FormData) {
     const boundary = parseCorners(text);
     if (boundary.length > 0 && boundary.length < 3) throw new Error(words.boundary.tooFew);
-    await request("PATCH", `/sites/${site.id}`, { boundary: boundary.length > 0 ? boundary : null });
+    await send("PATCH", "", changesOf(opened, { boundary: boundary.length > 0 ? boundary : null }), form);
     await refresh("site");
     onClose();
   }
@@ -115,6 +119,7 @@ export function BoundaryEditor({ onClose }: { onClose: () => void }) {
               onBlur={showAll}
             />
           </div>
+          <Clashes clashes={clashes} />
         </Form>
       </Card>
     </>

@@ -1,4 +1,5 @@
 import { useEffect } from "react";
+import { Banner } from "../alarms/Banner";
 import { refresh } from "../api/client";
 import { useLimitSets, useSession, useSites } from "../api/queries";
 import { NewSite } from "../sites/NewSite";
@@ -39,6 +40,7 @@ function SignedIn() {
   return (
     <div className="app">
       <TopBar />
+      <Banner />
       <Loaded query={limitSets}>
         {() => (
           <Loaded query={sites}>

@@ -1,6 +1,7 @@
 import { useLayoutEffect, useMemo, useState } from "react";
 import { AlarmsView } from "../alarms/AlarmsView";
 import { Announcer } from "../alarms/Announcer";
+import { Banner } from "../alarms/Banner";
 import type { LimitSet, Site } from "../api/types";
 import { DevicePage } from "../devices/DevicePage";
 import { DevicesView } from "../devices/DevicesView";
@@ -50,6 +51,7 @@ function Frame() {
           </span>
         </p>
       )}
+      <Banner />
       <CurrentView>
         <SiteView />
       </CurrentView>

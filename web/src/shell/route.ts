@@ -18,10 +18,14 @@ function subscribe(onChange: () => void) {
 
 /** Models and settings also work before there is a site, and then their address names none. */
 export function useRoute() {
-  const parts = useSyncExternalStore(subscribe, () => location.hash)
-    .split("/")
-    .slice(1);
+  const [path = "", query] = useSyncExternalStore(subscribe, () => location.hash).split("?");
+  const parts = path.split("/").slice(1);
   const site = parts[0] === "sites" ? parts.splice(0, 2)[1] : undefined;
   const [view, ...items] = parts;
-  return { site, view: view || "map", items: items.map(decodeURIComponent) };
+  return {
+    site,
+    view: view || "map",
+    items: items.map(decodeURIComponent),
+    query: new URLSearchParams(query),
+  };
 }
