@@ -16,7 +16,6 @@ MISREAD = {
     "HJ 212 with a bare flag",
     "HJ 212 with a flag of 2005",
 }
-_ANOTHER_READING = pytest.mark.xfail(reason="0.1.0 misread this message", strict=True)
 
 
 @pytest.fixture(scope="module")
@@ -24,10 +23,8 @@ def stored(tmp_path_factory):
     return stored_identities(tmp_path_factory.mktemp("identities"))
 
 
-@pytest.mark.parametrize(
-    "shape", [pytest.param(name, marks=[_ANOTHER_READING] * (name in MISREAD)) for name in SHAPES]
-)
-def test_a_reading_has_the_identity_that_the_release_gave_it(stored, shape):
+@pytest.mark.parametrize("shape", SHAPES)
+def test_a_reading_has_the_identity_that_the_release_gave_it_unless_that_misread_it(stored, shape):
     pinned = json.loads(PINNED.read_text())[shape]
     assert pinned is not None
-    assert stored[shape] == pinned
+    assert (stored[shape] == pinned) == (shape not in MISREAD)

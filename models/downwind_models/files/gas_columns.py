@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from downwind_models.errors import InputError
 from downwind_models.files.headers import Meaning
+from downwind_models.files.numbers import MISSING_CODES
 from downwind_models.files.status_columns import gas_status, row_status, worsen
 from downwind_models.files.table import Table
 from downwind_models.files.unit_columns import NO_UNIT, read_row_units, unit_columns
@@ -16,27 +17,32 @@ from downwind_models.files.units import name_in_option
 from downwind_models.gas.gases import GAS_IDS, GASES, UNITS, Gas, Unit
 from downwind_models.gas.grades import Status
 from downwind_models.gas.quality.channels import ERROR_CODES_FROM
+from downwind_models.gas.quality.readings import PPM_PER
 from downwind_models.gas.quality.words import gas_cell, of_each_gas
-
-PPM_PER = np.array([[gas.ppm_per(unit) for unit in UNITS] for gas in GASES])
 
 # Two sensors of one gas that differ this many times over, row after row, are in units 1,000 apart.
 _TIMES_APART = (200, 5000)
 
 
 @dataclass(frozen=True)
-class _Channel:
+class Cells:
+    """Of one column, or of all gases with a column each."""
+
     values: NDArray[np.float64]
     units: NDArray[np.int8]
     status: NDArray[np.int8]
+    coded: NDArray[
+        np.bool_
+    ]  # the cell held a logger's code for a failure, such as -9999, and its value is NaN
 
 
 def read_gases(
     table: Table, meanings: dict[int, Meaning], given: dict[str, Unit], notes: list[str]
-) -> tuple[NDArray[np.float64], NDArray[np.int8], NDArray[np.int8], set[int]]:
-    """Values, units and statuses, a column a gas, and the table's columns that they came from."""
+) -> tuple[Cells, set[int]]:
+    """The gases, and the table's columns that they came from."""
     shape = (len(GASES), len(table.line))
     values, units, status = np.full(shape, nan), np.zeros(shape, np.int8), np.zeros(shape, np.int8)
+    coded = np.zeros(shape, np.bool_)
     used: set[int] = set()
     beside = unit_columns(table, meanings)
     used.update(beside.values())
@@ -57,10 +63,11 @@ def read_gases(
             channel.units[channel.units == NO_UNIT] = 0
             higher: NDArray[np.bool_] | slice = slice(None)
             if column != columns[0]:
-                ppm = channel.values * PPM_PER[at, channel.units]
-                higher = (ppm > values[at] * PPM_PER[at, units[at]]) | np.isnan(values[at])
+                ppm = channel.values * PPM_PER[channel.units, at]
+                higher = (ppm > values[at] * PPM_PER[units[at], at]) | np.isnan(values[at])
             values[at, higher], units[at, higher] = channel.values[higher], channel.units[higher]
             worsen(status[at], channel.status)
+            coded[at] |= channel.coded
         if len(columns) > 1:
             _check_one_unit(under_one_unit)
             # One sensor's fault must not hide what another measured.
@@ -82,7 +89,7 @@ def read_gases(
             f"No unit is given for {', '.join(map(repr, unitless.values()))}. Give it with "
             f"--units {example}, where UNIT is ppm, ppb, mg/m3 or ug/m3, or in the header, as in so2_ppm."
         )
-    return values.T, units.T, status.T, used
+    return Cells(values.T, units.T, status.T, (coded & np.isnan(values)).T), used
 
 
 def columns_of(gas: Gas, meanings: dict[int, Meaning]) -> list[int]:
@@ -143,8 +150,8 @@ def _check_one_unit(columns: dict[str, NDArray[np.float64]]) -> None:
 
 def _read_channel(
     table: Table, column: int, unit: Unit | None, unit_column: int | None, notes: list[str]
-) -> _Channel:
-    numbers = table.numbers(column)
+) -> Cells:
+    numbers = table.numbers(column, codes=False)
     values = numbers.values
     units = np.full(len(values), NO_UNIT if unit is None else UNITS.index(unit), np.int8)
     status = np.zeros(len(values), np.int8)
@@ -158,6 +165,9 @@ def _read_channel(
             values[rows], units[rows] = 0, np.maximum(units[rows], 0)
         if cell.unit:
             units[rows], has_own_unit[rows] = UNITS.index(cell.unit), True
+    coded = values <= ERROR_CODES_FROM
+    low = np.flatnonzero(values <= max(MISSING_CODES))
+    values[low[np.isin(values[low], MISSING_CODES)]] = nan
     status[(table.width <= column) | (values <= ERROR_CODES_FROM)] = Status.FAULT
     if unit_column is not None:
         needed = np.isfinite(values) & ~has_own_unit
@@ -169,4 +179,4 @@ def _read_channel(
     table.note(notes, column, status == Status.FAULT, "unreadable or cut off, taken as a fault")
     table.note(notes, column, status == Status.OVER_RANGE, "over the sensor's range")
     table.note(notes, column, below, "below detection, taken at the stated bound or else at zero")
-    return _Channel(values, units, status)
+    return Cells(values, units, status, coded)

@@ -9,7 +9,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from downwind_models.errors import InputError
-from downwind_models.files.gas_columns import PPM_PER, read_gases
+from downwind_models.files.gas_columns import read_gases
 from downwind_models.files.grid import Skipped
 from downwind_models.files.headers import UNCALIBRATED, Meaning, knows
 from downwind_models.files.long_form import is_long, stack_stations, widen
@@ -23,6 +23,7 @@ from downwind_models.files.time_columns import read_time_columns
 from downwind_models.files.times import Times
 from downwind_models.files.units import name_in_option, read_units_option
 from downwind_models.gas.gases import GASES
+from downwind_models.gas.quality.readings import PPM_PER
 
 __all__ = ["FileOptions", "ReadingTable", "Skipped", "read_readings"]
 
@@ -35,6 +36,7 @@ class ReadingTable:
     values: NDArray[np.float64]  # (n, 6) as written; NaN where missing, or where a status stands alone
     units: NDArray[np.int8]  # (n, 6) index into `UNITS`
     status: NDArray[np.int8]  # (n, 6) `Status`
+    coded: NDArray[np.bool_]  # (n, 6) a code such as -9999 stood in place of the value, which is a fault too
     time_ms: NDArray[np.float64]  # Unix; NaN where it cannot be had
     local_ms: NDArray[np.float64]  # on the wall clock, where a row has a date but no offset; else NaN
     # These tell how far apart the readings are, even if the file leaves its zone, date or date order open.
@@ -52,7 +54,7 @@ class ReadingTable:
     def ppm(self) -> NDArray[np.float64]:
         if not self.units.any():
             return self.values
-        ppm: NDArray[np.float64] = self.values * PPM_PER[np.arange(len(GASES)), self.units]
+        ppm: NDArray[np.float64] = self.values * PPM_PER[self.units, np.arange(len(GASES))]
         return ppm
 
 
@@ -98,7 +100,7 @@ def readings_in(columns: Columns, options: FileOptions, *, need_time: bool) -> R
         line, reason = table.skipped[0]
         raise InputError(f"No row can be used. Line {line}, for one: {reason}.")
 
-    values, units, status, gas_columns = read_gases(table, meanings, gas_units, notes)
+    gases, gas_columns = read_gases(table, meanings, gas_units, notes)
     side, side_columns = read_side(table, meanings, side_units, notes)
     restore_sent_position(table, side)
     exported = ungraded_gas(table)
@@ -125,9 +127,10 @@ def readings_in(columns: Columns, options: FileOptions, *, need_time: bool) -> R
         text, devices = (None if each is None else each.filter(keep) for each in (text, devices))
     return ReadingTable(
         line=table.line[keep],
-        values=values[keep],
-        units=units[keep],
-        status=status[keep],
+        values=gases.values[keep],
+        units=gases.units[keep],
+        status=gases.status[keep],
+        coded=gases.coded[keep],
         time_ms=times.unix_ms[keep],
         local_ms=times.local_ms[keep],
         clock_ms=times.clock_ms[keep],

@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from downwind_models.files.readings import ReadingTable
+from downwind_models.gas.grades import Status
 from downwind_models.gas.quality import judge
 from downwind_models.gas.quality.flags import Flag, set_flag
 from downwind_models.gas.quality.readings import READING, UNDATED_MS, Rows
@@ -12,6 +13,10 @@ from downwind_models.gas.quality.readings import READING, UNDATED_MS, Rows
 def fill(rows: Rows, table: ReadingTable, which: NDArray[np.int64] | slice) -> None:
     """Put those readings of the table into the rows as written, but for their devices and times."""
     rows["value"], rows["sent_status"] = table.values[which], table.status[which]
+    if table.coded.any():
+        rows["sent_status"][table.coded[which] & (table.status[which] == Status.OK.value)] = (
+            Status.FAULT.value
+        )
     if table.units.any():
         rows["unit"] = np.where(np.isnan(rows["value"]), 0, table.units[which])
     for name in ("lat", "lon", "height_m", "height_above_takeoff_m"):

@@ -57,7 +57,9 @@ def from_readings(readings: list[Reading], leftovers: Leftovers) -> Records:
     codes = {named: [STATUS_NAMES.index(name) for name in named] for named in set(statuses)}
     if any(map(any, codes.values())):
         order = {named: number for number, named in enumerate(codes)}
-        rows["sent_status"] = np.array(list(codes.values()))[list(map(order.__getitem__, statuses))]
+        rows["sent_status"] = rows["hashed_status"] = np.array(list(codes.values()))[
+            list(map(order.__getitem__, statuses))
+        ]
     if any(others := list(map(_other_gases, fields))):
         rows["other_gases"] = list(map(number_of, others))
         leftovers.gases |= {number_of(names): names for names in set(others) if names}
@@ -70,7 +72,8 @@ def from_table(table: ReadingTable, which: NDArray[np.int64], leftovers: Leftove
     fill(rows, table, which)
     for name in set(_SIDE) - set(READING.names or ()):
         rows[name] = table.side[name][which] if name in table.side else np.nan
-    # An identity never changes, and that of version 0.1.0 takes in the first column of either kind.
+    # Version 0.1.0 took a code such as -9999 for an empty cell, and the first height of either kind.
+    rows["hashed_status"] = table.status[which]
     heights = [name for name in table.side if name in ("height_m", "height_above_takeoff_m")]
     rows["hashed_height_m"] = rows[heights[0]] if heights else np.nan
     if "landed" in table.side:

@@ -36,7 +36,7 @@ def stamp(rows: Records, rng: np.random.Generator) -> None:
             rows["sent_ms"],
             *(rows["hashed_height_m" if name == "height_m" else name] for name in SIDE_COLUMNS),
             rows["value"],
-            rows["unit"] @ 4 ** np.arange(6) + (rows["sent_status"] @ 8 ** np.arange(6) << 12),
+            rows["unit"] @ 4 ** np.arange(6) + (rows["hashed_status"] @ 8 ** np.arange(6) << 12),
             has(rows, Flag.LANDED),
         ]
     )

@@ -12,13 +12,15 @@ from downwind.storage.bulk import Columns
 from downwind.storage.schema import SIDE_COLUMNS, readings
 from downwind_models.gas.gases import GAS_IDS
 from downwind_models.gas.quality.flags import Flag, has
-from downwind_models.gas.quality.readings import FIELDS, READING, raw_ppm
+from downwind_models.gas.quality.readings import FIELDS, PER_GAS, READING, raw_ppm
 
 ROW = np.dtype(
     [
         ("identity", "i8"),  # a hash of all that was sent
         ("digest", "i8"),  # the same, but made unique where identity alone may not refuse a reading
-        ("hashed_height_m", "f8"),  # the height that `identity` takes in
+        # What `identity` takes in of these is as version 0.1.0 read it, since an identity never changes.
+        ("hashed_height_m", "f8"),
+        ("hashed_status", "i1", PER_GAS),
         *((name, "f8") for name in SIDE_COLUMNS if name not in (READING.names or ())),
         *FIELDS,
         ("membership_pct", "u1", (4,)),

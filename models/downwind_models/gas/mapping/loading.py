@@ -60,7 +60,7 @@ def read_survey(path: Path, inputs: SourceInputs, report: Report) -> tuple[Surve
         height_m=rows["height_m"],
         ppm=table.ppm,
         status=np.where(
-            coded_faults(rows), np.int8(Status.FAULT), table.status
+            coded_faults(rows), np.int8(Status.FAULT), rows["sent_status"]
         ),  # which only show as written
         wind_from_deg=side("wind_from_deg", inputs.wind_from_deg),
         wind_speed_ms=side("wind_speed_ms", inputs.wind_speed_ms),
