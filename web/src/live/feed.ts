@@ -20,7 +20,6 @@ export interface Snapshot {
   epoch: number;
   readings: Reading[];
   zones: Zone[];
-  flownBands: Set<number>;
   worst: ZoneFacts[];
   unplaced: Unplaced[];
   setbacks: Setback[];
@@ -139,7 +138,6 @@ export class Feed {
       epoch,
       readings: this.latest,
       zones: zones.list,
-      flownBands: zones.bands,
       worst: zones.worst,
       unplaced: zones.unplaced,
       setbacks: zones.setbacks,

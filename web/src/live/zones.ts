@@ -96,7 +96,6 @@ export class Zones {
   setbacks: Setback[] = [];
   private readonly byId = new Map<number, Zone>();
   private listed: Zone[] | null = null;
-  private listedBands = new Set<number>();
 
   apply({ reset, looks, removed, worst, unplaced }: ZoneChanges) {
     const changed = zonesOf(looks);
@@ -122,17 +121,7 @@ export class Zones {
   }
 
   get list() {
-    if (!this.listed) {
-      this.listed = [...this.byId.values()];
-      this.listedBands = new Set();
-      for (const { band } of this.listed) this.listedBands.add(band);
-    }
-    return this.listed;
-  }
-
-  /** Those that have a zone in `list`. */
-  get bands() {
-    return this.listedBands;
+    return (this.listed ??= [...this.byId.values()]);
   }
 
   private noteSetbacks(changed: Zone[], removed: number[]) {

@@ -1,3 +1,4 @@
+import { useMemo } from "react";
 import { hasHeight, rank } from "../api/types";
 import { useLive, useSite } from "../live/context";
 import { bandOf, type Unplaced, type ZoneFacts } from "../live/zones";
@@ -27,7 +28,8 @@ export function Worst({ band, onShow }: { band: number; onShow: (zone: number) =
 
 /** Never green: however clean the zones flown, the site as a whole is not known to be safe. */
 function NoHazard({ band }: { band: number }) {
-  const isFlown = useLive((live) => live.flownBands.has(band));
+  const zones = useLive((live) => live.zones);
+  const isFlown = useMemo(() => zones.some((zone) => zone.band === band), [zones, band]);
   const link = useLive((live) => live.link);
   return (
     <div className="body">

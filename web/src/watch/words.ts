@@ -53,7 +53,7 @@ export const words = pick(en, {
     behind: "地图追上之前，空气状况未知。",
     unplaced: "位置不明",
     anywhere: "可能在任何位置",
-    within: (length, position) => `距 ${position} ${length}以内`,
+    within: (length, position) => `以（${position}）为中心 ${length}以内`,
     more: (n) => `另有 ${n} 处位置不明`,
     elsewhere: (height) => `，测于${height ? ` ${height}` : "未知高度"}`,
     show: "在地图上显示",
