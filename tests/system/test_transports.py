@@ -6,6 +6,7 @@ import ssl
 import subprocess
 from datetime import UTC
 
+import httpx
 import pytest
 import trustme
 
@@ -63,6 +64,48 @@ def test_a_thingsboard_terminal_works_unchanged(server):
         == 0
     )
     assert [(zone["h2s_ppm"], zone["grade"]) for zone in server.zones(site)] == [(60, "severe")]
+
+
+def test_keys_that_come_one_a_connection_are_joined(server):
+    site = server.add_site()
+    device, ts = server.add_device(site), 1000 * ago(5)
+    for key, value in {"h2s_ppm": 60, "latitude": 39.06, "longitude": 117.14}.items():
+        message = {"ts": ts, "values": {key: value}}
+        assert publish(server, "v1/devices/me/telemetry", message, "-u", device["token"]) == 0
+    assert [(zone["h2s_ppm"], zone["grade"]) for zone in wait_for(lambda: server.zones(site))] == [
+        (60, "severe")
+    ]
+
+
+def test_thingsboards_http_route_joins_keys_and_shows_its_token_nowhere(server):
+    site = server.add_site()
+    device, ts = server.add_device(site, channels={"nh3": {"unit": "ng_m3"}}), 1000 * ago(5)
+    token, wrong = device["token"], "0123456789" * 4
+
+    def post(message, token=token):
+        return httpx.post(f"{server.url}/api/v1/{token}/telemetry", json=message, trust_env=False)
+
+    messages = [{"ts": ts, "values": {key: one}} for key, one in {"nh3": 2e9, "lat": 39, "lon": 117}.items()]
+    assert post(messages[0]).status_code == 200
+    assert [row["grade"] for row in server.readings(site)] == ["severe"]
+    assert [post(message).status_code for message in messages[1:]] == [200, 200]
+    assert [zone["grade"] for zone in wait_for(lambda: server.zones(site))] == ["severe"]
+    assert [post(message).status_code for message in messages] == [200] * 3
+    assert post({"ts": ts + 1000, "values": {"so2_ng_m3": 5000, "co_ppm": 1}}).json()["stored"] == 1
+    assert len(server.readings(site)) == 3  # the gas alone, the joined reading, and the last
+
+    answers = [post({"so2_ppm": 1}, wrong), post([1]), post({token: 1, "x": 2}), post("x" * 5_000_000)]
+    assert [answer.status_code for answer in answers] == [401, 200, 200, 413]
+    metrics = server.api.get(f"{server.url}/metrics").text
+    shown = [server.log, metrics, server.get(f"devices/{device['id']}/problems"), *(a.text for a in answers)]
+    assert token not in str(shown)
+    assert wrong not in str(shown)
+
+
+def test_a_site_named_telemetry_still_needs_a_person(server):
+    site = server.add_site("telemetry")
+    assert httpx.get(f"{server.url}/api/v1/sites/{site}", trust_env=False).status_code == 401
+    assert server.get(f"sites/{site}")["id"] == site
 
 
 def test_joined_split_and_damaged_frames_all_land_and_a_copy_by_http_is_a_duplicate(any_server):

@@ -1,6 +1,7 @@
 """What every request passes first: who sent it, how large it may be, and protective headers."""
 
 import asyncio
+import re
 
 from fastapi import HTTPException, Request
 from starlette.datastructures import MutableHeaders
@@ -15,14 +16,16 @@ from downwind.storage.database import OUTAGES, Database
 
 COOKIE = "downwind_session"
 READINGS_PATH = "/api/v1/readings"
+TELEMETRY_PATH = "/api/v1/{token}/telemetry"
 FILES_PATH = "/api/v1/files"
 MAX_BODY_BYTES = 256 * 1024
 MAX_UPLOAD_BYTES = 2 * 1024**3
 MAX_EXECUTE_BYTES = 16 * 1024**2  # with inline files, and parsed in memory
 BODY_IDLE_S = 60
 
-# Everything else needs a person. Terminals' tokens are checked by the route for readings.
+# Everything else needs a person. Terminals' tokens are checked by the routes for readings.
 _OPEN = {"/", "/healthz", "/signin", "/api/v1/session", READINGS_PATH}
+_TELEMETRY = re.compile(TELEMETRY_PATH.format(token="[^/]+"))
 # Pictures may come from other hosts, for the tiles of an online base map. Nothing else may.
 _HEADERS = {
     "Content-Security-Policy": (
@@ -41,7 +44,9 @@ class Guard:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         request, path = Request(scope), scope["path"]
         is_asset = path.startswith("/assets/")
-        most_bytes = _most_bytes(path)
+        # Only a POST: with another method the same path can be a site or a device named "telemetry".
+        is_telemetry = request.method == "POST" and _TELEMETRY.fullmatch(path) is not None
+        most_bytes = MAX_MESSAGE_BYTES if is_telemetry else _most_bytes(path)
         too_large = HTTPException(413, f"the request's body is over the limit of {most_bytes:,} bytes")
         received, more = 0, True
 
@@ -68,7 +73,7 @@ class Guard:
             await send(message)
 
         try:
-            if path not in _OPEN and not is_asset:
+            if not (path in _OPEN or is_asset or is_telemetry):
                 request.state.person = await self._person(request)
             if int(request.headers.get("content-length", 0)) > most_bytes:
                 raise too_large

@@ -27,6 +27,8 @@ SideKey = Literal[
     "wind_from_deg",
     "seq",
 ]
+# A value in ng/m³ is stored in µg/m³.
+SentUnit = Literal[Unit, "ng_m3"]
 OwnKey = Annotated[str, Field(min_length=1, max_length=64)]
 
 
@@ -37,7 +39,7 @@ class SensorFigures(Strict):
 
 
 class Channel(SensorFigures):
-    unit: Unit | None = Field(None, description="Of values that arrive without one, as in HJ 212")
+    unit: SentUnit | None = Field(None, description="Of values that arrive without one, as in HJ 212")
 
 
 class EarlierChannels(Strict):

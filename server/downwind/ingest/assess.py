@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from downwind.arrays import Records, device_time
+from downwind.arrays import Ints, Records, device_time
 from downwind.directory import Directory
 from downwind.grading import other_gases
 from downwind.grading.grade import grade
@@ -10,27 +10,35 @@ from downwind.readings import identity
 from downwind.readings.rows import is_live
 from downwind.storage.schema import SIDE_COLUMNS
 from downwind_models.gas.quality import clock, judge
-from downwind_models.gas.quality.flags import Flag
+from downwind_models.gas.quality.flags import Flag, has
 
 # Beyond any sensor, and small enough that sums and float32 copies stay finite.
 _LARGEST_VALUE = 1e15
 
 
 def assess(
-    rows: Records, directory: Directory, rng: np.random.Generator, gases: other_gases.Names
+    rows: Records,
+    directory: Directory,
+    rng: np.random.Generator,
+    gases: other_gases.Names,
+    intervals_ms: Ints | int = 0,
 ) -> tuple[Records, np.ndarray]:
     """Rows as sent, with `device`, `way` and `received_ms`, become rows ready to store.
 
     They come back by device and then time, with the place that each had before. `gases` are the names
-    behind the numbers in `other_gases`.
+    behind the numbers in `other_gases`. A row with a length in `intervals_ms` is placed that much after the
+    time that it was sent with.
     """
     clock.place_in_time(rows, is_live(rows))
+    later_ms = np.where(has(rows, clock.AT_ARRIVAL), 0, intervals_ms)
+    rows["time_ms"] += later_ms
     order = np.argsort(device_time(rows["device"], rows["time_ms"]), kind="stable")
     rows = rows.take(order)
     specs = directory.specs.take(rows["device"])
     rows["site"] = specs["site"]
     rows["value"] = np.clip(rows["value"], -_LARGEST_VALUE, _LARGEST_VALUE)
     identity.stamp(rows, rng)
+    rows["sent_ms"] += later_ms[order]
     _check_side_values(rows, specs)
     other_gases.flag(rows, gases, directory)
     grade(rows, directory)

@@ -4,18 +4,21 @@ import asyncio
 import logging
 import threading
 import time
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from itertools import chain
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from downwind import metrics
-from downwind.arrays import Mask
+from downwind.arrays import Ints, Mask
 from downwind.clock import Clock
 from downwind.devices.problems import Noted
 from downwind.directory import Directory
 from downwind.ingest import batch as batches
+from downwind.ingest import intervals
 from downwind.ingest.assess import assess
 from downwind.ingest.fair_queue import Entry
 from downwind.ingest.leftovers import Leftovers
@@ -24,17 +27,21 @@ from downwind.storage.database import OUTAGES, Database, cause
 
 log = logging.getLogger(__name__)
 
-_LONGEST_RETRY_S = 2.0
+_FIRST_RETRY_S, _LONGEST_RETRY_S = 0.1, 2.0
+_NO_INTERVAL = -1
+
+T = TypeVar("T")
 
 
 class _Prepared(NamedTuple):
     batch: Batch
     entry_of_row: np.ndarray
+    order: np.ndarray  # each row's place among the entries' readings
 
 
 class Committer:
     def __init__(self, database: Database, clock: Clock) -> None:
-        self._clock, self._writer = clock, Writer(database, clock)
+        self._database, self._clock, self._writer = database, clock, Writer(database, clock)
         self._thread, self._closed = ThreadPoolExecutor(1, "writer"), threading.Event()
         self._rng = np.random.default_rng()
         self._outage: str | None = None
@@ -49,7 +56,7 @@ class Committer:
     def commit(self, entries: list[Entry], directory: Directory) -> "asyncio.Future[list[int | None]]":
         """What to tell each entry. The caller's thread assesses them, while ours commits the batch before."""
         try:
-            prepared = self._prepare(entries, directory)
+            prepared = self._prepare(entries, directory, _intervals_ms(entries))
         except Exception:
             prepared = None  # `_store` meets the fault again, and finds its message
         return asyncio.wrap_future(self._thread.submit(self._store, entries, directory, prepared))
@@ -64,7 +71,7 @@ class Committer:
         self._closed.set()
         self._thread.shutdown(wait=False, cancel_futures=True)
 
-    def _prepare(self, entries: list[Entry], directory: Directory) -> _Prepared:
+    def _prepare(self, entries: list[Entry], directory: Directory, intervals_ms: Ints) -> _Prepared:
         counts = [len(entry.decoded.readings) for entry in entries]
         leftovers = Leftovers()
         for entry in entries:
@@ -81,19 +88,39 @@ class Committer:
         )
         rows["device"], rows["way"], received_ms, earliest_ms = about.repeat(counts, axis=0).T
         rows["received_ms"] = np.where(np.isnan(rows["sent_ms"]), earliest_ms, received_ms)
-        rows, order = assess(rows, directory, self._rng, leftovers.gases)
+        rows, order = assess(rows, directory, self._rng, leftovers.gases, np.maximum(intervals_ms, 0))
         noted = [Noted(e.terminal.number, e.way, problem) for e in entries for problem in e.decoded.problems]
         batch = Batch(rows, directory, leftovers, noted)
         self._writer.get_ready(batch)
-        return _Prepared(batch, np.arange(len(entries)).repeat(counts)[order])
+        return _Prepared(batch, np.arange(len(entries)).repeat(counts)[order], order)
+
+    def _date_copies_alike(
+        self, entries: list[Entry], directory: Directory, prepared: _Prepared
+    ) -> _Prepared:
+        """Give a reading of an interval that is stored already the time that it has there."""
+        intervals_ms = _intervals_ms(entries)
+        of_interval = intervals_ms[prepared.order] != _NO_INTERVAL
+        if not of_interval.any():
+            return prepared
+        places = prepared.order[of_interval]
+        with self._database.read() as connection:
+            stored_ms = intervals.as_stored(
+                connection, prepared.batch.rows[of_interval], intervals_ms[places]
+            )
+        if (stored_ms == intervals_ms[places]).all():
+            return prepared
+        intervals_ms[places] = stored_ms
+        return self._prepare(entries, directory, intervals_ms)
 
     def _store(
         self, entries: list[Entry], directory: Directory, prepared: _Prepared | None = None
     ) -> list[int | None]:
         """In one transaction, unless a message sets off a fault of ours, which must not stop the others."""
         try:
-            batch, entry_of_row = prepared or self._prepare(entries, directory)
-            new = self._write(batch)
+            prepared = prepared or self._prepare(entries, directory, _intervals_ms(entries))
+            dated = partial(self._date_copies_alike, entries, directory, prepared)
+            batch, entry_of_row, _ = self._through_outages(dated)
+            new = self._through_outages(partial(self._write, batch))
         except Exception:
             if len(entries) == 1:
                 device_id = entries[0].terminal.id
@@ -106,17 +133,21 @@ class Committer:
         return self._store(entries[:half], directory) + self._store(entries[half:], directory)
 
     def _write(self, batch: Batch) -> Mask:
+        with metrics.COMMIT_SECONDS.time():
+            new = self._writer.write(batch)
+        self._set_outage(None)
+        return new
+
+    def _through_outages(self, work: Callable[[], T]) -> T:
+        retry_s = _FIRST_RETRY_S
         while True:
             try:
-                with metrics.COMMIT_SECONDS.time():
-                    new = self._writer.write(batch)
+                return work()
             except OUTAGES as error:
                 self._set_outage(cause(error))
-                if self._closed.wait(min(0.05 * 2 ** min(batch.attempts, 10), _LONGEST_RETRY_S)):
-                    raise asyncio.CancelledError from None
-            else:
-                self._set_outage(None)
-                return new
+            if self._closed.wait(retry_s):
+                raise asyncio.CancelledError
+            retry_s = min(2 * retry_s, _LONGEST_RETRY_S)
 
     def _sweep(self) -> None:
         try:
@@ -136,3 +167,14 @@ class Committer:
         if not self.writing:
             self._awake_ms = self._clock()
         self._outage, self._answered_s = problem, time.monotonic()
+
+
+def _intervals_ms(entries: list[Entry]) -> Ints:
+    """For each of the entries' readings, in their order."""
+    lengths_ms = np.full(sum(len(entry.decoded.readings) for entry in entries), _NO_INTERVAL, np.int64)
+    first = 0
+    for entry in entries:
+        for place, length_s in entry.decoded.intervals_s.items():
+            lengths_ms[first + place] = 1000 * length_s
+        first += len(entry.decoded.readings)
+    return lengths_ms

@@ -4,7 +4,7 @@ A message in Downwind's exact form is decoded in one call. Any other is taken fi
 one bad value costs neither its reading nor its neighbours.
 """
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 from pydantic_core import from_json
@@ -17,12 +17,21 @@ from downwind_models.files import lenient_json
 from downwind_models.files.json_lines import flattened
 from downwind_models.gas.gases import GAS_IDS
 
-__all__ = ["GAS_KEYS", "STATUS_KEYS", "read_fields", "read_json"]
+__all__ = ["GAS_KEYS", "STATUS_KEYS", "Part", "as_part", "read_fields", "read_json"]
 
 # Working out what a new name means takes far longer than parsing it.
 MAX_NAMES_A_MESSAGE = 2_000
+MAX_PART_BYTES = 512
 
 _decode_exact = msgspec.json.Decoder(Reading | list[Reading]).decode
+
+
+class Part(NamedTuple):
+    """A ThingsBoard message that may be only some of a reading: it has a single key, or no gas."""
+
+    ts: float | str | None
+    fields: dict[str, Any]
+    message: bytes
 
 
 def read_json(payload: bytes, terminal: Terminal, into: Decoded, *, thingsboard: bool = False) -> None:
@@ -45,6 +54,27 @@ def read_json(payload: bytes, terminal: Terminal, into: Decoded, *, thingsboard:
     _read_loosely(payload, terminal, into, thingsboard)
 
 
+def as_part(payload: bytes, terminal: Terminal) -> Part | None:
+    """None for any other message, which `read_json` takes."""
+    try:
+        message = _parse(payload) if len(payload) <= MAX_PART_BYTES else None
+    except ValueError:
+        return None
+    items = _joined(message) if isinstance(message, list) else [message]
+    if len(items) != 1 or not isinstance(items[0], dict):
+        return None
+    fields = _unnested(items[0], terminal)
+    ts = fields.pop("ts", None) if len(fields) > 1 else None
+    kinds = {key_of(terminal, name).kind for name in fields}
+    is_part = len(fields) == 1 or (fields and kinds.isdisjoint(("gas", "no unit", "other gas", "landed")))
+    return Part(ts, fields, payload) if is_part and not isinstance(ts, list | dict) else None
+
+
+def _parse(payload: bytes) -> Any:
+    # C firmware often sends a string's closing zero. The parser refuses nesting past 200.
+    return lenient_json.parse(payload.removeprefix(b"\xef\xbb\xbf").rstrip(b"\0"), from_json)
+
+
 def _stands_as_it_is(reading: Reading) -> bool:
     """`other_gases` is a field of a reading, but no key for a terminal to send."""
     return (reading.so2_ppm == reading.so2_ppm or says_something(reading)) and not reading.other_gases
@@ -52,8 +82,7 @@ def _stands_as_it_is(reading: Reading) -> bool:
 
 def _read_loosely(payload: bytes, terminal: Terminal, into: Decoded, thingsboard: bool) -> None:
     try:
-        # C firmware often sends a string's closing zero. The parser refuses nesting past 200.
-        message = lenient_json.parse(payload.removeprefix(b"\xef\xbb\xbf").rstrip(b"\0"), from_json)
+        message = _parse(payload)
     except ValueError as error:
         into.problems.append(Problem(f"not JSON: {error}", payload))
         return

@@ -168,7 +168,7 @@ class _Draft:
         elif status:
             self._worsen(key.gas, status)
         if not isnan(number):
-            field = f"{key.gas}_{unit}" if unit else key.field
+            field, number = (f"{key.gas}_{unit}", number) if unit else (key.field, number * key.factor)
             self.taken[field] = max(number, self.taken.get(field, number))
 
     def _take_status(self, name: str, key: Key, value: object) -> None:

@@ -4,9 +4,9 @@ import re
 from functools import lru_cache
 from typing import Literal, NamedTuple, get_args
 
-from downwind.devices.terminal import SideKey, Terminal
+from downwind.devices.terminal import SentUnit, SideKey, Terminal
 from downwind_models.files.headers import Meaning, meaning
-from downwind_models.gas.gases import GAS_IDS, UNITS
+from downwind_models.gas.gases import GAS_IDS
 from downwind_models.gas.grades import Status
 
 SIDE_KEYS: tuple[str, ...] = get_args(SideKey)
@@ -27,13 +27,19 @@ class Key(NamedTuple):
     yes_means: Status | None = None
 
 
+def gas_key(gas: str, unit: str, *, plain: bool = True) -> Key:
+    """A stored reading has room for four units, so ng/m³ becomes µg/m³."""
+    stored_unit, factor = ("ug_m3", 1e-3) if unit == "ng_m3" else (unit, 1.0)
+    return Key("gas", f"{gas}_{stored_unit}", gas, plain, factor)
+
+
 UNUSED = Key("unused")
 OWN_KEYS = {
     "time": Key("time", "time"),
     "landed": Key("landed", "landed"),
     "fix": Key("fix", "fix"),
     **{key: Key("side", key) for key in SIDE_KEYS},
-    **{f"{gas}_{unit}": Key("gas", f"{gas}_{unit}", gas) for gas in GAS_IDS for unit in UNITS},
+    **{f"{gas}_{unit}": gas_key(gas, unit) for gas in GAS_IDS for unit in get_args(SentUnit)},
     **{f"{gas}_status": Key("status", f"{gas}_status", gas) for gas in GAS_IDS},
 }
 
@@ -62,7 +68,7 @@ def _key_for(found: Meaning, terminal: Terminal) -> Key | None:
         units = found.gas_units or {channels.get(found.name) if found.plain else None} - {None}
         if len(units) != 1 or found.other_unit:
             return Key("no unit", gas=found.name)
-        return Key("gas", f"{found.name}_{next(iter(units))}", found.name, found.plain)
+        return gas_key(found.name, str(next(iter(units))), plain=found.plain)
     if found.kind == "status":
         return Key("status", gas=found.name, plain=False, yes_means=found.yes_means)
     if (found.kind, found.name) == ("role", "status"):

@@ -20,6 +20,7 @@ from downwind.devices.registry import Registry
 from downwind.devices.terminal import Terminal
 from downwind.ingest.committer import Committer
 from downwind.ingest.fair_queue import Entry, FairQueue
+from downwind.ingest.joiner import Joiner
 from downwind.ingest.outcome import Done
 from downwind.ingest.reading import NOT_STORED, Decoded, Problem, Way
 from downwind.storage.database import Database
@@ -42,6 +43,7 @@ class Pipeline(Registry):
     def __init__(self, database: Database, clock: Clock) -> None:
         super().__init__(database)
         self.waiting = 0
+        self.http_joiner = Joiner(self)
         self._clock, self._committer = clock, Committer(database, clock)
         self._queue = FairQueue()
         self._waiting_of: Counter[int] = Counter()
@@ -102,6 +104,7 @@ class Pipeline(Registry):
 
     async def drain(self) -> None:
         """Wait until all that was submitted is committed."""
+        self.http_joiner.flush()
         await self._idle.wait()
 
     def _enqueue(
@@ -184,7 +187,9 @@ def _pieces(decoded: Decoded) -> list[Decoded]:
     could not be recognised if the message were sent again.
     """
     readings = decoded.readings
-    if len(readings) <= _PIECE_READINGS or not all(type(r.time) is not float or r.time > 0 for r in readings):
+    if len(readings) <= _PIECE_READINGS or decoded.intervals_s:
+        return [decoded]
+    if not all(type(reading.time) is not float or reading.time > 0 for reading in readings):
         return [decoded]
     first, *others = (readings[at : at + _PIECE_READINGS] for at in range(0, len(readings), _PIECE_READINGS))
     return [replace(decoded, readings=first), *map(Decoded, others)]

@@ -93,5 +93,7 @@ class Decoded:
     problems: list[Problem] = field(default_factory=list)
     # In lower case, and of 64 characters at most. The keys of `Reading.other_gases` are not among them.
     unused_keys: set[str] = field(default_factory=set)
+    # By their places in `readings`: those whose time is the start of an interval, with its length or else 0.
+    intervals_s: dict[int, int] = field(default_factory=dict)
     # If the messages waited for the server before they were submitted: when they may first have been here.
     delayed_since_ms: int | None = None

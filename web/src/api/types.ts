@@ -1,5 +1,6 @@
 export const GASES = ["so2", "co", "no2", "h2s", "nh3", "hcn"] as const;
 export const UNITS = ["ppm", "ppb", "mg_m3", "ug_m3"] as const;
+export const CHANNEL_UNITS = [...UNITS, "ng_m3"] as const;
 export const HAZARDS = ["light", "moderate", "severe"] as const;
 /** From best to worst. */
 export const GRADES = ["safe", "unknown", ...HAZARDS] as const;
@@ -121,7 +122,7 @@ export interface Alarm extends Handling {
 }
 
 interface Channel {
-  unit: Unit | null;
+  unit: (typeof CHANNEL_UNITS)[number] | null;
   range_ppm: number | null;
   noise_ppm: number | null;
   t90_s?: number;

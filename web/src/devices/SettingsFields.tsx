@@ -1,5 +1,5 @@
 import type { ComponentProps } from "react";
-import { type DeviceSettings, type Gas, GASES, UNITS } from "../api/types";
+import { CHANNEL_UNITS, type DeviceSettings, type Gas, GASES } from "../api/types";
 import { useSite } from "../live/context";
 import { t } from "../text";
 import { Input, number, NumberCell, Options, Select, text, TimeZoneOptions } from "../ui/form";
@@ -13,6 +13,9 @@ import { FIGURES } from "./types";
 
 const BLANK_CHANNEL = { unit: null, range_ppm: null, noise_ppm: null };
 
+/** A terminal may also send ng/m³, which HJ 212 prints for ammonia. */
+export const channelUnits = { ...t.units, ng_m3: "ng/m³" };
+
 /** With an empty channel for each gas that has none, as the form has a row for it. */
 export const everyChannel = (channels: DeviceSettings["channels"]) =>
   Object.fromEntries(GASES.map((gas) => [gas, channels[gas] ?? BLANK_CHANNEL]));
@@ -20,7 +23,7 @@ export const everyChannel = (channels: DeviceSettings["channels"]) =>
 /** `undated` is from when a calibration with no time holds: "now", or null for always. */
 export function readSettings(form: FormData, siteZone: string, undated: "now" | null): DeviceSettings {
   const channelOf = (gas: Gas) => ({
-    unit: UNITS.find((unit) => unit === text(form, `${gas}.unit`)) ?? null,
+    unit: CHANNEL_UNITS.find((unit) => unit === text(form, `${gas}.unit`)) ?? null,
     range_ppm: number(form, `${gas}.range_ppm`),
     noise_ppm: number(form, `${gas}.noise_ppm`),
     t90_s: number(form, `${gas}.t90_s`) ?? undefined,
@@ -109,7 +112,7 @@ function Sensor({ gas, settings, hj212 }: { gas: Gas; settings: DeviceSettings; 
           required={hj212}
         >
           <option value="">{hj212 ? t.choose : words.unitInKey}</option>
-          <Options names={t.units} />
+          <Options names={channelUnits} />
           {hj212 && <option value="none">{words.notFitted}</option>}
         </select>
       </td>

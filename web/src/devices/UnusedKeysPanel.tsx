@@ -7,7 +7,7 @@ import { Failure, Notice, Panel } from "../ui/layout";
 import { Time } from "../ui/time";
 import { ChangeDevice } from "./ChangeDevice";
 import { words as form } from "./formWords";
-import { HoldsSelect } from "./SettingsFields";
+import { channelUnits, HoldsSelect } from "./SettingsFields";
 import type { DeviceRecord } from "./types";
 import { words as devices } from "./words";
 
@@ -102,7 +102,7 @@ function Meaning({ device }: { device: DeviceRecord }) {
           defaultValue={device.channels[gas]?.unit ?? ""}
         >
           <option value="">{t.choose}</option>
-          <Options names={t.units} />
+          <Options names={channelUnits} />
         </Select>
       )}
       <p className="quiet">{words.mapDetail}</p>

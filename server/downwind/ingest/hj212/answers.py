@@ -15,7 +15,11 @@ def answer(frame: Frame, now: datetime) -> bytes:
     header = frame.header
     if header.command == TIME_REQUEST:
         return _time_answer(frame, now)
-    return _reply(frame, "9014") if header.flag & 1 and header.command not in REPLIES else b""
+    if not header.flag & 1 or header.command in REPLIES:
+        return b""
+    if header.edition == 2005:
+        return framed(f"ST=91;CN=9014;CP=&&{_exchange(frame)}CN={header.command:.8}&&")
+    return _reply(frame, "9014")
 
 
 def _time_answer(frame: Frame, now: datetime) -> bytes:
@@ -30,8 +34,12 @@ def _time_answer(frame: Frame, now: datetime) -> bytes:
 
 
 def _reply(frame: Frame, command: str) -> bytes:
-    exchange = f"QN={frame.exchange};" if frame.exchange else ""
-    return framed(f"{exchange}ST=91;CN={command};{_credentials(frame)};Flag={frame.header.flag & ~3};CP=&&&&")
+    flag = frame.header.flag & ~3
+    return framed(f"{_exchange(frame)}ST=91;CN={command};{_credentials(frame)};Flag={flag};CP=&&&&")
+
+
+def _exchange(frame: Frame) -> str:
+    return f"QN={frame.exchange};" if frame.exchange else ""
 
 
 def _credentials(frame: Frame) -> str:

@@ -6,7 +6,7 @@ from operator import itemgetter
 from typing import NamedTuple
 
 from downwind.devices.terminal import Terminal
-from downwind.ingest.keys import key_of
+from downwind.ingest.keys import Key, gas_key, key_of
 from downwind_models.gas.gases import GAS_IDS
 from downwind_models.gas.quality.other_gases import HJ212_2005_CODES, as_listed
 
@@ -37,6 +37,7 @@ class Gas(NamedTuple):
 
     id: str
     field: str
+    factor: float  # to the field's unit
     values: list[int]
     flags: list[int]
     only_minimum: bool
@@ -87,7 +88,7 @@ def layout(terminal: Terminal, keys: str) -> Layout:
     items = _items([key.strip() for key in keys.split(",")], meanings)
     flags = {item.code: item.at for item in items if item.kind == "flag"}
     units = {str(gas): channel.unit for gas, channel in terminal.settings.channels.items()}
-    of_gases: dict[tuple[str, str], list[_Item]] = {}
+    of_gases: dict[Key, list[_Item]] = {}
     sides: dict[str, Side] = {}
     named: dict[str, int] = {}
     other_gases = set()
@@ -99,13 +100,13 @@ def layout(terminal: Terminal, keys: str) -> Layout:
         if kind not in (*_VALUES, "flag") or code in ("", "datatime"):
             continue
         if name in GAS_IDS:
-            of_gases.setdefault((name, f"{name}_{units.get(name) or 'mg_m3'}"), []).append(item)
+            of_gases.setdefault(gas_key(name, units.get(name) or "mg_m3"), []).append(item)
         elif name or key.field == "height_above_takeoff_m":
             name, scale = (name, scale) if name else (key.field, key.factor)
             if kind == "rtd" or (kind == "avg" and name not in sides):
                 sides[name] = Side(name, at, flags.get(code), scale)
         elif key.kind == "gas" and key.plain:
-            of_gases.setdefault((key.gas, key.field), []).append(item)
+            of_gases.setdefault(key, []).append(item)
         elif key.kind == "other gas" or code in HJ212_2005_CODES:
             other_gases.add(as_listed(code))
         elif key.kind in ("gas", "no unit", "status", "other status", "fix"):
@@ -115,7 +116,7 @@ def layout(terminal: Terminal, keys: str) -> Layout:
             unused.append(code)
 
     stray = [item.at for item in items if item.stray]
-    gases = [_gas(gas, field, own, stray) for (gas, field), own in of_gases.items()]
+    gases = [_gas(key, own, stray) for key, own in of_gases.items()]
     others = list(sides.values())
     return Layout(
         next((item.at for item in reversed(items) if item.code == "datatime"), None),
@@ -143,11 +144,12 @@ def _items(keys: list[str], known: Container[str]) -> list[_Item]:
     return items
 
 
-def _gas(gas: str, field: str, items: list[_Item], stray_flags: list[int]) -> Gas:
+def _gas(key: Key, items: list[_Item], stray_flags: list[int]) -> Gas:
     flags = [item.at for item in items if item.kind == "flag"]
     return Gas(
-        gas,
-        field,
+        key.gas,
+        key.field,
+        key.factor,
         values=[item.at for item in items if item.kind != "flag"],
         flags=flags,
         only_minimum=all(item.kind in ("min", "flag") for item in items),
@@ -157,7 +159,7 @@ def _gas(gas: str, field: str, items: list[_Item], stray_flags: list[int]) -> Ga
 
 
 def _simple(gases: list[Gas], sides: list[Side]) -> Simple | None:
-    if any(len(gas.values) != 1 or gas.only_minimum for gas in gases):
+    if any(len(gas.values) != 1 or gas.only_minimum or gas.factor != 1 for gas in gases):
         return None
     return Simple(
         [gas.field for gas in gases] + [side.field for side in sides],

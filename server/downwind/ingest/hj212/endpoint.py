@@ -1,6 +1,7 @@
 """Checks each HJ 212 frame's password, takes its reading, and answers after the commit."""
 
 import time
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -10,6 +11,7 @@ from downwind.accounts.throttle import Throttle
 from downwind.devices.terminal import Terminal
 from downwind.ingest.hj212.answers import answer
 from downwind.ingest.hj212.frames import Damaged, Frame, Parser
+from downwind.ingest.hj212.minute_data import MinuteData
 from downwind.ingest.hj212.turns import Turns
 from downwind.ingest.hj212.values import read_frame
 from downwind.ingest.intake import Intake
@@ -24,6 +26,7 @@ class Hj212Endpoint(Listener["Hj212Connection"]):
         super().__init__(intake, throttle)
         self.clock = clock
         self.turns = Turns(throttle)
+        self.minute_data: defaultdict[str, MinuteData] = defaultdict(MinuteData)
 
     def connection(self) -> "Hj212Connection":
         return Hj212Connection(self)
@@ -86,8 +89,9 @@ class Hj212Connection(Connection):
     def _submit(self, run: _Run | None) -> None:
         if run:
             decoded, now_s = Decoded(), self._endpoint.clock()
+            minute_data = self._endpoint.minute_data[run.terminal.id]
             for frame in run.frames:
-                read_frame(frame, run.terminal, now_s, decoded)
+                read_frame(frame, run.terminal, now_s, decoded, minute_data)
             size_bytes = sum(len(frame.data) + 100 for frame in run.frames)  # with a usual header
             self.submit(run.terminal, decoded, size_bytes, partial(self._answer, run))
 

@@ -17,6 +17,10 @@ _UNFINISHED_CRC = re.compile(rb"[0-9A-F]{0,3}")
 _DATA = re.compile(rb"[Cc][Pp]=&&")
 _EXCHANGE = re.compile(rb"[Qq][Nn]=([^;]{0,64})")
 _DEVICE = re.compile(rb"MN=([\w.:-]{1,64});", re.IGNORECASE)
+_CRC = re.compile(rb"[0-9A-F]{4}")
+_FIRST_ITEM = re.compile(rb"[\w.]+-\w+=")
+_ITEM = re.compile(rb"datatime=|\w-(rtd|avg|min|max|flag)=", re.IGNORECASE)
+_CIPHER_BLOCK_BYTES = 16
 _LONGEST_BYTES = MAX_SEGMENT_BYTES + len("##99999FFFF")
 
 
@@ -29,10 +33,14 @@ class Header:
     flag: int  # bit 0 asks for an answer, bit 1 marks a split message, and the rest is the version
     split: bool
 
+    @property
+    def edition(self) -> int:
+        return 2005 if self.flag < 4 else 2017 if self.flag < 8 else 2025
+
 
 @dataclass(slots=True)
 class Frame:
-    """A frame with a right CRC. `exchange` is its QN, if it has one, and `data` what stands inside CP."""
+    """A sound or encrypted frame. `exchange` is its QN, if it has one, and `data` what stands inside CP."""
 
     exchange: str
     header: Header
@@ -71,7 +79,7 @@ class Parser:
             if end - start.end() > MAX_SEGMENT_BYTES:
                 return self._damaged(f"a frame is longer than {MAX_SEGMENT_BYTES} bytes", start.end(), end)
             segment, sent = bytes(buffer[start.end() : end]), bytes(buffer[end : end + 4]).upper()
-            if _crc_matches(segment, sent):
+            if _crc_matches(segment, sent) or (_CRC.fullmatch(sent) and _has_encrypted_data(segment)):
                 opening = _DATA.search(segment)
                 if opening is None:
                     return self._damaged("a frame has no CP=&&", start.end(), end)
@@ -115,6 +123,21 @@ class Parser:
 def framed(segment: str) -> bytes:
     encoded = segment.encode("latin-1")
     return b"##%04d%b%04X\r\n" % (len(encoded), encoded, hj212_crc(encoded))
+
+
+def is_encrypted(header: Header, data: bytes) -> bool:
+    """Whether no item shows in the data's whole cipher blocks. What is left over stays plain text."""
+    if header.edition != 2025 or len(data) < _CIPHER_BLOCK_BYTES or _FIRST_ITEM.match(data):
+        return False
+    return not _ITEM.search(data, 0, len(data) - len(data) % _CIPHER_BLOCK_BYTES)
+
+
+def _has_encrypted_data(segment: bytes) -> bool:
+    """Such a frame's CRC is that of its plain text, and so cannot be checked."""
+    opening = _DATA.search(segment)
+    return opening is not None and is_encrypted(
+        _header(segment[: opening.start()]), segment[opening.end() : -2]
+    )
 
 
 def _crc_matches(segment: bytes, sent: bytes) -> bool:

@@ -1,6 +1,7 @@
 """From the codes, flags and times of an HJ 212 frame to a reading."""
 
 import re
+from contextlib import suppress
 from datetime import datetime
 from functools import lru_cache
 from math import isfinite, isnan, nan
@@ -11,12 +12,15 @@ from downwind.devices.terminal import Terminal
 from downwind.ingest.fields import GasValue, note_unused, read_fields, worded_gas_value
 from downwind.ingest.hj212.answers import REPLIES, TIME_REQUEST
 from downwind.ingest.hj212.codes import Gas, Layout, Simple, layout
-from downwind.ingest.hj212.frames import Frame
+from downwind.ingest.hj212.frames import Frame, is_encrypted
+from downwind.ingest.hj212.minute_data import MinuteData
 from downwind.ingest.reading import Decoded, Problem
 from downwind_models.gas.grades import STATUS_NAMES, Status
+from downwind_models.gas.quality.clock import TOLERANCE_MS
 from downwind_models.gas.quality.words import status_word, worst
 
-_LIVE_DATA = ("2011", "2051")
+_MINUTE_DATA = "2051"
+_LIVE_DATA = ("2011", _MINUTE_DATA)
 _AVERAGES = ("2061", "2031")
 _NO_DATA = (*REPLIES, TIME_REQUEST, "2081", "2021", "2041", "9015")  # also boot, running state, heartbeat
 
@@ -32,32 +36,34 @@ _FLAGS = {
 _FLAGS_2005 = _FLAGS | {"0": Status.CALIBRATING, "1": Status.UNVOUCHED, "2": Status.FAULT, "3": Status.OK}
 # The later editions have no digits. A maker who kept the 3 may mean "normal" by it, so a hazard stands.
 _FLAGS_LATER = _FLAGS | {"3": Status.UNVOUCHED}
-_FIRST_HEADER_FLAG_OF_2017 = 4
-_PLAIN = re.compile(rb"[\w.]+-\w+=")
 _NOT_SEPARATORS = bytes(set(range(256)) - set(b",="))
 _STAMP = re.compile(r"(\d{12})([0-5]\d|60)(\d{3})?")
 
 
-def read_frame(frame: Frame, terminal: Terminal, now_s: float, into: Decoded) -> None:
-    """Append the reading that a frame holds, or why it holds none. Never raises."""
+def read_frame(
+    frame: Frame, terminal: Terminal, now_s: float, into: Decoded, minute_data: MinuteData | None = None
+) -> None:
+    """Append the reading that a frame holds, or why it holds none. Never raises.
+
+    `minute_data` is what the same device's earlier frames have shown.
+    """
     command = frame.header.command
     if command not in _LIVE_DATA and command not in _AVERAGES:
         if command not in _NO_DATA:
             reason = f"CN={command:.8} is not read; readings come as 2011, 2051, 2061 or 2031"
             into.problems.append(Problem(reason, frame.data))
         return
+    if is_encrypted(frame.header, frame.data):
+        reason = "the data is encrypted (HJ 212-2025, SM4), which is not read: turn encryption off"
+        into.problems.append(Problem(reason, frame.data))
+        return
     keys, texts = _items(frame.data)
     # A cache of long layouts could be made to fill the memory.
     find = layout if len(frame.data) < 2048 else layout.__wrapped__
     plan = find(terminal, ",".join(keys))
     time_at = plan.time
-    if time_at is None and frame.header.flag >= 8 and frame.data and not _PLAIN.match(frame.data):
-        reason = "the data is encrypted (HJ 212-2025, SM4), which is not read: turn encryption off"
-        into.problems.append(Problem(reason, frame.data))
-        return
-
     averaged = command in _AVERAGES
-    flags = _FLAGS_2005 if frame.header.flag < _FIRST_HEADER_FLAG_OF_2017 else _FLAGS_LATER
+    flags = _FLAGS_2005 if frame.header.edition == 2005 else _FLAGS_LATER
     damaged: list[int] = []
     fields = _all_normal(plan.simple, texts) if plan.simple and not averaged else None
     if fields is None:
@@ -86,9 +92,21 @@ def read_frame(frame: Frame, terminal: Terminal, now_s: float, into: Decoded) ->
         except (ValueError, OverflowError):
             fields["time"] = 0.0  # as from a clock that was never set
             faults.append(f"the time {stamp!r:.40} is not YYYYMMDDhhmmss")
+    place = len(into.readings)
     read_fields(fields, terminal, into, frame.data, other_gases=plan.other_gases)
+    if command == _MINUTE_DATA and time_at is not None and fields["time"] and place < len(into.readings):
+        sent_s = _sent_s(frame, terminal, now_s)
+        into.intervals_s[place] = (minute_data or MinuteData()).length_s(fields["time"], sent_s)
     if faults:
         into.problems.append(Problem("; ".join(faults), frame.data, stored=True))
+
+
+def _sent_s(frame: Frame, terminal: Terminal, now_s: float) -> float:
+    """By the terminal's own clock, as far as that can be believed. Else the frame's arrival stands in."""
+    with suppress(ValueError, OverflowError):
+        if (sent_s := _unix_s(frame.exchange, terminal.timezone, now_s)) <= now_s + TOLERANCE_MS / 1000:
+            return sent_s
+    return now_s
 
 
 def _items(data: bytes) -> tuple[list[str], list[str]]:
@@ -146,7 +164,7 @@ def _take_highest(gas: Gas, texts: list[str], fields: dict[str, Any], damaged: l
         number, status, unit = _gas_value(texts[at])
         statuses.append(status)
         if not isnan(number):
-            field = f"{gas.id}_{unit}" if unit else gas.field
+            field, number = (f"{gas.id}_{unit}", number) if unit else (gas.field, number * gas.factor)
             fields[field] = max(number, fields.get(field, number))
         elif status == Status.FAULT:
             damaged.append(at)

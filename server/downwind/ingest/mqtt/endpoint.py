@@ -6,8 +6,9 @@ from secrets import token_hex
 
 from downwind.accounts.throttle import Throttle
 from downwind.devices.terminal import Terminal
-from downwind.ingest.decode import read_json
+from downwind.ingest.decode import as_part, read_json
 from downwind.ingest.intake import Intake
+from downwind.ingest.joiner import Joiner
 from downwind.ingest.listener import Connection, Listener
 from downwind.ingest.mqtt import replies, topics
 from downwind.ingest.mqtt.parser import MAX_PACKET_BYTES, Connect, Parser, Ping, Release, Subscription
@@ -23,6 +24,11 @@ class MqttEndpoint(Listener["MqttConnection"]):
         super().__init__(intake, throttle)
         self.sessions = Sessions()
         self.subscribers: dict[str, set[MqttConnection]] = {}
+        self.joiner = Joiner(intake)
+
+    async def drain(self) -> None:
+        await super().drain()
+        self.joiner.flush()
 
     def connection(self) -> "MqttConnection":
         return MqttConnection(self)
@@ -115,7 +121,17 @@ class MqttConnection(Connection):
             sent = zip(run.ids, payloads, strict=True)
             payloads = [new for key, new in sent if self._session.is_new(key, new, read.outcome)]
         for payload in payloads:
-            read_json(payload, terminal, read.decoded, thingsboard=thingsboard)
+            if thingsboard and (part := as_part(payload, terminal)):
+                self._endpoint.joiner.add(
+                    terminal,
+                    self.way,
+                    part,
+                    read.outcome.expect(),
+                    wants_answer=run.qos > 0,
+                    delayed_since_ms=self.delay.since_ms(),
+                )
+            else:
+                read_json(payload, terminal, read.decoded, thingsboard=thingsboard)
         read.answers.append(replies.acknowledgements(run.qos, run.ids))
 
     def _turn_away(self, run: Publishes, decoded: Decoded, answers: list[bytes]) -> None:

@@ -59,8 +59,20 @@ def test_joined_split_and_damaged_frames_every_good_one_lands(rig):
 def test_answers_are_given_where_asked_for_in_the_terminals_version(rig):
     unasked = numbered(1, flag=4) + wrapped(f"ST=22;CN=2011;PW=123456;MN=d1;CP=&&{GAS};seq=2&&")
     asked = numbered(3, flag=1) + frame("", cn=9015, flag=9) + frame("", cn=2081) + frame("x-Rtd=1")
-    assert gets(rig.dial(unasked + asked), answer(flag=0) + answer(flag=8) + answer() * 2)
+    of_2005 = wrapped("ST=91;CN=9014;CP=&&QN=20270105163001250;CN=2011&&")
+    assert gets(rig.dial(unasked + asked), of_2005 + answer(flag=8) + answer() * 2)
     assert (rig.intake.seqs, len(rig.intake.problems)) == ([1, 2, 3], 1)
+
+
+@pytest.mark.parametrize("cipher", ["\x9f\x01\xc4;=," * 8 + ";a21026-Rtd=0", "{0xE4,0x3F,0x01,0xAB}" * 4])
+def test_an_encrypted_frame_with_its_plain_texts_crc_is_named_as_such(rig, cipher):
+    plain_crc = frame(flag=9)[-6:-2]
+    damaged = wrapped(segment(flag=9).replace("Data", "D\xe1ta"), crc=b"FFFF")
+    peer = rig.dial(damaged + wrapped(segment(cipher, flag=9, time=""), crc=plain_crc))
+    assert gets(peer, answer(flag=8))
+    assert ["is encrypted" in problem.reason for _, problem in rig.intake.problems] == [True]
+    assert ["wrong CRC" in note[1] for note in rig.intake.notes] == [True]
+    assert rig.intake.readings == []
 
 
 def test_time_sync_gives_the_time_of_the_answer_in_the_devices_zone(rig):

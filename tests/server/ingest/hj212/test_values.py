@@ -48,6 +48,14 @@ def test_the_standards_gas_codes(gas, codes):
         assert values(f"{code}-Rtd=2.5;") == {f"{gas}_mg_m3": 2.5}
 
 
+def test_nanograms_are_stored_as_micrograms():
+    station = terminal(channels={"nh3": {"unit": "ng_m3"}}, keys={"x1": "nh3"})
+    for items in ("a21001-Rtd=25000", "a21001-Avg=9,a21001-Max=25000", "x1-Rtd=25000", "NH3-Rtd=25000"):
+        assert values(items, device=station) == {"nh3_ug_m3": 25}
+    assert values("nh3_ng_m3-Rtd=25000") == {"nh3_ug_m3": 25}
+    assert values("a21001-Rtd=5ppm", device=station) == {"nh3_ppm": 5}
+
+
 def test_side_values():
     weather = "a01001-Rtd=-3;a01002-Avg=40;a01006-Rtd=101.27;"
     weather += "a01007-Rtd=3,a01007-Avg=9;a01008-Avg=250,a01008-Max=359"
