@@ -137,8 +137,8 @@ def main():
     parser.add_argument("--rounds", type=int, default=5)
     given = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder, Server(folder) as server:
-        site, drones = surveyed(server, np.random.default_rng(0), given.times)
-        measure(server, site, drones[0], ZONES * given.times, given.rounds)
+        site, _ = surveyed(server, np.random.default_rng(0), given.times)
+        measure(server, site, server.add_device(site), ZONES * given.times, given.rounds)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """The inputs of `gas-map` or `gas-source` for a site's stored period, made in the job's own process."""
 
 import tempfile
+from itertools import chain
 from pathlib import Path
 from typing import Any, cast
 
@@ -12,6 +13,7 @@ from downwind.estimates import gather
 from downwind.grading.network import Network
 from downwind.jobs.work import Work
 from downwind.readings import present, track
+from downwind.zones import evidence
 from downwind_models.errors import InputError
 from downwind_models.gas.gases import GAS_IDS
 from downwind_models.gas.grades import STATUS_NAMES
@@ -30,7 +32,11 @@ def inputs_for(work: Work) -> dict[str, Any]:
         site = directory.site(given["site"])
         if site.regrading:
             raise InputError("The site's readings are being graded again. Try when that has ended.")
-        chunks = track.between(connection, site.number, given["from_ms"], given["to_ms"])
+        period = given["from_ms"], given["to_ms"]
+        # A hazard from a clock that runs behind belongs to the period in which it arrived.
+        evident = evidence.of_period(connection, site, directory, *period)["reading"]
+        misdated = np.unique(evident[evident["time_ms"] < period[0]])
+        chunks = chain([misdated], track.between(connection, site.number, *period))
         for rows in filter(len, (gather.of_real_air(connection, site, directory, each) for each in chunks)):
             last_ms = int(rows["time_ms"].max())
             if len(rows) + sum(map(len, frames)) > MOST_READINGS:

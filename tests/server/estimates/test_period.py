@@ -39,3 +39,15 @@ def test_the_sites_network_and_channels_and_each_readings_wind_and_doubts(any_wo
     monkeypatch.setattr(period, "MOST_READINGS", 2)
     with pytest.raises(InputError, match="over 2 readings"):
         inputs()
+
+
+def test_a_hazard_from_a_slow_clock_is_in_the_period_in_which_it_came(world, tmp_path, monkeypatch):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    world.send([reading(world.now_s)])
+    world.send([reading(world.now_s - 8 * 3600, h2s_ppm=500)], "slow")
+    given = {"model": "gas-source", "site": world.site.id, "wind_from_deg": None, "wind_speed_ms": None}
+    given |= {"from_ms": world.now_ms() - 60_000, "to_ms": world.now_ms() + 60_000}
+    made = period.inputs_for(
+        Work(given, tmp_path, lambda *_: None, {"database_url": str(world.database.url)})
+    )
+    assert pl.read_csv(made["readings"])["h2s_ppm"].max() == 500

@@ -2,7 +2,9 @@ import { useMutation } from "@tanstack/react-query";
 import { get } from "../api/client";
 import { useGaps, useProblems } from "../api/queries";
 import type { ZeroCheck } from "../api/types";
+import { useSite } from "../live/context";
 import { t } from "../text";
+import { concentrationText, limitText } from "../text/concentration";
 import { said } from "../text/said";
 import { amount, span } from "../text/format";
 import { Empty, Failure, Loaded, Notice, numeric, Panel, Table } from "../ui/layout";
@@ -82,6 +84,7 @@ export function ZeroCheckPanel({ id }: { id: string }) {
   const check = useMutation({
     mutationFn: () => get<ZeroCheck>(`/devices/${id}/zero-check?seconds=${ZERO_CHECK_S}`),
   });
+  const { limits } = useSite();
   const result = check.data;
   const numbers = numeric(t.columns.readings, words.mean, words.noise, words.limit);
   return (
@@ -109,11 +112,11 @@ export function ZeroCheckPanel({ id }: { id: string }) {
             <tr key={item.gas} className={item.warning ? "warned" : undefined}>
               <td>{t.gases[item.gas]}</td>
               <td className="number">{item.readings}</td>
-              {[item.mean_ppm, item.noise_ppm, item.limit_ppm].map((ppm, i) => (
-                <td key={i} className="number">
-                  {amount(ppm)}
-                </td>
-              ))}
+              <td className="number">
+                {item.mean_ppm === null ? t.none : concentrationText(item.mean_ppm, limits.gases[item.gas])}
+              </td>
+              <td className="number">{amount(item.noise_ppm)}</td>
+              <td className="number">{limitText(item.limit_ppm)}</td>
             </tr>
           ))}
         </Table>

@@ -11,7 +11,6 @@ const en = {
   missing: (id: string) => `This site has no terminal “${id}”.`,
   heard: "Last heard",
   latest: "Latest reading",
-  aboveTakeoff: (height: string) => `${height} above take-off`,
   noReading: "No reading yet.",
   first: {
     waiting: "Waiting for the first reading. Set the terminal up as below, and it shows here at once.",
@@ -21,14 +20,6 @@ const en = {
   },
   settings: "Settings",
   save: "Save settings",
-  statuses: {
-    over_range: "Over range",
-    fault: "Fault",
-    warming: "Warming up",
-    calibrating: "Calibrating",
-    frozen: "Frozen",
-    unvouched: "Not vouched for",
-  },
   clock: {
     behind: (by: string) => `Clock ${by} behind`,
     ahead: (by: string) => `Clock ${by} ahead`,
@@ -149,7 +140,6 @@ export const words = pick(en, {
   missing: (id) => `本场地没有终端“${id}”。`,
   heard: "最近通信",
   latest: "最新读数",
-  aboveTakeoff: (height) => `高于起飞点 ${height}`,
   noReading: "尚无读数。",
   first: {
     waiting: "正在等待首条读数。按下方信息设置终端，读数到达后会立即显示。",
@@ -159,14 +149,6 @@ export const words = pick(en, {
   },
   settings: "设置",
   save: "保存设置",
-  statuses: {
-    over_range: "超量程",
-    fault: "故障",
-    warming: "预热中",
-    calibrating: "校准中",
-    frozen: "数值冻结",
-    unvouched: "未经确认",
-  },
   clock: {
     behind: (by) => `时钟慢 ${by}`,
     ahead: (by) => `时钟快 ${by}`,
