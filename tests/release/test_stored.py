@@ -10,13 +10,15 @@ from operator import itemgetter
 import httpx
 import pytest
 
-from downwind.alarms.dispatch import deliver_next
-from downwind.alarms.outbox import Message
+from downwind.alarms.dispatch import Dispatcher
 from downwind.clock import now_ms
+from downwind.settings import Settings
 from downwind.storage.database import Database
 from downwind_models.gas.grades import GRADE_NAMES
 from tests.support import release
+from tests.support.receivers import Hook, Mailbox
 from tests.support.release import EXPECTED, FIXTURES
+from tests.support.server import wait_for
 
 ANSWERS = EXPECTED["answers"]
 # Sound terminals on plausible flights, whose every verdict must stand.
@@ -142,18 +144,26 @@ def test_importing_the_same_files_again_adds_nothing(upgraded):
 
 
 def test_alarms_that_waited_in_the_outbox_are_still_delivered(old_url):
-    delivered = []
-
-    class Channel:
-        def send(self, message_id, body):
-            assert Message.model_validate_json(body).data.site == "plant"  # as an e-mail is made from it
-            delivered.append(message_id)
-
-    with closing(Database(old_url)) as database:
+    with closing(Database(old_url)) as database, Hook() as hook, Mailbox() as mailbox:
         with database.read() as connection:
-            waiting = connection.exec_driver_sql("SELECT message_id FROM outbox WHERE channel = 'webhook'")
-            ids = sorted(waiting.scalars())
+            query = "SELECT message_id, body FROM outbox WHERE channel = 'webhook'"
+            waiting = sorted(map(tuple, connection.exec_driver_sql(query)))
         database.migrate()
-        while deliver_next(database, "webhook", Channel(), now_ms()):
-            pass
-    assert sorted(delivered) == ids != []
+        with database.write() as transaction:  # 0.1.0 had no mail server, and so dropped these rows
+            transaction.connection.exec_driver_sql("DELETE FROM outbox WHERE channel = 'email'")
+            columns = "message_id, body, attempts, site, alarm, urgency"
+            transaction.connection.exec_driver_sql(
+                f"INSERT INTO outbox (channel, {columns}) SELECT 'email', {columns} FROM outbox"
+            )
+        settings = Settings(webhook_url=hook.url, webhook_secret="s" * 16, **mailbox.settings)
+        dispatcher = Dispatcher(database, settings, now_ms)
+
+        def all_delivered():
+            dispatcher.step(now_ms())
+            dispatcher.join()
+            with database.read() as connection:
+                return not connection.exec_driver_sql("SELECT COUNT(*) FROM outbox").scalar()
+
+        wait_for(all_delivered)
+    assert sorted((call.headers["webhook-id"], call.body.decode()) for call in hook.calls) == waiting != []
+    assert "/#/sites/plant/alarms" in mailbox.letters[0][1].get_content()

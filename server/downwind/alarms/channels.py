@@ -1,33 +1,48 @@
-"""Delivering one message about an alarm. Each `send` blocks, and raises if the message was not taken."""
+"""The signed webhook, and e-mail. Each `send` blocks, and raises `NotDeliveredError` unless it was taken."""
 
 import base64
+import email.policy
 import hmac
 import smtplib
 import ssl
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
 from email.message import EmailMessage
-from email.utils import formatdate
-from typing import Protocol
+from email.utils import formatdate, getaddresses
 from urllib.parse import unquote, urlsplit
 
-from downwind.alarms.outbox import Message
+from downwind.alarms.delivery.notices import Notice
 from downwind.clock import Clock
-from downwind.settings import Settings
 
-_TIMEOUT_S = 10
+TIMEOUT_S = 10
+UNREACHABLE = "The service cannot be reached, or does not answer in time"
 
 
-class Channel(Protocol):
-    def send(self, message_id: str, body: str) -> None: ...
+class NotDeliveredError(Exception):
+    """Its text is fit for the page and the log. A library's own would often hold the secret address.
+
+    `owed_to` names the mailboxes that still lack a letter which others have been given.
+    """
+
+    def __init__(self, problem: str, owed_to: str | None = None) -> None:
+        super().__init__(problem)
+        self.owed_to = owed_to
+
+
+def refused(code: int | str) -> NotDeliveredError:
+    return NotDeliveredError(f"The service refused the message with code {code}")
 
 
 class Webhook:
     """Signed as Standard Webhooks has it, with the secret's own bytes as the key."""
 
+    service = "webhook"
+
     def __init__(self, url: str, secret: str, clock: Clock) -> None:
         import httpx  # most servers have no webhook
 
         self._url, self._secret, self._clock = url, secret.encode(), clock
-        self._client = httpx.Client(timeout=_TIMEOUT_S, verify=ssl.create_default_context())
+        self._client = httpx.Client(timeout=TIMEOUT_S, verify=ssl.create_default_context())
 
     def send(self, message_id: str, body: str) -> None:
         timestamp = str(self._clock() // 1000)
@@ -38,62 +53,80 @@ class Webhook:
             "webhook-timestamp": timestamp,
             "webhook-signature": f"v1,{base64.b64encode(signature).decode()}",
         }
-        with self._client.stream("POST", self._url, content=body.encode(), headers=headers) as response:
-            if not response.is_success:  # httpx's own error would put the URL, often a secret, in the log
-                raise OSError(f"the webhook answered {response.status_code}")
+        with (
+            in_safe_words(),
+            self._client.stream("POST", self._url, content=body.encode(), headers=headers) as response,
+        ):
+            if not response.is_success:
+                raise refused(response.status_code)
 
 
 class Mail:
-    def __init__(self, url: str, sender: str, recipients: str) -> None:
-        self._url, self._sender, self._recipients = urlsplit(url), sender, recipients
+    service = "email"
 
-    def send(self, message_id: str, body: str) -> None:
-        mail = _letter(Message.model_validate_json(body))
-        mail["From"], mail["To"], mail["Date"] = self._sender, self._recipients, formatdate(usegmt=True)
-        mail["Message-ID"] = f"<{message_id}@downwind.invalid>"
+    def __init__(self, url: str | None, sender: str | None, address: str) -> None:
+        """`address` is one mailbox, or several with commas between them."""
+        self._url, self._sender, self.address = urlsplit(url or ""), sender, address
+
+    def send(self, notice: Notice, owed_to: str | None = None) -> None:
+        everyone = [mailbox for _, mailbox in getaddresses([self.address]) if mailbox]
+        if not (self._sender and everyone):
+            raise NotDeliveredError("The server has no mail settings")
+        mailboxes = [mailbox for mailbox in everyone if not owed_to or mailbox in owed_to.split("\n")]
+        if not mailboxes:  # they have since been taken off the list
+            return
+        with in_safe_words(), self._session() as smtp:
+            try:
+                refusals = smtp.send_message(self._letter(notice), to_addrs=mailboxes)
+                owed_to = "\n".join(refusals)
+            except smtplib.SMTPRecipientsRefused as error:  # and nobody has it
+                refusals = error.recipients
+            if refusals:
+                mailbox, (code, _) = next(iter(refusals.items()))
+                which = f"{everyone.index(mailbox) + 1} of {len(everyone)}"
+                raise NotDeliveredError(f"The mail server refused mailbox {which} with code {code}", owed_to)
+
+    def _letter(self, notice: Notice) -> EmailMessage:
+        letter = EmailMessage(email.policy.SMTP.clone(cte_type="7bit"))
+        letter["From"], letter["To"], letter["Date"] = self._sender, self.address, formatdate(usegmt=True)
+        letter["Subject"], letter["Message-ID"] = notice.title, f"<{notice.id}@downwind.invalid>"
+        letter.set_content("\n".join([*notice.lines, "", notice.link]))
+        return letter
+
+    @contextmanager
+    def _session(self) -> Iterator[smtplib.SMTP]:
         url, host, trust = self._url, self._url.hostname or "", ssl.create_default_context()
         if url.scheme == "smtps":
-            smtp: smtplib.SMTP = smtplib.SMTP_SSL(host, url.port or 465, timeout=_TIMEOUT_S, context=trust)
+            smtp: smtplib.SMTP = smtplib.SMTP_SSL(host, url.port or 465, timeout=TIMEOUT_S, context=trust)
         else:
-            smtp = smtplib.SMTP(host, url.port or (587 if url.scheme == "smtp" else 25), timeout=_TIMEOUT_S)
-        with smtp:
+            smtp = smtplib.SMTP(host, url.port or (587 if url.scheme == "smtp" else 25), timeout=TIMEOUT_S)
+        with closing(smtp):
             if url.scheme == "smtp":
                 smtp.starttls(context=trust)
             if url.username:
                 smtp.login(unquote(url.username), unquote(url.password or ""))
-            smtp.send_message(mail)
+            try:
+                yield smtp
+            finally:
+                # The letter's fate is settled by now, and some relays answer QUIT with rubbish.
+                with suppress(OSError):
+                    smtp.quit()
 
 
-def configured(settings: Settings, clock: Clock) -> dict[str, Channel]:
-    channels: dict[str, Channel] = {}
-    if settings.webhook_url and settings.webhook_secret:
-        channels["webhook"] = Webhook(settings.webhook_url, settings.webhook_secret, clock)
-    if settings.smtp_url and settings.mail_from and settings.mail_to:
-        channels["email"] = Mail(settings.smtp_url, settings.mail_from, settings.mail_to)
-    return channels
-
-
-def _letter(message: Message) -> EmailMessage:
-    alarm, event = message.data, message.type.removeprefix("alarm.")
-    what = {
-        "gas": f"{alarm.grade} {(alarm.gas or '').upper()}",
-        "silent": "silent terminal",
-        "sensor": "sensor",
-    }
-    lines = {
-        "Site": alarm.site,
-        "Device": alarm.device,
-        "Position": None if alarm.lat is None else f"{alarm.lat:.6f}, {alarm.lon:.6f}",
-        "Height": None if alarm.height_m is None else f"{alarm.height_m:g} m above ground",
-        "Measured": alarm.measured_at.isoformat(timespec="seconds"),
-        "Received": alarm.received_at.isoformat(timespec="seconds"),
-        "Acknowledged": alarm.acknowledged_by and f"by {alarm.acknowledged_by}: {alarm.acknowledged_reason}",
-        "Closed": alarm.closed_by and f"by {alarm.closed_by}: {alarm.closed_reason}",
-    }
-    mail = EmailMessage()
-    label = "[Downwind, simulated]" if alarm.simulated else "[Downwind]"
-    mail["Subject"] = f"{label} {alarm.site}: {what[alarm.kind]} alarm {alarm.id} {event}"
-    mail.set_content(
-        f"{alarm.reason}.\n\n" + "".join(f"{name}: {text}\n" for name, text in lines.items() if text)
-    )
-    return mail
+@contextmanager
+def in_safe_words() -> Iterator[None]:
+    """Turns any error into one whose words are our own."""
+    try:
+        yield
+    except NotDeliveredError:
+        raise
+    except smtplib.SMTPAuthenticationError:
+        raise NotDeliveredError("The mail server refused the user name or password") from None
+    except smtplib.SMTPNotSupportedError:
+        raise NotDeliveredError("The mail server lacks the encryption or sign-in that is asked for") from None
+    except smtplib.SMTPResponseException as error:
+        raise refused(error.smtp_code) from None
+    except Exception as error:
+        if "CERTIFICATE_VERIFY_FAILED" in str(error):  # httpx keeps only the words of the cause
+            raise NotDeliveredError("The service's certificate is not trusted") from None
+        raise NotDeliveredError(f"{UNREACHABLE} ({type(error).__name__})") from None

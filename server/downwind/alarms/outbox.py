@@ -4,15 +4,17 @@ import uuid
 from datetime import datetime
 
 from pydantic import BaseModel
-from sqlalchemy import insert
+from sqlalchemy import insert, select
 
 from downwind.alarms import store
 from downwind.clock import to_datetime
-from downwind.storage.delivery_tables import outbox
+from downwind.storage.delivery_tables import outbox, recipients
 from downwind.storage.ledger import Kind, Transaction
+from downwind_models.gas.grades import GRADE_NAMES
 
-# Any process may raise an alarm, but only the server knows which channels are set up. It drops the rest.
-CHANNELS = ("webhook", "email")
+# Any process may raise an alarm, but only the server knows which of these are set up. It drops the rest.
+SERVER_CHANNELS = ("webhook", "email")
+_HANDLING = ("acknowledged", "closed")
 
 
 class Message(BaseModel):
@@ -20,12 +22,33 @@ class Message(BaseModel):
     timestamp: datetime
     data: store.Alarm
 
+    @property
+    def event(self) -> str:
+        return self.type.removeprefix("alarm.")
+
+    @property
+    def urgency(self) -> int:
+        """The grade that it sounds at. What people did with an alarm ranks below any alarm."""
+        return 0 if self.event in _HANDLING else GRADE_NAMES.index(self.data.grade)
+
 
 def post(transaction: Transaction, site: int, alarm_id: int, event: str, now_ms: int) -> store.Alarm:
     """Tell browsers and every channel what has just happened to the alarm."""
-    alarm = store.get(transaction.connection, alarm_id)
-    body = Message(type=f"alarm.{event}", timestamp=to_datetime(now_ms), data=alarm).model_dump_json()
-    row = {"message_id": uuid.uuid4().hex, "body": body, "made_ms": now_ms, "due_ms": now_ms, "attempts": 0}
-    transaction.connection.execute(insert(outbox), [row | {"channel": channel} for channel in CHANNELS])
+    connection = transaction.connection
+    alarm = store.get(connection, alarm_id)
+    message = Message(type=f"alarm.{event}", timestamp=to_datetime(now_ms), data=alarm)
+    wanted = recipients.c.lowest_grade <= GRADE_NAMES.index(alarm.grade)
+    if alarm.kind != "gas":  # nobody knows the grade of air that is not being measured
+        wanted |= recipients.c.faults
+    chosen = connection.scalars(select(recipients.c.id).where(recipients.c.site == site, wanted))
+    row = {
+        "message_id": uuid.uuid4().hex,
+        "body": message.model_dump_json(),
+        "site": site,
+        "alarm": alarm_id,
+        "urgency": message.urgency,
+        "attempts": 0,
+    }
+    connection.execute(insert(outbox), [row | {"channel": name} for name in (*SERVER_CHANNELS, *chosen)])
     transaction.announce(site, Kind.ALARMS, now_ms)
     return alarm

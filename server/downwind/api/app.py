@@ -12,6 +12,7 @@ from fastapi.staticfiles import StaticFiles
 from downwind.accounts import routes as accounts
 from downwind.accounts.throttle import Throttle
 from downwind.alarms import routes as alarms
+from downwind.alarms.delivery import routes as delivery
 from downwind.api import status
 from downwind.api.common import Editor
 from downwind.api.guard import Guard
@@ -50,6 +51,7 @@ _FEATURES = (
     flights,
     basemaps,
     alarms,
+    delivery,
     live,
     reports,
     jobs,

@@ -8,6 +8,7 @@ from pydantic import Field, field_validator
 
 from downwind.fields import Strict, TimeZone
 from downwind.grading.network import Network
+from downwind.text.catalogue import Language
 from downwind_models.gas.gases import GAS_IDS, GasId
 from downwind_models.gas.limits import DEFAULT_LIMITS, LimitSet
 
@@ -30,6 +31,7 @@ class SiteSettings(Strict):
     preset: Literal["default", "paper"] = Field("default", description="Which shipped network grades")
     network: str | None = Field(None, max_length=100, description="A trained network, in place of that")
     timezone: TimeZone = "UTC"
+    language: Language = Field("en", description="Of the messages that tell of its alarms")
     gases: tuple[GasId, ...] = Field(
         GAS_IDS, min_length=1, max_length=12, description="Those that safe must cover"
     )

@@ -47,6 +47,7 @@ export interface Site {
   name: string;
   limits: string;
   timezone: string;
+  language: "en" | "zh";
   gases: Gas[];
   cell_m: number;
   band_edges_m: number[];

@@ -1,6 +1,8 @@
 import type { Calibration, Gas } from "../api/types";
+import { words as delivery } from "../delivery/words";
 import { words as form } from "../devices/formWords";
 import { type EarlierChannels, FIGURES } from "../devices/types";
+import { LANGUAGES } from "../sites/words";
 import { t } from "../text";
 import { dateAndTime } from "../text/format";
 import { useTimeZone } from "../ui/time";
@@ -12,7 +14,13 @@ const words = settings.values;
 const FIELDS: Names = settings.log.fields;
 const GASES: Names = t.gases;
 const OF_CHANNEL: Names = { unit: form.unit, ...form.figures };
-const VALUES: Partial<Record<string, Names>> = { role: t.roles, gases: t.gases };
+const VALUES: Partial<Record<string, Names>> = {
+  role: t.roles,
+  gases: t.gases,
+  lowest_grade: t.grades,
+  service: delivery.services,
+  language: LANGUAGES,
+};
 const LONGEST_VALUE = 60;
 
 /** Of a setting, by its dotted name. */

@@ -3,6 +3,7 @@ import { Account } from "../accounts/Account";
 import { Tokens } from "../accounts/Tokens";
 import { Users } from "../accounts/Users";
 import { useRole } from "../api/queries";
+import { Recipients } from "../delivery/Recipients";
 import { Grading } from "../grading/Grading";
 import { SiteContext } from "../live/context";
 import { href, useRoute } from "../shell/route";
@@ -12,6 +13,7 @@ import { words } from "./words";
 
 const SECTIONS = {
   site: SiteSettings,
+  delivery: Recipients,
   grading: Grading,
   users: Users,
   tokens: Tokens,
@@ -19,7 +21,7 @@ const SECTIONS = {
   account: Account,
 };
 type Section = keyof typeof SECTIONS;
-const OF_SITE: Section[] = ["site", "grading"];
+const OF_SITE: Section[] = ["site", "delivery", "grading"];
 const OF_ADMIN: Section[] = ["users", "tokens", "log"];
 
 export function SettingsView() {

@@ -2,14 +2,21 @@ import { useLimitSets } from "../api/queries";
 import { GASES, type Site } from "../api/types";
 import { t } from "../text";
 import { OWN_ZONE } from "../text/format";
+import { language } from "../text/language";
 import { said } from "../text/said";
-import { Select, text, TimeZoneOptions } from "../ui/form";
-import { words } from "./words";
+import { Options, Select, text, TimeZoneOptions } from "../ui/form";
+import { LANGUAGES, words } from "./words";
 
 export function readSite(form: FormData) {
   const gases = form.getAll("gases");
   if (gases.length === 0) throw new Error(words.noGas);
-  return { name: text(form, "name"), limits: text(form, "limits"), timezone: text(form, "timezone"), gases };
+  return {
+    name: text(form, "name"),
+    limits: text(form, "limits"),
+    timezone: text(form, "timezone"),
+    language: text(form, "language"),
+    gases,
+  };
 }
 
 /** What a new site and a changed one both ask, but for the name. */
@@ -36,6 +43,14 @@ export function SiteFields({ site }: { site?: Site }) {
         </Select>
         <Select label={t.timezone} name="timezone">
           <TimeZoneOptions current={site?.timezone ?? OWN_ZONE} />
+        </Select>
+        <Select
+          label={words.language}
+          hint={words.languageHint}
+          name="language"
+          defaultValue={site?.language ?? language}
+        >
+          <Options names={LANGUAGES} />
         </Select>
       </div>
       <fieldset>

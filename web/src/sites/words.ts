@@ -1,5 +1,8 @@
 import { pick } from "../text/language";
 
+/** Each in its own words. */
+export const LANGUAGES = { en: "English", zh: "中文" };
+
 const en = {
   add: "Add site",
   none: "No sites yet",
@@ -16,6 +19,8 @@ const en = {
   limitsHint: "Under another set, stored readings are graded again. No zone is safe until that is done.",
   gases: "Gases that must be measured for a zone to be safe",
   noGas: "Tick at least one gas.",
+  language: "Language of messages",
+  languageHint: "Alarms go out in it by chat and e-mail.",
   general: "General",
   adminOnly: "Only an admin can change these.",
   zones: "Zones",
@@ -54,6 +59,8 @@ export const words = pick(en, {
   limitsHint: "更换标准后，已存读数会重新分级。完成之前没有区域显示为安全。",
   gases: "区域判为安全所必须测量的气体",
   noGas: "请至少勾选一种气体。",
+  language: "消息语言",
+  languageHint: "通过群聊和邮件发出的报警使用此语言。",
   general: "基本信息",
   adminOnly: "只有管理员可以更改这些设置。",
   zones: "区域",
