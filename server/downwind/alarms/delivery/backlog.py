@@ -68,7 +68,8 @@ class Backlog:
             due = [one for one in free if one.due_s <= now_s]
             if not due or not may_send():
                 return []
-            first = min(due, key=lambda one: (-ranks[one.alarm], one.attempts, one.id))
+            # Retries for a mailbox that is always refused must not use up the others' allowance.
+            first = min(due, key=lambda one: (bool(one.owed_to), -ranks[one.alarm], one.attempts, one.id))
             alike = (one for one in free if (one.site, one.owed_to) == (first.site, first.owed_to))
             taken = sorted(alike, key=lambda one: one.id) if self._sums_up else [first]
             for one in taken:

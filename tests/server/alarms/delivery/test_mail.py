@@ -35,6 +35,16 @@ def test_a_mailbox_that_is_always_refused_keeps_no_news_from_the_others(world, m
     ]
 
 
+def test_retries_for_one_mailbox_give_way_to_news_for_all(world, mailbox):
+    rig = Rig(world, **mailbox.settings)
+    mailbox.refusals[DUTY] = "550 No such user"
+    rig.gas("moderate")
+    rig.deliver(1)
+    rig.silence(1)
+    rig.deliver(20)
+    assert "silent terminal" in mailbox.letters[-1][1]["Subject"]
+
+
 @pytest.mark.parametrize("farewell", [b"\x00\x00\x00", "500 What"])
 def test_a_garbled_answer_to_quit_causes_no_repeat(world, mailbox, farewell):
     rig = Rig(world, **mailbox.settings)
