@@ -35,6 +35,10 @@ def answer_error(_: Request, error: Exception) -> JSONResponse:
     return problem(500, "a fault in Downwind; the server's log has the details")
 
 
+def busy() -> HTTPException:
+    return HTTPException(503, "the server is busy with other large answers; try again", {"Retry-After": "10"})
+
+
 def problem(status: int, detail: str, headers: dict[str, str] | None = None, **more: object) -> JSONResponse:
     body = {
         "title": HTTPStatus(status).phrase,

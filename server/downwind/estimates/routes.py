@@ -36,14 +36,15 @@ async def get_estimate(
 ) -> Response:
     """Zones between the flight lines, the likely sources, and where to fly next. None of it is measured."""
 
-    def work() -> str:
+    def work() -> Answer:
         with reader.open() as (connection, directory):
             found = directory.site(site)
             if not request.app.state.listening.settings.estimates:
-                return Answer(message="Estimates are turned off (DOWNWIND_ESTIMATES).").model_dump_json()
-            return answer(runner, connection, directory, found, height_m, gas).model_dump_json()
+                return Answer(message="Estimates are turned off (DOWNWIND_ESTIMATES).")
+            return answer(runner, connection, directory, found, height_m, gas)
 
-    return json_text(await _TURNS.take((site, height_m, gas), work), GEOJSON)
+    body = await _TURNS.take((site, height_m, gas), lambda: work().model_dump_json().encode())
+    return json_text(body, GEOJSON)
 
 
 @router.post("/estimates", status_code=201)

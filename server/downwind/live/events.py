@@ -6,6 +6,7 @@ import time
 from collections import deque
 from collections.abc import AsyncIterator
 
+from downwind.api.room import PIECE_BYTES, Room
 from downwind.clock import to_datetime
 from downwind_models.gas.gases import GasId
 
@@ -13,6 +14,8 @@ from downwind_models.gas.gases import GasId
 VOUCHED_S = 5.0
 # A browser this far behind, beyond one whole picture, is cut off. It reconnects and starts afresh.
 _MOST_WAITING_BYTES = 64_000_000
+# The same for all browsers together. Past it, those that have gone longest without reading are cut off.
+MOST_WAITING_BYTES_IN_ALL = 256 * 1024**2
 
 
 def encode(name: str, data: str = "{}", event_id: int | None = None) -> bytes:
@@ -37,38 +40,59 @@ class Heartbeat:
 
 
 class Listener:
-    """One browser's stream."""
+    """One browser's stream. What waits in it is counted in `room`, which other listeners may share."""
 
-    def __init__(self, gas: GasId | None) -> None:
+    def __init__(self, gas: GasId | None, room: Room | None = None) -> None:
         self.gas = gas
         self.has_picture = False
-        self._waiting: deque[bytes | Heartbeat] = deque([b"retry: 1000\n\n"])
-        self._waiting_bytes = self._largest_bytes = 0
+        self.waiting_bytes = 0
+        self.read_s = time.monotonic()
+        self._room = room or Room(MOST_WAITING_BYTES_IN_ALL)
+        self._waiting: deque[bytes | Heartbeat] = deque()
+        self._largest_bytes = self._sent_of_first = 0
         self._woken = asyncio.Event()
         self._closed = False
+        self.send(b"retry: 1000\n\n")
 
     def send(self, event: bytes | Heartbeat) -> None:
-        if self._waiting_bytes > _MOST_WAITING_BYTES + self._largest_bytes:
+        if self.waiting_bytes > _MOST_WAITING_BYTES + self._largest_bytes:
             self.close()
         if not self._closed:
             self._waiting.append(event)
-            self._waiting_bytes += _size(event)
+            self._room.hold(event, _size(event))
+            self.waiting_bytes += _size(event)
             self._largest_bytes = max(self._largest_bytes, _size(event))
             self._woken.set()
 
     def close(self) -> None:
+        """A browser discards an event that the end of the stream cuts short."""
         self._closed = True
-        self._waiting.clear()
+        while self._waiting:
+            self._drop_first()
         self._woken.set()
 
     async def __aiter__(self) -> AsyncIterator[bytes]:
         while not self._closed:
             self._woken.clear()
-            while self._waiting:
-                event = self._waiting.popleft()
-                self._waiting_bytes -= _size(event)
-                yield bytes(event)
-            await self._woken.wait()
+            if self._waiting:
+                yield self._next_piece()
+                await asyncio.sleep(0)  # or a fast browser would keep the event loop to itself
+            else:
+                await self._woken.wait()
+
+    def _next_piece(self) -> bytes:
+        """A large event stays in the queue until its last piece has left, so that closing frees it."""
+        self.read_s = time.monotonic()
+        event, start = bytes(self._waiting[0]), self._sent_of_first
+        self._sent_of_first += PIECE_BYTES
+        if self._sent_of_first >= len(event):
+            self._drop_first()
+        return event[start : start + PIECE_BYTES]
+
+    def _drop_first(self) -> None:
+        event, self._sent_of_first = self._waiting.popleft(), 0
+        self.waiting_bytes -= _size(event)
+        self._room.release(event, _size(event))
 
 
 def _size(event: bytes | Heartbeat) -> int:

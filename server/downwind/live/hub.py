@@ -9,12 +9,13 @@ from contextlib import contextmanager
 import numpy as np
 from sqlalchemy import Connection
 
+from downwind.api.room import Room
 from downwind.arrays import Records, best_of, joined, starts_of
 from downwind.clock import Clock
 from downwind.directory import Directory
 from downwind.ingest.pipeline import Pipeline
 from downwind.live.channel import Channel
-from downwind.live.events import Listener, encode
+from downwind.live.events import MOST_WAITING_BYTES_IN_ALL, Listener, encode
 from downwind.readings import present, track
 from downwind.rollups.sealer import QUIET_MS
 from downwind.storage.database import OUTAGES, Database
@@ -34,6 +35,7 @@ class Hub:
     def __init__(self, database: Database, pipeline: Pipeline, clock: Clock) -> None:
         self._database, self._pipeline, self._clock = database, pipeline, clock
         self._channels: dict[int, Channel] = {}
+        self._room = Room(MOST_WAITING_BYTES_IN_ALL)
         with database.read() as connection:
             self._head, _ = read_ledger(connection)
 
@@ -45,12 +47,13 @@ class Hub:
     def listen(self, site: int, gas: GasId | None, last_event_id: int | None) -> Iterator[Listener]:
         if site not in self._channels:
             self._channels[site] = Channel(self._database, self._pipeline, site, self._head, self._clock)
-        channel, listener = self._channels[site], Listener(gas)
+        channel, listener = self._channels[site], Listener(gas, self._room)
         channel.join(listener, last_event_id, self._head)
         try:
             yield listener
         finally:
             channel.leave(listener)
+            listener.close()
 
     def close(self) -> None:
         for channel in self._channels.values():
@@ -59,6 +62,7 @@ class Hub:
     async def run(self) -> None:
         while True:
             await asyncio.sleep(_POLL_S if self._channels else _IDLE_POLL_S)
+            self._make_room()
             try:
                 await self._catch_up()
             except OUTAGES:
@@ -66,6 +70,12 @@ class Hub:
             except Exception:
                 log.exception("Reading the changes failed")
                 await asyncio.sleep(_RETRY_S)
+
+    def _make_room(self) -> None:
+        """A browser that opens the map is never refused for the sake of those that have stopped reading."""
+        while self._room.is_overfull:
+            listeners = (listener for channel in self._channels.values() for listener in channel.listeners)
+            min((one for one in listeners if one.waiting_bytes), key=lambda one: one.read_s).close()
 
     async def _catch_up(self) -> None:
         watched, checked_s = set(self._channels), time.monotonic()

@@ -46,7 +46,9 @@ def stream(
                 watching.cancel()
 
     if hub.listeners >= MOST_STREAMS:
-        raise HTTPException(503, f"{MOST_STREAMS} streams are open, which is the limit")
+        raise HTTPException(
+            503, f"{MOST_STREAMS} streams are open, which is the limit", {"Retry-After": "10"}
+        )
     return StreamingResponse(events(), media_type="text/event-stream", headers={"X-Accel-Buffering": "no"})
 
 

@@ -1,11 +1,12 @@
 """Every reading of a selection as CSV or GeoJSON, streamed a page at a time."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager
 
 import polars as pl
 from sqlalchemy import Connection
 
+from downwind.api.downloads import ROW_BYTES, Content
 from downwind.directory import Directory
 from downwind.readings import history, present
 from downwind_models.files.export import csv_chunks
@@ -13,6 +14,11 @@ from downwind_models.files.export import csv_chunks
 Opener = Callable[[], AbstractContextManager[tuple[Connection, Directory]]]
 
 _PAGE_READINGS = 5000
+
+
+def in_pages(chunks: Callable[[], Iterable[str | bytes]]) -> Content:
+    """`chunks` writes a page of `frames` at a time."""
+    return Content(chunks, own_bytes=ROW_BYTES * _PAGE_READINGS)
 
 
 def as_csv(open_view: Opener, wanted: history.Selection) -> Iterator[bytes]:

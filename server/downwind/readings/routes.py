@@ -1,12 +1,15 @@
 """A site's history."""
 
+from functools import partial
 from typing import Annotated
 
 import msgspec
-from fastapi import APIRouter, Depends, Query, Response
+from fastapi import APIRouter, Depends, Query, Request, Response
 from fastapi.responses import StreamingResponse
 
 from downwind.api.common import Reads, When, attachment, json_text
+from downwind.api.downloads import Download
+from downwind.api.work_queue import WorkQueue
 from downwind.clock import AHEAD_MS, MINUTE_MS, now_ms
 from downwind.fields import GradeName
 from downwind.period import Period
@@ -17,6 +20,8 @@ from downwind_models.gas.grades import GRADE_NAMES
 router = APIRouter(prefix="/api/v1/sites/{site}", tags=["readings"])
 
 _RECENT_MS = 15 * MINUTE_MS
+# Pages, series and tracks, which the live map needs too. Each is of bounded size, but takes memory to make.
+_VIEWS = WorkQueue(4)
 
 
 def _selection(
@@ -39,46 +44,57 @@ Recent = Annotated[Selection, Depends(_recent)]
 
 
 @router.get("/readings")
-def list_readings(
+async def list_readings(
     wanted: Wanted,
     reader: Reads,
+    request: Request,
     limit: Annotated[int, Query(ge=1, le=10_000)] = 100,
     cursor: str | None = None,
 ) -> Response:
     """Newest first. Pass a page's `next` as `cursor` for the page after it."""
-    with reader.open() as (connection, directory):
-        within = history.windows(connection, wanted, directory)
-        rows = history.page(
-            connection, wanted, within, Cursor.parse(cursor) if cursor else None, limit + 1, newest_first=True
-        )
-        frame = present.full(rows[:limit], wanted.site, directory, history.model_versions(connection))
-    following = f'"{Cursor.after(rows[:limit])}"' if len(rows) > limit else "null"
-    return json_text(f'{{"items":{frame.write_json()},"next":{following}}}')
+
+    def work() -> bytes:
+        after = Cursor.parse(cursor) if cursor else None
+        with reader.open() as (connection, directory):
+            within = history.windows(connection, wanted, directory)
+            rows = history.page(connection, wanted, within, after, limit + 1, newest_first=True)
+            frame = present.full(rows[:limit], wanted.site, directory, history.model_versions(connection))
+        following = f'"{Cursor.after(rows[:limit])}"' if len(rows) > limit else "null"
+        return f'{{"items":{frame.write_json()},"next":{following}}}'.encode()
+
+    return json_text(await _VIEWS.answer(request, work))
 
 
 @router.get("/readings.csv", response_class=StreamingResponse)
 def export_csv(wanted: Wanted, reader: Reads) -> Response:
     """Oldest first, with times in the site's zone."""
-    headers = attachment(f"{wanted.site.id}-readings.csv")
-    return StreamingResponse(export.as_csv(reader.open, wanted), 200, headers, "text/csv")
+    content = export.in_pages(partial(export.as_csv, reader.open, wanted))
+    return Download(content, "text/csv", attachment(f"{wanted.site.id}-readings.csv"))
 
 
 @router.get("/readings.geojson", response_class=StreamingResponse)
 def export_geojson(wanted: Wanted, reader: Reads) -> Response:
-    headers = attachment(f"{wanted.site.id}-readings.geojson")
-    return StreamingResponse(export.as_geojson(reader.open, wanted), 200, headers, "application/geo+json")
+    content = export.in_pages(partial(export.as_geojson, reader.open, wanted))
+    return Download(content, "application/geo+json", attachment(f"{wanted.site.id}-readings.geojson"))
 
 
 @router.get("/series")
-def get_series(
-    wanted: Recent, reader: Reads, points: Annotated[int, Query(ge=2, le=10_000)] = 1000
+async def get_series(
+    wanted: Recent, reader: Reads, request: Request, points: Annotated[int, Query(ge=2, le=10_000)] = 1000
 ) -> Response:
     """Each gas's peak in each of about `points` steps. Steps with no reading are left out."""
-    with reader.open() as (connection, directory):
-        return json_text(msgspec.json.encode(series.peaks_by_step(connection, wanted, directory, points)))
+
+    def work() -> bytes:
+        with reader.open() as (connection, directory):
+            return msgspec.json.encode(series.peaks_by_step(connection, wanted, directory, points))
+
+    return json_text(await _VIEWS.answer(request, work))
 
 
 @router.get("/tracks")
-def get_tracks(wanted: Recent, reader: Reads) -> Response:
-    with reader.open() as (connection, directory):
-        return json_text(msgspec.json.encode({"items": series.flight_lines(connection, wanted, directory)}))
+async def get_tracks(wanted: Recent, reader: Reads, request: Request) -> Response:
+    def work() -> bytes:
+        with reader.open() as (connection, directory):
+            return msgspec.json.encode({"items": series.flight_lines(connection, wanted, directory)})
+
+    return json_text(await _VIEWS.answer(request, work))

@@ -1,6 +1,9 @@
 """Incident reports, and zones and readings as files."""
 
+from collections.abc import Callable
+from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 from typing import Annotated
 
 from fastapi import APIRouter, Depends, Request, Response
@@ -8,11 +11,13 @@ from fastapi.responses import StreamingResponse
 from pydantic import BaseModel, Field
 
 from downwind.api.common import Items, KnownSite, Reads, When, attachment
+from downwind.api.downloads import SNAPSHOTS, Content, Download
 from downwind.clock import now_ms
 from downwind.jobs import store as job_store
 from downwind.jobs.kinds import REPORT
 from downwind.jobs.submitting import Submit
 from downwind.jobs.view import JobStatus, status_of
+from downwind.readings import export
 from downwind.readings.routes import Wanted
 from downwind.reports import zone_tables
 from downwind.reports.request import ReportRequest
@@ -66,52 +71,65 @@ def list_reports(site: str, reader: Reads, request: Request) -> Items[Report]:
     )
 
 
-def _snapshot(site: str, period: When, reader: Reads) -> Snapshot:
-    with reader.open() as (connection, directory):
-        return Snapshot.take(
-            connection, directory, directory.site(site), None if period.is_open else period, now_ms()
-        )
+@dataclass(frozen=True)
+class _ZoneFile:
+    site: str
+    period: When
+    reader: Reads
+    request: Request
+
+    async def download(self, write: Callable[[Snapshot], Content], ending: str, media_type: str) -> Response:
+        def work() -> tuple[Content, str]:
+            with self.reader.open() as (connection, directory):
+                period = None if self.period.is_open else self.period
+                zones = Snapshot.take(connection, directory, directory.site(self.site), period, now_ms())
+            # A GIS names its layer after the file, and shows nothing else of what the file says of itself.
+            return write(zones), zones.file_name("zones") + ending
+
+        content, name = await SNAPSHOTS.answer(self.request, work)
+        return Download(content, media_type, attachment(name))
 
 
-Zones = Annotated[Snapshot, Depends(_snapshot)]
+Zones = Annotated[_ZoneFile, Depends()]
 
 
 @router.get("/zones.csv", response_class=StreamingResponse)
-def zones_csv(zones: Zones, height_m: Height | None = None) -> Response:
+async def zones_csv(zones: Zones, height_m: Height | None = None) -> Response:
     """As `zones`: the picture of now, or with `from` or `to` that of a period."""
-    return StreamingResponse(zone_tables.as_csv(zones, height_m), 200, _named(zones, ".csv"), "text/csv")
+    return await zones.download(partial(zone_tables.as_csv, height_m=height_m), ".csv", "text/csv")
 
 
 @router.get("/zones.geojson", response_class=StreamingResponse)
-def zones_geojson(zones: Zones, height_m: Height | None = None) -> Response:
-    chunks = zone_tables.as_geojson(zones, height_m)
-    return StreamingResponse(chunks, 200, _named(zones, ".geojson"), "application/geo+json")
+async def zones_geojson(zones: Zones, height_m: Height | None = None) -> Response:
+    write = partial(zone_tables.as_geojson, height_m=height_m)
+    return await zones.download(write, ".geojson", "application/geo+json")
 
 
 @router.get("/zones.kml", response_class=StreamingResponse)
-def zones_kml(zones: Zones, height_m: Height | None = None) -> Response:
-    from downwind.reports import zone_maps  # loads GDAL, which most servers never need
+async def zones_kml(zones: Zones, height_m: Height | None = None) -> Response:
+    def write(snapshot: Snapshot) -> Content:
+        from downwind.reports import zone_maps  # loads GDAL, which most servers never need
 
-    return StreamingResponse(zone_maps.as_kml(zones, height_m), 200, _named(zones, ".kml"), _KML)
+        return zone_maps.as_kml(snapshot, height_m)
+
+    return await zones.download(write, ".kml", _KML)
 
 
 @router.get("/zones.tif", response_class=Response)
-def zones_geotiff(zones: Zones, height_m: Height = 1.5) -> Response:
+async def zones_geotiff(zones: Zones, height_m: Height = 1.5) -> Response:
     """One height band: 0 safe, 1 unknown or not flown, 2 light, 3 moderate, 4 severe."""
-    from downwind.reports import zone_maps
 
-    headers = _named(zones, f"-at-{height_m:g}m.tif")
-    return Response(zone_maps.as_geotiff(zones, height_m), 200, headers, "image/tiff")
+    def write(snapshot: Snapshot) -> Content:
+        from downwind.reports import zone_maps
+
+        return zone_maps.as_geotiff(snapshot, height_m)
+
+    return await zones.download(write, f"-at-{height_m:g}m.tif", "image/tiff")
 
 
 @router.get("/readings.kml", response_class=StreamingResponse)
 def readings_kml(wanted: Wanted, reader: Reads) -> Response:
     from downwind.reports import reading_points
 
-    headers = attachment(f"{wanted.site.id}-readings.kml")
-    return StreamingResponse(reading_points.as_kml(reader.open, wanted), 200, headers, _KML)
-
-
-def _named(zones: Snapshot, ending: str) -> dict[str, str]:
-    """A GIS names its layer after the file, and shows nothing else of what the file says of itself."""
-    return attachment(zones.file_name("zones") + ending)
+    content = export.in_pages(partial(reading_points.as_kml, reader.open, wanted))
+    return Download(content, _KML, attachment(f"{wanted.site.id}-readings.kml"))

@@ -9,10 +9,12 @@ import polars as pl
 import rasterio
 from affine import Affine
 
+from downwind.api.downloads import Content
 from downwind.arrays import Records, split_by
 from downwind.errors import NotFoundError
 from downwind.reports.sheet import NOT_FLOWN, Sheet
 from downwind.reports.snapshot import UNFLOWN, Snapshot, band_name
+from downwind.sites.site import Site
 from downwind.zones import grid
 from downwind_models.files.crs import WGS84
 from downwind_models.files.geo_export import polygons, write_raster
@@ -24,9 +26,11 @@ MOST_PIXELS_A_SIDE = 4096
 _NO_DATA = 255
 # Zones are joined within tiles of this many cells a side, so that a far one makes none of them coarser.
 _TILE_CELLS = 512
+# What a zone adds to its tile's text where no neighbour has its grade.
+_PATCH_BYTES = 400
 
 
-def as_geotiff(snapshot: Snapshot, height_m: float) -> bytes:
+def as_geotiff(snapshot: Snapshot, height_m: float) -> Content:
     """One band of grades with their colours. Every height of a snapshot has the same grid."""
     if not len(snapshot.judged):
         raise NotFoundError("there are no zones to draw: no reading with a position was taken then")
@@ -54,18 +58,24 @@ def as_geotiff(snapshot: Snapshot, height_m: float) -> bytes:
                 GRADES=", ".join(f"{code} {name}" for code, name in enumerate(GRADE_NAMES)),
                 PIXEL_M=f"{sheet.pixel_m:g}",
             )
-        return path.read_bytes()
+        return Content.whole(path.read_bytes())
 
 
-def as_kml(snapshot: Snapshot, height_m: float | None) -> Iterator[str]:
+def as_kml(snapshot: Snapshot, height_m: float | None) -> Content:
     """A folder a height band, in which neighbours of one grade are one polygon."""
     site = snapshot.site
     title = f"{'SIMULATED: ' * bool(snapshot.simulated)}{site.settings.name}, {snapshot.scope}"
-    folders = (
-        (band_name(site, band), (_patches(snapshot, tile) for tile in _tiles(zones, site.settings.cell_m)))
-        for band, zones in snapshot.layers(height_m).items()
-    )
-    return kml_chunks(title, snapshot.about, GRADE_COLOURS, folders)
+    about, layers = snapshot.about, snapshot.layers(height_m)
+    bands = {
+        band_name(site, band): list(_tiles(zones, site.settings.cell_m)) for band, zones in layers.items()
+    }
+
+    def chunks() -> Iterator[str]:
+        folders = ((name, (_patches(site, tile) for tile in tiles)) for name, tiles in bands.items())
+        return kml_chunks(title, about, GRADE_COLOURS, folders)
+
+    largest = max((len(tile) for tiles in bands.values() for tile in tiles), default=0)
+    return Content(chunks, sum(zones.nbytes for zones in layers.values()), _PATCH_BYTES * largest)
 
 
 def _tiles(zones: Records, cell_m: float) -> Iterator[Records]:
@@ -76,8 +86,7 @@ def _tiles(zones: Records, cell_m: float) -> Iterator[Records]:
         yield from (tile for _, tile in split_by(row * 2**20 + column, zones))
 
 
-def _patches(snapshot: Snapshot, zones: Records) -> pl.DataFrame:
-    site = snapshot.site
+def _patches(site: Site, zones: Records) -> pl.DataFrame:
     sheet = Sheet.around(zones["cell"], site.settings.cell_m, MOST_PIXELS_A_SIDE, MOST_PIXELS_A_SIDE)
     labels, shapes = zip(*polygons(sheet.grades(zones) - NOT_FLOWN + 1, _grid(sheet)), strict=True)
     kinds = [

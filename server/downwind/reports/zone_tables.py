@@ -1,39 +1,38 @@
 """Zones as CSV and GeoJSON: a row or a feature for each, as the zones route has them."""
 
-from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import polars as pl
 
+from downwind.api.downloads import Content
 from downwind.arrays import Records
 from downwind.reports.snapshot import Snapshot
-from downwind.zones import grid, picture
+from downwind.zones import downloads, grid, picture
 from downwind_models.files.export import csv_chunks
 
 
-def as_csv(snapshot: Snapshot, height_m: float | None) -> Iterator[bytes]:
+def as_csv(snapshot: Snapshot, height_m: float | None) -> Content:
     """A table has no place for a caption, so each row says what picture it is of."""
-    site = snapshot.site
+    site, directory, made_ms = snapshot.site, snapshot.directory, snapshot.made_ms
+    scope, simulated = snapshot.scope, bool(snapshot.simulated)
 
     def frame(zones: Records) -> pl.DataFrame:
         west, south, east, north = grid.bounds_of(zones["cell"], site.settings.cell_m)
         place = {"lat": (south + north) / 2, "lon": (west + east) / 2}
         place |= {"west": west, "south": south, "east": east, "north": north}
         return (
-            picture.properties(zones, site, snapshot.directory, snapshot.made_ms)
+            picture.properties(zones, site, directory, made_ms)
             .with_columns(pl.Series(name, degrees).round(8) for name, degrees in place.items())
-            .with_columns(
-                limits=pl.lit(site.limits.id),
-                picture=pl.lit(snapshot.scope),
-                simulated=pl.lit(bool(snapshot.simulated)),
-            )
+            .with_columns(limits=pl.lit(site.limits.id), picture=pl.lit(scope), simulated=pl.lit(simulated))
         )
 
-    chunks = picture.in_chunks(picture.at_height(snapshot.judged, site, height_m))
-    return csv_chunks(map(frame, chunks), bom=True)
+    shown = picture.at_height(snapshot.judged, site, height_m)
+    return downloads.in_chunks(shown, lambda: csv_chunks(map(frame, picture.in_chunks(shown)), bom=True))
 
 
-def as_geojson(snapshot: Snapshot, height_m: float | None) -> Iterator[str]:
+def as_geojson(snapshot: Snapshot, height_m: float | None) -> Content:
     zones = picture.at_height(snapshot.judged, snapshot.site, height_m)
     about: dict[str, Any] = {"description": snapshot.about, "simulated": bool(snapshot.simulated)}
-    return picture.collection(zones, snapshot.site, snapshot.directory, snapshot.made_ms, **about)
+    chunks = partial(picture.collection, zones, snapshot.site, snapshot.directory, snapshot.made_ms, **about)
+    return downloads.in_chunks(zones, chunks)

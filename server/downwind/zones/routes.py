@@ -1,18 +1,21 @@
 """The hazard map."""
 
 from dataclasses import dataclass, replace
-from typing import Annotated
+from functools import partial
+from typing import Annotated, Self
 
-from fastapi import APIRouter, Depends, Path, Query, Response
-from fastapi.responses import StreamingResponse
+from fastapi import APIRouter, Path, Query, Request, Response
 
-from downwind.api.common import Reads, When, json_text
+from downwind.api.common import Reader, Reads, When, json_text
+from downwind.api.downloads import SNAPSHOTS, Content, Download
+from downwind.api.work_queue import WorkQueue
 from downwind.arrays import Records
 from downwind.clock import now_ms
 from downwind.directory import Directory
 from downwind.errors import NotFoundError
+from downwind.period import Period
 from downwind.sites.site import Site
-from downwind.zones import evidence, looks, one_gas, picture, verdicts
+from downwind.zones import downloads, evidence, looks, one_gas, picture, verdicts
 from downwind.zones.summary import CELL_SHIFT
 from downwind_models.gas.gases import GasId
 
@@ -22,6 +25,8 @@ Height = Annotated[float, Query(ge=0, le=10_000, description="Above ground; sele
 Gas = Annotated[GasId, Query(description="Hazards are this gas's alone; safe still covers all the site's")]
 
 _GEOJSON = "application/geo+json"
+# The live map asks for single zones, which must not wait behind downloads.
+_SINGLE_ZONES = WorkQueue(2)
 
 
 @dataclass(frozen=True)
@@ -34,6 +39,11 @@ class _Evidence:
     now_ms: int | None
     gas: GasId | None
 
+    def of_cell(self, cell: int) -> Self:
+        """With the hazards that have no position, which may bear on any cell."""
+        key = self.summary["key"]
+        return replace(self, summary=self.summary.compress((key >> CELL_SHIFT == cell) | (key < 0)))
+
     def judged(self) -> Records:
         return verdicts.judge(self.summary, self.site, self.now_ms)
 
@@ -41,7 +51,7 @@ class _Evidence:
         return one_gas.narrow(cells, self.summary, self.site, self.now_ms, self.gas) if self.gas else cells
 
 
-def _evidence(site: str, period: When, reader: Reads, gas: Gas | None = None) -> _Evidence:
+def _evidence(site: str, period: Period, reader: Reader, gas: GasId | None) -> _Evidence:
     with reader.open() as (connection, directory):
         found, now = directory.site(site), now_ms()
         if period.is_open:
@@ -51,37 +61,62 @@ def _evidence(site: str, period: When, reader: Reads, gas: Gas | None = None) ->
         )
 
 
-Asked = Annotated[_Evidence, Depends(_evidence)]
-
-
 @router.get("/zones")
-def get_zones(asked: Asked, height_m: Height | None = None) -> Response:
+async def get_zones(
+    site: str,
+    period: When,
+    reader: Reads,
+    request: Request,
+    gas: Gas | None = None,
+    height_m: Height | None = None,
+) -> Response:
     """The picture of now, or with `from` or `to` that of a period. Ground with no polygon is unknown."""
-    cells = asked.narrowed(picture.at_height(asked.judged(), asked.site, height_m))
-    adrift = picture.unplaced_hazards(
-        asked.summary, asked.site, asked.directory, now_ms(), of_period=asked.now_ms is None
-    )
-    chunks = picture.collection(
-        cells, asked.site, asked.directory, now_ms(), asked.gas, unplaced=adrift.to_dicts()
-    )
-    return StreamingResponse(chunks, media_type=_GEOJSON)
+
+    def work() -> Content:
+        asked = _evidence(site, period, reader, gas)
+        cells = asked.narrowed(picture.at_height(asked.judged(), asked.site, height_m))
+        adrift = picture.unplaced_hazards(
+            asked.summary, asked.site, asked.directory, now_ms(), of_period=asked.now_ms is None
+        )
+        chunks = partial(
+            picture.collection, cells, asked.site, asked.directory, now_ms(), gas, unplaced=adrift.to_dicts()
+        )
+        return downloads.in_chunks(cells, chunks)
+
+    return Download(await SNAPSHOTS.answer(request, work), _GEOJSON)
 
 
 @router.get("/zones/looks")
-def get_looks(asked: Asked) -> Response:
+async def get_looks(
+    site: str, period: When, reader: Reads, request: Request, gas: Gas | None = None
+) -> Response:
     """Every band's map as compact columns, for drawing."""
-    cells = asked.narrowed(verdicts.in_each_band(asked.judged(), asked.site))
-    return json_text(looks.columns(looks.of(cells), asked.site))
+
+    def work() -> Content:
+        asked = _evidence(site, period, reader, gas)
+        cells = asked.narrowed(verdicts.in_each_band(asked.judged(), asked.site))
+        return Content.whole(looks.columns(looks.of(cells), asked.site).encode())
+
+    return Download(await SNAPSHOTS.answer(request, work), "application/json")
 
 
 @router.get("/zones/{zone}")
-def get_zone(asked: Asked, zone: Annotated[int, Path(ge=0, lt=2**53)]) -> Response:
+async def get_zone(
+    site: str,
+    zone: Annotated[int, Path(ge=0, lt=2**53)],
+    period: When,
+    reader: Reads,
+    request: Request,
+    gas: Gas | None = None,
+) -> Response:
     """One feature, by its `id`."""
-    cell, band = divmod(zone, 16)
-    key = asked.summary["key"]
-    asked = replace(asked, summary=asked.summary.compress((key >> CELL_SHIFT == cell) | (key < 0)))
-    cells = verdicts.in_band(asked.judged(), band)
-    if not len(cells):
-        raise NotFoundError(f"nothing was measured in the zone {zone}")
-    features = picture.features(asked.narrowed(cells), asked.site, asked.directory, now_ms(), asked.gas)
-    return json_text(features[1:-1], _GEOJSON)
+
+    def work() -> str:
+        cell, band = divmod(zone, 16)
+        asked = _evidence(site, period, reader, gas).of_cell(cell)
+        cells = verdicts.in_band(asked.judged(), band)
+        if not len(cells):
+            raise NotFoundError(f"nothing was measured in the zone {zone}")
+        return picture.features(asked.narrowed(cells), asked.site, asked.directory, now_ms(), gas)[1:-1]
+
+    return json_text(await _SINGLE_ZONES.answer(request, work), _GEOJSON)
