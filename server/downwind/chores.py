@@ -6,16 +6,15 @@ from collections.abc import Callable, Coroutine
 from typing import Any
 
 from downwind.alarms import dispatch
-from downwind.clock import DAY_MS, Clock
+from downwind.clock import Clock
 from downwind.estimates.refresh import Refresher
 from downwind.grading.regrader import Regrader
 from downwind.jobs.runner import Runner
 from downwind.jobs.upkeep import Upkeep
 from downwind.rollups.sealer import Sealer
 from downwind.settings import Settings
-from downwind.storage import retention
 from downwind.storage.database import OUTAGES, Database
-from downwind.storage.ledger import forget_changes
+from downwind.storage.tidying import Tidier
 
 log = logging.getLogger(__name__)
 
@@ -26,19 +25,13 @@ Step = Callable[[int], bool]
 def all_chores(
     database: Database, settings: Settings, jobs: Runner, clock: Clock
 ) -> list[Coroutine[Any, Any, None]]:
-    def tidy(now_ms: int) -> bool:
-        with database.write() as transaction:
-            forget_changes(transaction, now_ms)
-        days = settings.retention_days
-        return days is not None and retention.prune_next(database, now_ms - round(days * DAY_MS), now_ms)
-
+    upkeep = Upkeep(jobs, settings.retention_days)
     steps: list[tuple[Step, float]] = [
         (Sealer(database).step, 1.0),
         (Regrader(database).step, 0.5),
-        (tidy, 60.0),
+        (Tidier(database, settings.retention_days, upkeep.tidy).step, 60.0),
+        (upkeep.recover, 1.0),
     ]
-    upkeep = Upkeep(jobs, settings.retention_days)
-    steps += [(upkeep.recover, 1.0), (upkeep.tidy, 600.0)]
     if settings.estimates:
         steps.append((Refresher(jobs).step, 0.5))
     steps += dispatch.steps(database, settings, clock)

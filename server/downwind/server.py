@@ -1,4 +1,4 @@
-"""The serving process: starts each part, and on a signal drains them in order."""
+"""The serving process: takes the lease, starts each part, and on a signal drains them in order."""
 
 import asyncio
 import logging
@@ -7,12 +7,13 @@ import socket
 import ssl
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 
 from downwind import metrics, tuning
 from downwind.accounts.throttle import Throttle
 from downwind.api.app import create_app
 from downwind.api.http_server import HttpServer
+from downwind.api.standby import standing_by
 from downwind.api.status import Listening, reach_warning
 from downwind.chores import all_chores
 from downwind.clock import now_ms
@@ -26,6 +27,7 @@ from downwind.jobs.setup import Setup
 from downwind.live.hub import Hub
 from downwind.settings import Settings
 from downwind.storage.database import Database
+from downwind.storage.lease import LOOK_EVERY_S, Lease
 from downwind.storage.ledger import installation
 from downwind_models.errors import InputError
 from downwind_models.gas.grader import Grader
@@ -41,29 +43,72 @@ def serve(
     database: Database,
     on_ready: Callable[[Listening], None] = lambda _: None,
     on_stopping: Callable[[], None] = lambda: None,
-) -> None:
-    """Blocks until SIGINT or SIGTERM. The callbacks run off the event loop."""
+) -> bool:
+    """Blocks until SIGINT or SIGTERM, or until another server has taken over, and answers whether one has.
+
+    The callbacks run off the event loop.
+    """
     tls = _tls(settings)
-    database.warn_unless_durable()
+    database.check_settings()
     tuning.before_start()
     Grader.shipped(DEFAULT_LIMITS)
     with asyncio.Runner(loop_factory=tuning.new_loop) as runner:
-        runner.run(_run(settings, database, tls, on_ready, on_stopping))
+        end = _End(runner.get_loop())
+        # Room for every sign-in check and chore even while the database makes them wait.
+        runner.get_loop().set_default_executor(ThreadPoolExecutor(32))
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, end.on_signal)
+        with closing(Lease(database, end.on_lease_lost)) as lease:
+            if lease.try_to_take() or runner.run(_stand_by(settings, lease, tls, end)):
+                runner.run(_run(settings, database, tls, end, on_ready, on_stopping))
+    return end.has_lost_lease and not end.is_asked
+
+
+class _End:
+    """Why the server is to stop. Any thread or signal handler may say so."""
+
+    def __init__(self, loop: asyncio.AbstractEventLoop) -> None:
+        self._loop, self.has_come = loop, asyncio.Event()
+        self.is_asked = self.has_lost_lease = False
+
+    def on_signal(self, *_: object) -> None:
+        self.is_asked = True
+        self._wake()
+
+    def on_lease_lost(self) -> None:
+        self.has_lost_lease = True
+        self._wake()
+
+    def _wake(self) -> None:
+        with suppress(RuntimeError):  # the loop has closed already
+            self._loop.call_soon_threadsafe(self.has_come.set)
+
+
+async def _stand_by(settings: Settings, lease: Lease, tls: ssl.SSLContext | None, end: _End) -> bool:
+    """Answers whether it has taken the lease. The other ports stay closed, so that terminals dial on."""
+    with closing(_http_listener(settings)) as listener:
+        http = HttpServer(standing_by, listener, tls, settings.trusted_proxies)
+        serving = asyncio.create_task(http.until_stopped())
+        log.warning("Standing by, since the database is served by %s", lease.holder)
+        try:
+            while not end.is_asked and not await asyncio.to_thread(lease.try_to_take):
+                await asyncio.sleep(LOOK_EVERY_S)
+        finally:
+            http.should_exit = http.force_exit = True
+            await serving
+    if not end.is_asked:
+        log.warning("Taking over from %s, which is gone or does not answer", lease.holder)
+    return not end.is_asked
 
 
 async def _run(
     settings: Settings,
     database: Database,
     tls: ssl.SSLContext | None,
+    end: _End,
     on_ready: Callable[[Listening], None],
     on_stopping: Callable[[], None],
 ) -> None:
-    loop, stop = asyncio.get_running_loop(), asyncio.Event()
-    # Room for every sign-in check and chore even while the database makes them wait.
-    loop.set_default_executor(ThreadPoolExecutor(32))
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda *_: loop.call_soon_threadsafe(stop.set))
-
     pipeline, throttle = Pipeline(database, now_ms), Throttle()
     await pipeline.refresh()
     hub, jobs = Hub(database, pipeline, now_ms), Runner(database, Setup.of(settings), now_ms)
@@ -73,9 +118,7 @@ async def _run(
         with database.read() as connection:
             client_id = f"downwind{installation(connection)}"
         bridge = Bridge(settings.broker_url, pipeline, client_id, settings.broker_ca_file)
-    with _port("HTTP", settings.host, settings.http_port):
-        family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
-        listener = socket.create_server((settings.host, settings.http_port), family=family, backlog=2048)
+    listener = _http_listener(settings)
     with _port("MQTT", settings.field_host, settings.mqtt_port):
         await mqtt.start(settings.field_host, settings.mqtt_port, tls)
     with _port("HJ212", settings.field_host, settings.hj212_port):
@@ -109,7 +152,13 @@ async def _run(
             _log_start(listening)
             await asyncio.to_thread(on_ready, listening)
 
-            await stop.wait()
+            await end.has_come.wait()
+            if end.has_lost_lease:
+                log.error("Another server has taken over. Dropping what was not stored, nor acknowledged")
+                logging.getLogger("uvicorn.error").disabled = True  # it takes a dropped request for a fault
+                for task in (*workers, serving):
+                    task.cancel()
+                return
             log.info("Stopping: storing and answering what has arrived")
             await asyncio.to_thread(on_stopping)
             http.should_exit = True
@@ -139,6 +188,12 @@ def _log_start(listening: Listening) -> None:
     )
     if warning := reach_warning(settings.field_host, ""):
         log.warning("%s", warning)
+
+
+def _http_listener(settings: Settings) -> socket.socket:
+    with _port("HTTP", settings.host, settings.http_port):
+        family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
+        return socket.create_server((settings.host, settings.http_port), family=family, backlog=2048)
 
 
 @contextmanager

@@ -1,12 +1,19 @@
 """Terminals that send through failures, and the audit of what was acknowledged."""
 
+import json
+import signal
+import subprocess
 import threading
 import time
 from collections import Counter
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import httpx
+import pymysql
 
 from tests.support.load import Sender, flights, send_all
-from tests.support.server import wait_for
+from tests.support.server import DOWNWIND, wait_for
 
 
 class Trial:
@@ -53,3 +60,91 @@ class Trial:
 
     def finish(self):
         send_all(list(self.senders.values()))
+
+    def turn_to(self, server):
+        """The terminals dial this server from now on."""
+        self.server = server
+        for sender in self.senders.values():
+            sender.port = server.mqtt_port if sender.hello else server.hj212_port
+
+
+class Pager(ThreadingHTTPServer):
+    """A webhook that can be down. `calls` has the path and the alarm of each message that it took."""
+
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), _Call)
+        self.is_down, self.calls = False, []
+
+    def __enter__(self):
+        threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()
+        return self
+
+    def __exit__(self, *_):
+        self.shutdown()
+        self.server_close()
+
+    def settings(self, path):
+        return {"webhook_url": f"http://127.0.0.1:{self.server_port}{path}", "webhook_secret": "s" * 16}
+
+    def told_of(self, site):
+        """The paths by which that site's gas alarms came."""
+        return [path for path, alarm in self.calls if (alarm.get("site"), alarm.get("kind")) == (site, "gas")]
+
+
+class _Call(BaseHTTPRequestHandler):
+    def do_POST(self):
+        body, is_down = self.rfile.read(int(self.headers["Content-Length"])), self.server.is_down
+        if not is_down:
+            self.server.calls.append((self.path, json.loads(body)["data"]))
+        self.send_response(503 if is_down else 204)
+        self.end_headers()
+
+    def log_message(self, *_):
+        pass
+
+
+def state_of(server):
+    """One of "serving", "standby" and "down"."""
+    with suppress(httpx.TransportError):
+        health = server.health()
+        if health.status_code == 200:
+            return "serving"
+        if health.status_code == 503 and health.json().get("standby"):
+            return "standby"
+    return "down"
+
+
+def launch(server):
+    """Starts it, and does not wait until it is healthy."""
+    with (server.folder / "server.log").open("a") as log:
+        server.process = subprocess.Popen([DOWNWIND, "serve"], env=server.env, stdout=log, stderr=log)
+
+
+@contextmanager
+def standing_by(server):
+    """Starts it, as a second server on its database."""
+    launch(server)
+    try:
+        wait_for(lambda: server.process.poll() is not None or state_of(server) != "down")
+        assert state_of(server) == "standby", server.log
+        yield server
+    finally:
+        server.kill()
+
+
+def freeze_holding_the_ledger(server, mariadb):
+    """Stops the server's process within a write transaction, and answers when, by the monotonic clock."""
+    name = server.env["DOWNWIND_DATABASE_URL"].rpartition("/")[2]
+
+    def is_caught():
+        server.process.send_signal(signal.SIGSTOP)
+        stopped_s = time.monotonic()
+        time.sleep(0.2)  # a commit may have been on its way
+        try:
+            mariadb.query(f"SELECT 1 FROM {name}.ledger FOR UPDATE NOWAIT")
+        except pymysql.OperationalError:
+            return stopped_s
+        server.process.send_signal(signal.SIGCONT)
+        return False
+
+    return wait_for(is_caught)

@@ -103,14 +103,15 @@ def test_a_live_backup_and_a_copy_to_mariadb_serve_the_same(tmp_path, log_file, 
 @pytest.mark.parametrize(
     ("arguments", "words"),
     [
-        (["serve"], "address already in use"),
+        (["serve", "--data-dir", "another"], "address already in use"),
         (["serve", "--webhook-url", "http://127.0.0.1/hook"], "DOWNWIND_WEBHOOK_SECRET"),
         (["token", "create", "--role", "admin", "--database-url", "postgres://x/y"], "mysql+pymysql"),
         (["backup", "x.zip", "--data-dir", "/dev/null/nowhere"], "no database"),
         (["simulate", "--scenario", "volcano"], "chemical-plant"),
     ],
 )
-def test_bad_input_ends_in_status_2_and_its_cause(server, arguments, words):
+def test_bad_input_ends_in_status_2_and_its_cause(server, arguments, words, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     done = server.run(*arguments, check=False)
     assert (done.returncode, "Traceback" in done.stderr) == (2, False)
     assert words in done.stderr

@@ -62,7 +62,6 @@ def issue(
         connection.execute(update(tokens).where(tokens.c.id == token_id), {"name": name})
     if kind == "api":
         record(transaction, by, "token.create", name, role=role)
-    connection.execute(delete(tokens).where(tokens.c.expires_ms < now_ms))
     return secret
 
 

@@ -14,6 +14,7 @@ from downwind.cli.serve import serve
 from downwind.cli.simulate import simulate
 from downwind.cli.train import train
 from downwind.cli.worker import worker
+from downwind.storage.suspending import defer_ctrl_z
 from downwind_models.errors import InputError
 from downwind_sim.errors import SimulatorError
 
@@ -36,6 +37,7 @@ app.add_typer(storage.db, name="db")
 def main() -> None:
     # Large imports and batches make many objects and few cycles. By default it looks after every 700.
     gc.set_threshold(50_000)
+    defer_ctrl_z()
     try:
         app()
     except (InputError, SimulatorError) as error:

@@ -1,6 +1,8 @@
 """`downwind serve`."""
 
 import logging
+import os
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -70,4 +72,7 @@ def serve(
             if link := first_user.invitation(database, settings.page_url(listening.http_port)):
                 log.info("There is no user yet. Make the first admin, within a day, at %s", link)
 
-        server.serve(settings, database, invite)
+        has_lost_lease = server.serve(settings, database, invite)
+    if has_lost_lease:
+        # As a new program, so that nothing that it had in hand or in memory outlives the lease.
+        os.execv(sys.executable, [sys.executable, *sys.orig_argv[1:]])

@@ -51,14 +51,15 @@ class Upkeep:
                 self._since_ms[look] = since_ms
         return False
 
-    def tidy(self, now_ms: int) -> bool:
+    def tidy(self, now_ms: int) -> None:
+        """`now_ms` is of the steady clock, so that a wrong year deletes nothing."""
         runner, files = self._runner, self._runner.files
         passing = (jobs.c.status == "dismissed") | ((jobs.c.kind == PREVIEW) & ~store.UNFINISHED)
         old = passing & (jobs.c.updated_ms < now_ms - DAY_MS)
         if self._retention_days is not None:
             old |= ~store.UNFINISHED & (jobs.c.updated_ms < now_ms - round(self._retention_days * DAY_MS))
         with runner.database.write() as transaction:
-            transaction.connection.execute(delete(jobs).where(old))
+            old_jobs = transaction.connection.execute(delete(jobs).where(old)).rowcount
         with runner.database.read() as connection:
             with_files = store.UNFINISHED | (jobs.c.status == "successful")
             kept = set(connection.scalars(select(jobs.c.id).where(with_files)))
@@ -67,13 +68,12 @@ class Upkeep:
                 for job in store.find(connection, store.UNFINISHED)
                 for place, _ in store.request_of(connection, job)["files"].values()
             }
-        for folder in files.jobs.glob("*"):
-            if folder.name not in kept:
-                _remove_if_older(folder, now_ms - 10 * MINUTE_MS)
-        for folder in files.uploads.glob("*"):
-            if folder.name not in needed:
-                _remove_if_older(folder, now_ms - UPLOAD_DAYS * DAY_MS)
-        return False
+        strays = [folder for folder in files.jobs.glob("*") if folder.name not in kept]
+        unused = [folder for folder in files.uploads.glob("*") if folder.name not in needed]
+        folders = sum(_remove_if_older(folder, now_ms - 10 * MINUTE_MS) for folder in strays)
+        uploads = sum(_remove_if_older(folder, now_ms - UPLOAD_DAYS * DAY_MS) for folder in unused)
+        if old_jobs or folders or uploads:
+            log.info("Deleted %d old jobs, the files of %d jobs, and %d uploads", old_jobs, folders, uploads)
 
     def _take_back(self, job: Job, now_ms: int) -> None:
         with self._runner.database.write() as transaction:
@@ -86,7 +86,9 @@ class Upkeep:
             self._runner.enqueue(job)
 
 
-def _remove_if_older(folder: Path, before_ms: int) -> None:
+def _remove_if_older(folder: Path, before_ms: int) -> bool:
     with suppress(FileNotFoundError, NotADirectoryError):
         if all(path.stat().st_mtime * 1000 < before_ms for path in (folder, *folder.iterdir())):
             remove(folder)
+            return True
+    return False

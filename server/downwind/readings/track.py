@@ -16,6 +16,7 @@ from downwind.readings.rows import is_live
 from downwind.storage.formats import Format
 from downwind.storage.ledger import Transaction
 from downwind.storage.schema import track_parts
+from downwind.storage.sizes import PACKED_BYTES
 from downwind_models.gas.grades import Grade
 from downwind_models.gas.quality import clock, judge
 from downwind_models.gas.quality.flags import Flag, has
@@ -39,8 +40,9 @@ TRACK = np.dtype(
 )
 FORMAT = Format(2, TRACK)
 
-# About 3 MB: a part's size when parts are merged, and a reader's when it goes through many.
+# About 4 MB: how many a reader takes at a time when it goes through many.
 CHUNK_READINGS = 50_000
+PART_READINGS = PACKED_BYTES // TRACK.itemsize
 
 _parts = track_parts.c
 _SAME = ("time_ms", "seq", "device", "reach_m", "status", "membership_pct", "grade", "flags")
@@ -48,9 +50,8 @@ _PACKED = _parts.format, _parts.data
 _OF_MINUTES = select(*_PACKED, _parts.minute, _parts.change_id, _parts.readings).where(
     _parts.site == bindparam("site"), _parts.minute.in_(bindparam("minutes", expanding=True))
 )
-_UPDATE = update(track_parts).where(
-    *(_parts[name] == bindparam(f"of_{name}") for name in ("site", "minute", "change_id"))
-)
+_THIS_PART = [_parts[name] == bindparam(f"of_{name}") for name in ("site", "minute", "change_id")]
+_UPDATE = update(track_parts).where(*_THIS_PART)
 
 # Selects the parts that hold a hazard, which casts doubt on the readings before it.
 WITH_HAZARD = _parts.warning > 0
@@ -87,18 +88,37 @@ def only_lands(track: Records) -> Mask:
 
 
 def append(transaction: Transaction, site: int, track: Records) -> None:
-    parts = [
-        _part(site, minute, transaction.change_id, rows)
-        for minute, rows in split_by(track["time_ms"] // MINUTE_MS, track)
-    ]
+    """A minute has one part for each change, so a minute with too many readings takes several changes."""
+    parts = []
+    for minute, rows in split_by(track["time_ms"] // MINUTE_MS, track):
+        for start in range(0, len(rows), PART_READINGS):
+            if start:
+                transaction.next_change()
+            parts.append(_part(site, minute, transaction.change_id, rows[start : start + PART_READINGS]))
     transaction.connection.execute(insert(track_parts), parts)
+
+
+def put_back(connection: Connection, site: int, minute: int, change_id: int, track: Records) -> None:
+    """Store as several a part that version 0.1.0 let grow too large for one statement.
+
+    The further parts get ids below zero, which no change has, and which do not look new.
+    """
+    lowest = select(func.min(_parts.change_id)).where(_parts.site == site, _parts.minute == minute)
+    free_id = min(connection.scalar(lowest) or 0, change_id, 0)
+    for start in range(0, len(track), PART_READINGS):
+        own_id = free_id - start // PART_READINGS if start else change_id
+        connection.execute(
+            insert(track_parts), _part(site, minute, own_id, track[start : start + PART_READINGS])
+        )
 
 
 def chunks(connection: Connection, site: int, *where: ColumnElement[bool]) -> Iterator[Records]:
     """The readings of the parts that match, minute after minute, a bounded number at a time."""
     wanted = (_parts.site == site, *where)
     listing = select(_parts.minute, _parts.change_id, _parts.readings).where(*wanted)
-    for group in _groups(connection.execute(listing.order_by(_parts.minute, _parts.change_id)).all()):
+    for group in _groups(
+        connection.execute(listing.order_by(_parts.minute, _parts.change_id)).all(), CHUNK_READINGS
+    ):
         (first_minute, first_change, _), (last_minute, last_change, _) = group[0], group[-1]
         stored = connection.execute(
             select(*_PACKED).where(
@@ -165,7 +185,7 @@ def compact(transaction: Transaction, site: int, minutes: list[int]) -> None:
 def _compact(connection: Connection, site: int, minute: int) -> None:
     here = (_parts.site == site, _parts.minute == minute)
     listing = select(_parts.minute, _parts.change_id, _parts.readings).where(*here).order_by(_parts.change_id)
-    for group in _groups(connection.execute(listing).all()):
+    for group in _groups(connection.execute(listing).all(), PART_READINGS):
         if len(group) > 1 and sum(readings for *_, readings in group) < 1000 * len(group):
             members = (*here, _parts.change_id.between(group[0][1], group[-1][1]))
             track = FORMAT.unpack(connection.execute(select(*_PACKED).where(*members)))
@@ -187,26 +207,31 @@ def replace(transaction: Transaction, site: int, track: Records) -> Ints:
     whole.put(places[np.argsort(stored_keys[places], kind="stable")], track)
 
     ends = np.cumsum([part.readings for part in parts])
-    changed = []
+    changed, updates = [], []
     for at in np.unique(np.searchsorted(ends, places, side="right")).tolist():
         part = parts[at]
-        if (rows := whole[ends[at] - part.readings : ends[at]]).tobytes() != part.data:
-            changed.append(
-                {"of_site": site, "of_minute": part.minute, "of_change_id": part.change_id} | _content(rows)
-            )
-    if changed:
-        connection.execute(_UPDATE, changed)
-    return np.unique(np.array([each["of_minute"] for each in changed], np.int64))
+        if (rows := whole[ends[at] - part.readings : ends[at]]).tobytes() == part.data:
+            continue
+        changed.append(part.minute)
+        key = {"of_site": site, "of_minute": part.minute, "of_change_id": part.change_id}
+        if len(rows) <= PART_READINGS:
+            updates.append(key | _content(rows))
+        else:
+            connection.execute(delete(track_parts).where(*_THIS_PART), key)
+            put_back(connection, site, part.minute, part.change_id, rows)
+    if updates:
+        connection.execute(_UPDATE, updates)
+    return np.unique(np.array(changed, np.int64))
 
 
 def _minutes(from_ms: int, to_ms: int) -> ColumnElement[bool]:
     return _parts.minute.between(from_ms // MINUTE_MS, (to_ms - 1) // MINUTE_MS)
 
 
-def _groups(parts: Sequence[Sequence[int]]) -> Iterator[Sequence[Sequence[int]]]:
+def _groups(parts: Sequence[Sequence[int]], most: int) -> Iterator[Sequence[Sequence[int]]]:
     start = total = 0
     for end, (*_, readings) in enumerate(parts):
-        if total and total + readings > CHUNK_READINGS:
+        if total and total + readings > most:
             yield parts[start:end]
             start, total = end, 0
         total += readings

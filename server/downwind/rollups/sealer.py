@@ -20,14 +20,14 @@ from downwind.rollups.tree import FAN, TOP_LEVEL, mark_stale
 from downwind.storage.database import Database
 from downwind.storage.ledger import Transaction
 from downwind.storage.schema import rollups, stale_rollups, track_parts
+from downwind.storage.sizes import PACKED_BYTES
 from downwind.zones import summary
 
 # A minute is sealed once nothing has been written to it for this long.
 QUIET_MS = 10_000
 
 _KINDS = (ZONES, PEAKS, LEGS)
-_FORMATS = {kind.number: kind.format for kind in _KINDS}
-_PIECE_BYTES = 4_000_000
+FORMATS = {kind.number: kind.format for kind in _KINDS}
 _STEP_S = 0.1
 _MINUTES_A_STEP = 200
 _stale = stale_rollups.c
@@ -150,10 +150,10 @@ def _store(transaction: Transaction, made: _Made, now_ms: int) -> None:
     pieces = [
         same
         | {"kind": kind, "slot": mark.slot, "piece": piece, "change_id": transaction.change_id}
-        | _FORMATS[kind].pack(some)
+        | FORMATS[kind].pack(some)
         for mark in marks
         for kind, rows in made[mark].items()
-        for piece, some in enumerate(_pieces(rows))
+        for piece, some in enumerate(pieces_of(rows))
     ]
     if pieces:
         connection.execute(insert(rollups), pieces)
@@ -163,6 +163,6 @@ def _store(transaction: Transaction, made: _Made, now_ms: int) -> None:
         mark_stale(transaction, site, np.unique(np.array(slots) // FAN), now_ms, level + 1)
 
 
-def _pieces(rows: Records) -> list[Records]:
-    size = _PIECE_BYTES // rows.itemsize
+def pieces_of(rows: Records) -> list[Records]:
+    size = PACKED_BYTES // rows.itemsize
     return [rows[start : start + size] for start in range(0, len(rows), size)]

@@ -4,7 +4,7 @@ PyMySQL escapes each value in Python, which costs more than the database's own w
 escaping, so for MySQL they are rendered in one go. Nothing but numbers can come this way.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,10 +12,9 @@ import orjson
 from numpy.typing import NDArray
 from sqlalchemy import Connection, Dialect, Table
 
-Columns = Mapping[str, NDArray[Any]]
+from downwind.storage.sizes import STATEMENT_BYTES
 
-# Keeps a statement under MariaDB's default max_allowed_packet of 16 MiB whatever the values are.
-_ROWS_A_STATEMENT = 10_000
+Columns = Mapping[str, NDArray[Any]]
 
 
 class Statement(NamedTuple):
@@ -42,13 +41,12 @@ def prepare(dialect: Dialect, table: Table, columns: Columns, *, replace: bool =
         raise ValueError(f"an infinity cannot be stored in {table.name}")
     count = blocks[0].shape[1]
     head = f"{'REPLACE' if replace else 'INSERT'} INTO {table.name} (`{'`,`'.join(whole + real)}`) VALUES"
-    if dialect.name == "sqlite" and count:  # it binds values far faster than it parses them
+    if not count:
+        return []
+    if dialect.name == "sqlite":  # it binds values far faster than it parses them
         rows = list(zip(*(column for block in blocks for column in block.tolist()), strict=True))
         return [Statement(f"{head} ({','.join('?' * len(columns))})", rows)]
-    return [
-        Statement(f"{head} {_rendered([block[:, start : start + _ROWS_A_STATEMENT] for block in blocks])}")
-        for start in range(0, count, _ROWS_A_STATEMENT)
-    ]
+    return [Statement(f"{head} ({values})") for values in _rendered(blocks, STATEMENT_BYTES - len(head))]
 
 
 def run(connection: Connection, statements: list[Statement]) -> None:
@@ -56,8 +54,13 @@ def run(connection: Connection, statements: list[Statement]) -> None:
         connection.exec_driver_sql(sql, rows, {"no_parameters": rows is None})
 
 
-def _rendered(blocks: list[NDArray[Any]]) -> str:
-    """JSON writes numbers as SQL does, and NaN as null."""
+def _rendered(blocks: list[NDArray[Any]], most_bytes: int) -> Iterator[str]:
+    """Runs of whole rows. JSON writes numbers as SQL does, and NaN as null."""
     texts = (orjson.dumps(block.T.copy(), option=orjson.OPT_SERIALIZE_NUMPY) for block in blocks)
     rows = map(b",".join, zip(*(text[2:-2].split(b"],[") for text in texts), strict=True))
-    return f"({b'),('.join(rows).decode()})"
+    values, start = b"),(".join(rows).decode(), 0
+    while len(values) - start > most_bytes:
+        end = values.rindex("),(", start, start + most_bytes)
+        yield values[start:end]
+        start = end + len("),(")
+    yield values[start:]

@@ -7,11 +7,26 @@ from pathlib import Path
 from typing import Any, cast
 
 import numpy as np
-from sqlalchemy import Connection, Double, Integer, LargeBinary, MetaData, Table, delete, func, insert, select
+from sqlalchemy import (
+    Connection,
+    Double,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Row,
+    Table,
+    delete,
+    func,
+    insert,
+    select,
+)
 
 from downwind.errors import ConflictError
+from downwind.readings import track
+from downwind.rollups import sealer
 from downwind.storage import bulk, revisions, schema
 from downwind.storage.database import Database
+from downwind.storage.sizes import PACKED_BYTES
 from downwind.storage.upgrading import first_used_table
 from downwind_models.errors import InputError
 
@@ -67,10 +82,38 @@ def _copy_rows(reading: Connection, writing: Connection, tables: list[Table], pr
     for table in tables:
         writing.execute(delete(table))  # the rows that a new database starts with
         size = 8 if any(isinstance(column.type, LargeBinary) for column in table.c) else 10_000
-        for rows in reading.execute(select(table).execution_options(yield_per=size)).partitions():
+        whole = select(table)
+        # Only the tables of today's schema are known to hold today's formats.
+        if put_back := _PUT_BACK.get(table):
+            is_large = func.length(table.c.data) > PACKED_BYTES
+            whole = whole.where(~is_large)
+        for rows in reading.execute(whole.execution_options(yield_per=size)).partitions():
             _insert(writing, table, rows)
             done += len(rows) * (table.name == schema.readings.name)
             progress(done, total)
+        if put_back:
+            for row in reading.execute(select(table).where(is_large).execution_options(yield_per=1)):
+                put_back(writing, row)
+
+
+def _put_back_part(connection: Connection, row: Row[Any]) -> None:
+    rows = track.FORMAT.unpack([(row.format, row.data)])
+    track.put_back(connection, row.site, row.minute, row.change_id, rows)
+
+
+def _put_back_rollup(connection: Connection, row: Row[Any]) -> None:
+    """A rollup's pieces are merged in any order, so these go after those that are there."""
+    rollups, packing = schema.rollups, sealer.FORMATS[row.kind]
+    same = {name: getattr(row, name) for name in ("site", "kind", "level", "slot")}
+    last = connection.scalar(select(func.coalesce(func.max(rollups.c.piece), -1)).filter_by(**same))
+    for piece, rows in enumerate(sealer.pieces_of(packing.unpack([(row.format, row.data)])), last + 1):
+        connection.execute(
+            insert(rollups), same | {"piece": piece, "change_id": row.change_id} | packing.pack(rows)
+        )
+
+
+# How to store the packed arrays that version 0.1.0 let grow too large for one statement.
+_PUT_BACK = {schema.track_parts: _put_back_part, schema.rollups: _put_back_rollup}
 
 
 def _insert(connection: Connection, table: Table, rows: Sequence[Sequence[Any]]) -> None:

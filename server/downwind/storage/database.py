@@ -1,24 +1,24 @@
 """Connections and transactions, alike on SQLite and MySQL."""
 
-import logging
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from pathlib import Path
-from typing import Any
 
-from sqlalchemy import Connection, Engine, NullPool, create_engine, event, make_url
+from sqlalchemy import Connection, Engine, make_url
 from sqlalchemy.exc import ArgumentError, DBAPIError, InterfaceError, OperationalError
 from sqlalchemy.exc import TimeoutError as PoolTimeoutError
 
-from downwind.storage.ledger import Transaction
+from downwind.storage import mysql, sqlite
+from downwind.storage.ledger import LeaseLostError, Transaction, check_lease
+from downwind.storage.suspending import staying_awake
 from downwind.storage.upgrading import BackUp, Outcome, bring_up_to_date
 from downwind_models.errors import InputError
 
-log = logging.getLogger(__name__)
+# What a database that is stopped, locked, full or out of reach raises. Worth trying again. A server that
+# has lost its lease gets the same treatment, in the moment before it stops.
+OUTAGES = (OperationalError, InterfaceError, PoolTimeoutError, LeaseLostError)
 
-# What a database that is stopped, locked, full or out of reach raises. Worth trying again.
-OUTAGES = (OperationalError, InterfaceError, PoolTimeoutError)
+_LOCK_WAITS = 60 // mysql.LOCK_WAIT_S  # a minute in all, as on SQLite
 
 
 class Database:
@@ -30,47 +30,43 @@ class Database:
                 "the database URL is not of the form mysql+pymysql://user:password@host/name"
             ) from None
         self.is_sqlite = self.url.drivername == "sqlite"
+        self.mysql: mysql.Engines | None = None
         if self.is_sqlite:
             if self.url.database in (None, "", ":memory:"):
                 raise InputError(
                     "a SQLite database needs a file, as in sqlite:////var/lib/downwind/downwind.db"
                 )
-            options = {"timeout": 60, "isolation_level": None}  # we say BEGIN ourselves
-            self.engine = create_engine(self.url, connect_args=options, pool_size=8, max_overflow=40)
-            event.listen(self.engine, "connect", _set_up_sqlite)
+            self.engine = self._writer = sqlite.shared_engine(self.url)
+            self._log = sqlite.file_of(self.url, "-wal")
         elif self.url.drivername == "mysql+pymysql":
-            self.engine = create_engine(
-                self.url,
-                connect_args={
-                    "connect_timeout": 3,
-                    "read_timeout": 300,
-                    "write_timeout": 300,
-                    # Else a writer whose machine has died keeps the write lock for eight hours.
-                    "init_command": "SET SESSION wait_timeout = 120",
-                },
-                isolation_level="REPEATABLE READ",
-                pool_pre_ping=True,
-                pool_size=8,
-                max_overflow=40,
-            )
+            self.mysql = mysql.Engines(self.url)
+            self.engine, self._writer = self.mysql.for_reading(), self.mysql.for_writing()
         else:
             raise InputError(f"{self.url.drivername}:// is not supported: use sqlite:/// or mysql+pymysql://")
         # SQLite makes waiting writers poll, which would starve them behind busy ingest.
         self._turn = threading.Lock()
+        self._lease: str | None = None
+        self._on_lost: Callable[[], None] = lambda: None
+
+    def fence(self, lease: str, on_lost: Callable[[], None]) -> None:
+        """From now on, refuse every transaction unless the ledger names this holder of the lease."""
+        self._lease, self._on_lost = lease, on_lost
 
     @contextmanager
     def read(self) -> Iterator[Connection]:
         """One consistent view of the database."""
-        with self.engine.connect() as connection:
+        with self._telling_of_loss(), self.engine.connect() as connection:
             if self.is_sqlite:
                 connection.exec_driver_sql("BEGIN")
+            if self._lease:  # what is read may be delivered, shown as live, or make files look like strays
+                check_lease(connection, self._lease)
             yield connection
 
     @contextmanager
     def write(self) -> Iterator[Transaction]:
         """The only transaction that is writing, in any process. Durable once the block has ended."""
-        with self._turn, self._begin() as connection:
-            transaction = Transaction(connection)
+        with self._turn, staying_awake(), self._telling_of_loss(), self._writer.begin() as connection:
+            transaction = self._begin(connection)
             yield transaction
             transaction.finish()
 
@@ -78,42 +74,47 @@ class Database:
         """Create the database's tables or bring them up to date, as `bring_up_to_date` tells."""
         try:
             if self.is_sqlite:
-                file = Path(str(self.url.database))
+                file = sqlite.file_of(self.url)
                 file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
                 if not file.exists():
                     file.touch(mode=0o600)
-            self.engine.dispose()  # our own idle connections would count as another process's
+            self.close()  # our own idle connections would count as another process's
             return bring_up_to_date(self.migration_engine(), back_up, only_new=only_new)
         except (DBAPIError, OSError) as error:
             raise InputError(f"cannot open the database {self.url}: {cause(error)}") from None
 
     def migration_engine(self) -> Engine:
         """Its connections may work or stand idle for hours, and commit as they go."""
-        if not self.is_sqlite:
-            return create_engine(self.url, connect_args={"connect_timeout": 3}, poolclass=NullPool)
-        # The driver begins a transaction at the first change of a row after each commit.
-        options = {"timeout": 0.1, "isolation_level": "IMMEDIATE"}
-        engine = create_engine(self.url, connect_args=options, poolclass=NullPool)
-        event.listen(engine, "connect", _set_up_sqlite)
-        return engine
+        return self.mysql.for_migration() if self.mysql else sqlite.migration_engine(self.url)
 
-    def warn_unless_durable(self) -> None:
-        if self.is_sqlite:
-            return
-        with self.read() as connection:
-            flushes = connection.exec_driver_sql("SELECT @@innodb_flush_log_at_trx_commit").scalar()
-        if flushes != 1:
-            log.warning("innodb_flush_log_at_trx_commit is not 1: a power cut can lose acknowledged readings")
+    def check_settings(self) -> None:
+        """Refuse or warn of those that a server cannot rely on."""
+        if self.mysql:
+            with self.read() as connection:
+                self.mysql.check_settings(connection)
 
     def close(self) -> None:
         self.engine.dispose()
+        self._writer.dispose()
+
+    def _begin(self, connection: Connection) -> Transaction:
+        if self.is_sqlite:
+            sqlite.begin_writing(connection, self._log)
+        for _ in range(_LOCK_WAITS - 1):
+            try:
+                return Transaction(connection, self._lease)
+            except OperationalError as error:
+                if not mysql.is_lock_wait(error):
+                    raise
+        return Transaction(connection, self._lease)
 
     @contextmanager
-    def _begin(self) -> Iterator[Connection]:
-        with self.engine.begin() as connection:
-            if self.is_sqlite:
-                connection.exec_driver_sql("BEGIN IMMEDIATE")
-            yield connection
+    def _telling_of_loss(self) -> Iterator[None]:
+        try:
+            yield
+        except LeaseLostError:
+            self._on_lost()
+            raise
 
 
 def open_database(url: str) -> Database:
@@ -125,9 +126,7 @@ def open_database(url: str) -> Database:
 
 def cause(error: BaseException) -> str:
     """The driver's own words, without the statement that SQLAlchemy adds."""
-    return str(getattr(error, "orig", None) or error)[:300]
-
-
-def _set_up_sqlite(connection: Any, _record: object) -> None:
-    for pragma in ("journal_mode=WAL", "synchronous=FULL", "fullfsync=ON", "cache_size=-16000"):
-        connection.execute(f"PRAGMA {pragma}")
+    words = str(getattr(error, "orig", None) or error)[:300]
+    if "CERTIFICATE_VERIFY_FAILED" in words:
+        return f"{words}. Name the host as its certificate does, and give its authority as ssl_ca=FILE"
+    return words

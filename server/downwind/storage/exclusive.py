@@ -10,7 +10,7 @@ import time
 from sqlalchemy import Connection, text
 from sqlalchemy.exc import OperationalError
 
-# A server takes the ledger's row twice a second, also while no reading comes.
+# A server takes the ledger's row twice a second, also while no reading comes. So does a standby.
 _LISTEN_S = 1.5
 
 

@@ -6,11 +6,11 @@ Writers take turns on one row, so change ids are committed in order and a reader
 from enum import IntEnum
 from typing import NamedTuple
 
-from sqlalchemy import Connection, delete, insert, select
+from sqlalchemy import Connection, bindparam, delete, insert, select
 
 from downwind.storage.schema import changes, ledger
 
-# Long enough for any server to have read them.
+# Long enough for the server and its browsers to have read them.
 KEPT_MS = 10 * 60_000
 
 
@@ -33,13 +33,24 @@ class Change(NamedTuple):
     readings: int = 0
 
 
+class LeaseLostError(Exception):
+    def __init__(self) -> None:
+        super().__init__("this server no longer holds the lease")
+
+
 _LOCK = select(ledger.c.head, ledger.c.setup).with_for_update()
+_HELD = ledger.c.server == bindparam("lease")
+_LOCK_IF_HELD, _IS_HELD = _LOCK.where(_HELD), select(ledger.c.id).where(_HELD)
 
 
 class Transaction:
-    def __init__(self, connection: Connection) -> None:
+    def __init__(self, connection: Connection, lease: str | None = None) -> None:
+        """A server gives its `lease`. Commands and workers have none, and write beside any server."""
         self.connection = connection
-        head, setup = connection.execute(_LOCK).one()
+        locked = connection.execute(_LOCK_IF_HELD, {"lease": lease}) if lease else connection.execute(_LOCK)
+        if (row := locked.first()) is None:
+            raise LeaseLostError
+        head, setup = row
         self.head: int = head
         self.setup: int = setup
         self.change_id = self.head + 1
@@ -49,6 +60,10 @@ class Transaction:
     def final_head(self) -> int:
         """What the next transaction will see as `head`."""
         return self.change_id if self._changes else self.head
+
+    def next_change(self) -> None:
+        """Go on under a new id, for rows that have it in their key. Announce something afterwards."""
+        self.change_id += 1
 
     def announce(self, site: int, kind: Kind, now_ms: int, *span: int) -> None:
         """`span` is for readings: their first minute, last minute and count."""
@@ -67,6 +82,11 @@ class Transaction:
             )
 
 
+def check_lease(connection: Connection, lease: str) -> None:
+    if connection.execute(_IS_HELD, {"lease": lease}).first() is None:
+        raise LeaseLostError
+
+
 def read_ledger(connection: Connection) -> tuple[int, int]:
     """The latest change, and the latest to a site or device."""
     head, setup = connection.execute(select(ledger.c.head, ledger.c.setup)).one()
@@ -81,5 +101,5 @@ def changes_after(connection: Connection, change_id: int) -> list[Change]:
     return [Change(*row) for row in connection.execute(select(changes).where(changes.c.id > change_id))]
 
 
-def forget_changes(transaction: Transaction, now_ms: int) -> None:
-    transaction.connection.execute(delete(changes).where(changes.c.time_ms < now_ms - KEPT_MS))
+def forget_changes(transaction: Transaction, last_id: int) -> None:
+    transaction.connection.execute(delete(changes).where(changes.c.id <= last_id))

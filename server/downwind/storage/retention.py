@@ -1,10 +1,12 @@
 """Deleting old readings, a little at a time so that ingest goes on. Off unless it is asked for."""
 
+import logging
+
 import numpy as np
 from sqlalchemy import Connection, delete, select
 
 from downwind.arrays import Ints, split_by
-from downwind.clock import DAWN_MS, MINUTE_MS
+from downwind.clock import DAWN_MS, MINUTE_MS, to_datetime
 from downwind.directory import Directory
 from downwind.rollups import reader
 from downwind.rollups.tree import mark_stale
@@ -12,6 +14,8 @@ from downwind.sites.site import Site
 from downwind.storage.database import Database
 from downwind.storage.ledger import Kind, Transaction
 from downwind.storage.schema import aliases, devices, readings, track_parts
+
+log = logging.getLogger(__name__)
 
 _READINGS_A_STEP = 20_000
 _parts = track_parts.c
@@ -24,9 +28,15 @@ def prune_next(database: Database, before_ms: int, now_ms: int) -> bool:
         directory = Directory().at(connection, transaction.setup)
         for site in directory.sites.values():
             if len(minutes := _oldest_minutes(connection, site, directory, before_ms)):
-                _delete(transaction, site.number, minutes, now_ms)
-                return True
-    return False
+                count = _delete(transaction, site.number, minutes, now_ms)
+                break
+        else:
+            return False
+    start, end = (
+        f"{to_datetime(int(one) * MINUTE_MS):%Y-%m-%dT%H:%MZ}" for one in (minutes[0], minutes[-1] + 1)
+    )
+    log.info("Retention deleted %d readings of the site %s, from %s to %s", count, site.id, start, end)
+    return True
 
 
 def _oldest_minutes(connection: Connection, site: Site, directory: Directory, before_ms: int) -> Ints:
@@ -51,12 +61,14 @@ def _oldest_minutes(connection: Connection, site: Site, directory: Directory, be
     return np.zeros(0, np.int64)
 
 
-def _delete(transaction: Transaction, site: int, minutes: Ints, now_ms: int) -> None:
+def _delete(transaction: Transaction, site: int, minutes: Ints, now_ms: int) -> int:
     connection, first, last = transaction.connection, int(minutes[0]), int(minutes[-1])
     period = first * MINUTE_MS, (last + 1) * MINUTE_MS - 1
     own = aliases.c.device.in_(select(devices.c.number).where(devices.c.site == site))
-    connection.execute(delete(readings).where(readings.c.site == site, readings.c.time_ms.between(*period)))
+    old = readings.c.site == site, readings.c.time_ms.between(*period)
+    count = connection.execute(delete(readings).where(*old)).rowcount
     connection.execute(delete(track_parts).where(_parts.site == site, _parts.minute.between(first, last)))
     connection.execute(delete(aliases).where(own, aliases.c.time_ms.between(*period)))
     mark_stale(transaction, site, minutes, now_ms)
     transaction.announce(site, Kind.ZONES, now_ms, first, last)
+    return count

@@ -48,6 +48,9 @@ def begin_upgrade(connection: Connection, backup: str | None) -> None:
     _progress.create(connection, checkfirst=True)
     connection.execute(delete(_progress))
     connection.execute(insert(_progress), {"version_num": revision, "backup": backup})
+    # A server that is frozen or cut off goes unnoticed, and must not go on when it is back.
+    if any(column["name"] == "server" for column in inspect(connection).get_columns("ledger")):
+        connection.exec_driver_sql("UPDATE ledger SET server = NULL")
     connection.execute(_version.update().values(version_num=UNFINISHED))
     connection.commit()
 

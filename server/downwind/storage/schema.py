@@ -26,12 +26,23 @@ SIDE_COLUMNS = (
 
 # One row, locked by every writer. `head` is the latest change; `setup` the latest to a site or device.
 # `installation` is random, and tells this database's session at a broker from another's.
+# `server` is the token of the server that holds the lease, and `server_name` says which that is.
 ledger = table(
     "ledger",
     key("id"),
     needed("head", BigInteger),
     needed("setup", BigInteger),
     needed("installation", String(16)),
+    Column("server", String(32)),
+    Column("server_name", String(255)),
+)
+
+# One row. Old things are deleted by `believed_ms`. `claimed_ms` is a later time that the clock has given, and
+# has not taken back in `claimed_for_ms` of running.
+steady_clock = table(
+    "steady_clock",
+    key("id"),
+    *(needed(name, BigInteger) for name in ("believed_ms", "claimed_ms", "claimed_for_ms")),
 )
 
 changes = table(
