@@ -4,6 +4,7 @@ What became of a message is kept in memory first and stored afterwards, so a dat
 to causes no repeats. Times are of a monotonic clock, so setting the computer's clock delays and ages nothing.
 """
 
+import heapq
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -21,8 +22,8 @@ GIVE_UP_MS = DAY_MS
 LONGEST_PAUSE_S = 60
 # Terminals that lose one network fall silent within moments of each other. Gas alarms never wait for company.
 GATHER_S = 2.0
-# The most urgent messages that are looked at, and so the most that one summary stands for.
-_WINDOW = 2000
+# How many of the most urgent messages are read to choose one, and how many one summary may stand for.
+READ_AHEAD, _MOST_IN_SUMMARY = 100, 2000
 _STORED = ("id", "message_id", "site", "alarm", "urgency", "attempts", "tried_ms", "owed_to")
 
 
@@ -71,7 +72,10 @@ class Backlog:
             # Retries for a mailbox that is always refused must not use up the others' allowance.
             first = min(due, key=lambda one: (bool(one.owed_to), -ranks[one.alarm], one.attempts, one.id))
             alike = (one for one in free if (one.site, one.owed_to) == (first.site, first.owed_to))
-            taken = sorted(alike, key=lambda one: one.id) if self._sums_up else [first]
+            taken = [first]
+            if self._sums_up:
+                worst = heapq.nlargest(_MOST_IN_SUMMARY, alike, key=lambda one: (ranks[one.alarm], one.id))
+                taken = sorted(worst, key=lambda one: one.id)
             for one in taken:
                 one.sending = True
             return taken
@@ -132,11 +136,17 @@ class Backlog:
     def _read(self, now_s: float) -> None:
         query = select(*(outbox.c[name] for name in _STORED)).where(self._own)
         query = query.order_by(outbox.c.urgency.desc(), outbox.c.attempts, outbox.c.id)
+        limit = (_MOST_IN_SUMMARY if self._sums_up else READ_AHEAD) + len(self._unsaved)
         with self._database.read() as connection:
-            rows = connection.execute(query.limit(_WINDOW + len(self._unsaved))).all()
-        known = {key: one for key, one in self._known.items() if one.sending or one in self._unsaved}
+            rows = connection.execute(query.limit(limit)).all()
+        # A message that has failed may have dropped below the limit, and must keep its pause.
+        known = {
+            key: one
+            for key, one in self._known.items()
+            if one.sending or one in self._unsaved or (len(rows) == limit and not one.finished)
+        }
         for row in rows:
-            one = self._known.get(row[1])
+            one = self._known.get(row.message_id)
             if one is None:
                 gathers = self._sums_up and row.urgency < Grade.LIGHT
                 one = Waiting(**row._asdict(), due_s=now_s + GATHER_S * gathers)

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 
 import pytest
 
+from downwind.alarms.delivery import backlog
 from downwind.alarms.delivery.notices import page_address
 from downwind.alarms.delivery.pace import Pace
 from downwind.settings import Settings
@@ -194,6 +195,17 @@ def test_a_message_that_keeps_failing_holds_up_no_other_and_is_given_up_after_a_
     rig.deliver(500)
     assert rig.waiting == 0
     assert rig.health("webhook").problem
+
+
+def test_a_long_backlog_keeps_its_pauses_and_is_delivered_whole(world, hook, monkeypatch):
+    monkeypatch.setattr(backlog, "READ_AHEAD", 5)
+    rig = Rig(world, hook)
+    hook.answer = lambda _: 503 if len(hook.calls) < 12 else 200
+    rig.silence(12)
+    rig.deliver()
+    assert [call.status for call in hook.calls] == [503] * 12
+    rig.deliver(1)
+    assert (len(hook.calls), rig.waiting) == (24, 0)
 
 
 @pytest.mark.parametrize("jump_s", [-3600, 400 * 86_400])
