@@ -101,6 +101,8 @@ def test_a_hazard_with_no_position_stands_in_the_headline_of_every_band(page, se
     server.send(server.add_device(site), reading(0, 2000))
     lost = server.add_device(site, "map-lost")
     server.send(lost, reading(ago_s=20))
+    # Its alarm puts up the banner, which would otherwise move the map when the hazard comes.
+    server.send(server.add_device(site), {"co_status": "fault"})
     visit(page, server, site)
     headline = panel(page, "Worst zone")
     expect(headline).to_contain_text("No hazard found where flown")

@@ -46,7 +46,7 @@ class Committer:
         self._rng = np.random.default_rng()
         self._outage: str | None = None
         self._answered_s = time.monotonic()
-        self._awake_ms = clock()
+        self._awake_ms = self._swept_ms = clock()
 
     @property
     def writing(self) -> bool:
@@ -150,6 +150,10 @@ class Committer:
             retry_s = min(2 * retry_s, _LONGEST_RETRY_S)
 
     def _sweep(self) -> None:
+        # Sweeps follow each other closely, unless the computer has slept or its clock has stepped.
+        swept_ms, self._swept_ms = self._swept_ms, self._clock()
+        if abs(self._swept_ms - swept_ms) > HUNG_MS:
+            self._awake_ms = self._swept_ms
         try:
             self._writer.sweep(self._awake_ms)
         except OUTAGES as error:

@@ -13,7 +13,7 @@ from downwind.api.problems import problem
 from downwind.clock import to_ms
 from downwind.errors import NotFoundError
 from downwind.jobs import processes, store
-from downwind.jobs.results import Execute, Results, keep_form
+from downwind.jobs.results import Results
 from downwind.jobs.runner import Runner
 from downwind.jobs.store import NoSuchJobError, Status
 from downwind.jobs.submitting import Submit
@@ -111,11 +111,9 @@ def describe_process(process: str, request: Request) -> dict[str, Any]:
 
 
 @router.post("/processes/{process}/execution", status_code=201)
-def execute_process(process: str, body: Execute, submit: Submit) -> JobStatus:
+def execute_process(process: str, body: processes.Execute, submit: Submit) -> JobStatus:
     """Always asynchronous: poll the job at `Location`."""
-    job = processes.submit(submit.runner, plugin_named(process), body, submit.person.name)
-    keep_form(submit.runner, job, body)
-    return submit.answer(job)
+    return submit.answer(processes.submit(submit.runner, plugin_named(process), body, submit.person.name))
 
 
 @router.get("/jobs")

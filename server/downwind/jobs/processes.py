@@ -23,10 +23,16 @@ _QUALIFIERS = {"value", "mediaType", "encoding", "schema", "filename"}
 _LINES = {"type": "array", "items": {"type": "string"}}
 
 
+class Output(BaseModel):
+    mode: Literal["value", "reference"] = Field("value", alias="transmissionMode")
+
+
 class Execute(Strict):
     inputs: dict[str, Any] = Field({}, description="Values, links to files, and inline files.")
-    outputs: dict[str, Any] = Field({}, description="Those that the results are to hold; all by default.")
-    response: Literal["raw", "document"] = Field("document", description="Results are always a document.")
+    outputs: dict[str, Output] = Field({}, description="Those that the results are to hold; all by default.")
+    response: Literal["raw", "document"] = Field(
+        "document", description="`raw` gives the outputs themselves, with no JSON around them."
+    )
 
 
 def summary(plugin: Plugin) -> dict[str, Any]:
@@ -83,7 +89,11 @@ def submit(runner: Runner, plugin: Plugin, execute: Execute, owner: str) -> Job:
                 'An inline file is {"value": ..., "mediaType": ...}'
             )
         validate_inputs(plugin, inputs, resolve)
-        return runner.submit(plugin.id, inputs, owner, files=files, outputs=list(execute.outputs))
+        linked = [name for name, how in execute.outputs.items() if how.mode == "reference"]
+        raw_but_for = linked if execute.response == "raw" else None
+        return runner.submit(
+            plugin.id, inputs, owner, files=files, outputs=list(execute.outputs), raw_but_for=raw_but_for
+        )
 
 
 class _Unpacker:

@@ -5,46 +5,21 @@ import secrets
 from collections.abc import Iterator
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 from urllib.parse import quote
 
 from fastapi import Request, Response
 from fastapi.responses import JSONResponse, PlainTextResponse, StreamingResponse
-from pydantic import BaseModel, Field
-from sqlalchemy import update
 
-from downwind.jobs import processes, store
+from downwind.jobs import store
 from downwind.jobs.runner import Runner
 from downwind.jobs.store import Job
 from downwind.jobs.view import RELATION, download, url
-from downwind.storage.schema import jobs
 from downwind_models.plugin import RESULT, InputFile
 
 # The keys of result.json that describe the run, and are no outputs.
 _ABOUT_THE_RUN = ("model", "version", "seed", "inputs", "generated_inputs", "files")
 _BLOCK_BYTES = 64 * 1024
-
-
-class Output(BaseModel):
-    mode: Literal["value", "reference"] = Field("value", alias="transmissionMode")
-
-
-class Execute(processes.Execute):
-    outputs: dict[str, Output] = Field({}, description="Those that the results are to hold; all by default.")
-    response: Literal["raw", "document"] = Field(
-        "document", description="`raw` gives the outputs themselves, with no JSON around them."
-    )
-
-
-def keep_form(runner: Runner, job: Job, execute: Execute) -> None:
-    """Notes in the job's request that its results are to be raw, and which of them are to be links."""
-    if execute.response == "raw":
-        linked = [name for name, how in execute.outputs.items() if how.mode == "reference"]
-        with runner.database.write() as transaction:
-            request = store.request_of(transaction.connection, job) | {"raw": True, "by_reference": linked}
-            transaction.connection.execute(
-                update(jobs).where(jobs.c.id == job.id).values(request=json.dumps(request).encode())
-            )
 
 
 class Results:
@@ -56,9 +31,8 @@ class Results:
             asked = store.request_of(connection, self._job)
         wanted = asked["outputs"]
         names = [name for name in self._values | self._job.files if not wanted or name in wanted]
-        if not asked.get("raw"):
+        if (linked := asked.get("raw_but_for")) is None:
             return JSONResponse({name: self._in_document(name) for name in names})
-        linked = asked["by_reference"]
         if all(name in linked for name in names):
             links = Response(status_code=204)
             for name in names:

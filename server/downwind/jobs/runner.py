@@ -51,11 +51,14 @@ class Runner:
         *,
         files: Mapping[str, "InputFile"] | None = None,
         outputs: list[str] | None = None,
+        raw_but_for: list[str] | None = None,
         series: str | None = None,
         prepare: str | None = None,
         example: bool = False,
     ) -> Job:
         """`inputs` are checked already, and `files` is what `locate` gave for the hrefs among them.
+
+        With `raw_but_for`, the results are the `outputs` themselves, and links only for those that it names.
 
         A `series` is work that is done over and over. While one of its jobs is unfinished, that one is
         answered and no other is made. Its jobs are not listed, and the older ones are deleted.
@@ -72,6 +75,7 @@ class Runner:
             "inputs": inputs,
             "files": located,
             "outputs": outputs,
+            "raw_but_for": raw_but_for,
             "prepare": prepare,
             "example": example,
         }

@@ -1,11 +1,14 @@
 """An acknowledgement covers only what its person saw."""
 
+import asyncio
 import json
 import random
+from contextlib import closing
 from datetime import UTC, datetime
 
 import pytest
 
+from downwind.ingest.committer import Committer
 from downwind.ingest.reading import Way
 from downwind.storage.delivery_tables import outbox
 from downwind_sim import fleet, scenario
@@ -218,8 +221,16 @@ def test_an_acknowledged_sensor_alarm_covers_neither_another_trouble_nor_another
     assert states(world, "sensor") == ["open", "open"]
 
 
-def test_a_silence_is_alarmed_in_time_after_the_servers_clock_has_gone_back(world):
+@pytest.mark.parametrize("step_s", [-3600, 3600])
+def test_a_silence_is_counted_anew_after_the_clock_has_stepped_or_the_computer_has_slept(world, step_s):
     world.fly([reading(T), reading(T + 1)])
-    world.wait(-3600)
-    world.wait(61)
-    assert states(world, "silent") == ["open"]
+
+    async def sweep_after(*pauses_s):
+        for pause_s in pauses_s:
+            world.now_s += pause_s
+            await committer.sweep(listening=True)
+        return states(world, "silent")
+
+    with closing(committer := Committer(world.database, world.now_ms)):
+        assert asyncio.run(sweep_after(5, step_s, *[5] * 11)) == []
+        assert asyncio.run(sweep_after(5, 5)) == ["open"]
