@@ -18,8 +18,11 @@ expect.set_options(timeout=60_000)
 def launch(playwright):
     chromium = shutil.which("chromium")
     assert chromium, "these tests need chromium on PATH"
-    # A machine with no graphics card draws WebGL in software.
-    return playwright.chromium.launch(executable_path=chromium, args=["--enable-unsafe-swiftshader"])
+    options = [
+        "--enable-unsafe-swiftshader",  # a machine with no graphics card draws WebGL in software
+        "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.*, EXCLUDE localhost",
+    ]
+    return playwright.chromium.launch(executable_path=chromium, args=options)
 
 
 @pytest.fixture(scope="package")

@@ -68,5 +68,7 @@ def test_an_operator_sees_a_failing_recipient_in_chinese_and_can_change_nothing(
         expect(recipients).to_contain_text("该服务拒收消息，代码 503")
         expect(recipients).to_contain_text("1 条消息待发")
         expect(recipients.get_by_role("button")).to_have_count(0)
+        page.goto(f"{server.url}/#/sites/{site}/alarms")
+        expect(page.get_by_role("main").locator(".notice")).to_contain_text(["值班群"])
         server.api.delete(f"{path}/{recipient['id']}")
         server.post(f"alarms/{server.alarms(site)[0]['id']}/close", reason="Over")

@@ -1,5 +1,6 @@
 import { useGet, usePages } from "../api/queries";
 import type { Alarm } from "../api/types";
+import { DeliveryWarning } from "../delivery/DeliveryWarning";
 import { useSite } from "../live/context";
 import { useRoute } from "../shell/route";
 import { Loaded, More, Page, Panel } from "../ui/layout";
@@ -12,6 +13,7 @@ export function AlarmsView() {
   const closed = usePages<Alarm>("alarms", `/sites/${site.id}/alarms?state=closed`, PAGE);
   return (
     <Page title={words.title}>
+      <DeliveryWarning />
       {linked && /^\d+$/.test(linked) && <LinkedAlarm id={linked} />}
       <ActiveAlarms detailed />
       <Panel title={words.closed}>
