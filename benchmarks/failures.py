@@ -133,7 +133,8 @@ def cut_off(server, _mariadb):
 
 def silences(mariadb, folder):
     """The pooled connections go silent, while idle or holding the write lock, and new ones work."""
-    with Cable(mariadb.new_database()) as cable, Server(folder, database_url=cable.url) as server:
+    url = f"{mariadb.new_database()}?ssl-mode=DISABLED"  # so that the cable can tell the statements
+    with Cable(url) as cable, Server(folder, database_url=cable.url) as server:
         trial, times_s = Trial(server, devices=20, readings=3000), []
         device = server.add_device(server.add_site())
         for at in [None, b"INSERT INTO track_parts", b"COMMIT"] * ROUNDS:

@@ -8,11 +8,12 @@ from contextlib import suppress
 
 from sqlalchemy import make_url
 
+from tests.support.background import InBackground
 
-class Cable(socketserver.ThreadingTCPServer):
+
+class Cable(InBackground, socketserver.ThreadingTCPServer):
     """A silent connection stays open at both ends, and carries nothing, not even its closing."""
 
-    daemon_threads = True
     request_queue_size = 64
 
     def __init__(self, database_url):
@@ -23,17 +24,12 @@ class Cable(socketserver.ThreadingTCPServer):
         self.era, self.is_cut, self.closed = 0, False, threading.Event()
         self._trigger, self.triggered = None, threading.Event()
 
-    def __enter__(self):
-        threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()
-        return self
-
-    def __exit__(self, *_):
+    def server_close(self):
         self.closed.set()
-        self.shutdown()
-        self.server_close()
+        super().server_close()
 
     def silence(self, at=None):
-        """Silences the open connections: now, or as soon as a statement with these bytes has passed."""
+        """Silences the open connections: now, or as soon as these bytes pass in plain text."""
         self._trigger = at
         if at is None:
             self.era += 1

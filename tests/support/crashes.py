@@ -12,6 +12,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import httpx
 import pymysql
 
+from tests.support.background import InBackground
 from tests.support.load import Sender, flights, send_all
 from tests.support.server import DOWNWIND, wait_for
 
@@ -68,20 +69,12 @@ class Trial:
             sender.port = server.mqtt_port if sender.hello else server.hj212_port
 
 
-class Pager(ThreadingHTTPServer):
+class Pager(InBackground, ThreadingHTTPServer):
     """A webhook that can be down. `calls` has the path and the alarm of each message that it took."""
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Call)
         self.is_down, self.calls = False, []
-
-    def __enter__(self):
-        threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()
-        return self
-
-    def __exit__(self, *_):
-        self.shutdown()
-        self.server_close()
 
     def settings(self, path):
         return {"webhook_url": f"http://127.0.0.1:{self.server_port}{path}", "webhook_secret": "s" * 16}

@@ -2,9 +2,13 @@
 
 import threading
 import time
+from contextlib import closing
 
 import pytest
 
+from downwind.storage import schema
+from downwind.storage.database import Database
+from downwind.storage.steady_clock import PROOF_MS
 from downwind_sim import replay
 from downwind_sim.link import Broker, Credentials, Endpoint
 from tests.support.air import ago, reading
@@ -38,6 +42,33 @@ def test_a_clean_shutdown_acknowledges_all_that_it_stored(tmp_path):
         assert "Traceback" not in server.log
         server.start()
         assert len(server.readings(trial.site)) == trial.acknowledged
+
+
+def test_a_server_that_starts_in_a_later_year_deletes_nothing_until_that_has_held(tmp_path):
+    def last_ran(**state):
+        with (
+            closing(Database(f"sqlite:///{tmp_path}/data/downwind.db")) as database,
+            database.write() as step,
+        ):
+            step.connection.execute(schema.steady_clock.update(), state)
+
+    then_s, file = ago(3650 * 86_400), tmp_path / "flight.csv"
+    file.write_text(f"time,so2_ppm\n{then_s},50\n")
+    server = Server(tmp_path, jobs_at_once=0, retention_days=30)
+    last_ran(believed_ms=1000 * then_s, claimed_ms=1000 * then_s)
+    with server:
+        site = server.add_site()
+        server.run("import", file, "--site", site)
+        assert "3,650 days later than the server has counted" in server.log
+        server.stop()
+        server.start()
+        wait_for(lambda: server.log.count("days later") == 2)
+        assert server.stop() == 0
+        assert "Retention deleted" not in server.log
+        last_ran(claimed_for_ms=PROOF_MS)
+        server.start()
+        wait_for(lambda: f"Retention deleted 1 readings of the site {site}" in server.log)
+        assert server.readings(site) == []
 
 
 def test_the_database_dies_mid_flight(tmp_path):

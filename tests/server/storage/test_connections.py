@@ -35,7 +35,7 @@ def test_a_reading_is_stored_once_whenever_the_connections_go_silent(mariadb):
             with closing(world.database):
                 return len(world.rows(schema.readings)), len(world.alarms())
 
-    urls = [mariadb.new_database() for _ in range(3)]
+    urls = [f"{mariadb.new_database()}?ssl-mode=DISABLED" for _ in range(3)]
     for url in urls:
         open_database(url).close()  # Alembic cannot run in several threads at once
     with ThreadPoolExecutor() as threads:
@@ -125,6 +125,19 @@ def test_the_servers_name_is_checked_unless_only_its_authority_is_asked_for(secu
         is_encrypted(url)
     assert is_encrypted(f"{url}&ssl-mode=VERIFY_CA")
     assert is_encrypted(f"{url}&ssl_check_hostname=false")
+
+
+def test_an_encrypted_connection_that_goes_silent_is_replaced(secure):
+    with (
+        Cable(f"{secure[0]}?ssl_ca={secure[1]}/ca.pem") as cable,
+        closing(open_database(cable.url)) as database,
+    ):
+        sessions = set()
+        for _ in range(2):
+            with database.read() as connection:
+                sessions.add(connection.exec_driver_sql("SELECT CONNECTION_ID()").scalar())
+            cable.silence()
+        assert len(sessions) == 2
 
 
 def test_plain_text_and_an_unchecked_certificate_are_never_silent(secure, caplog):

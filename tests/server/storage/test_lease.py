@@ -1,11 +1,12 @@
 """Who holds the lease, and what a server can still do once it has lost it."""
 
+import re
 import threading
 import time
 from contextlib import ExitStack, closing
 
 import pytest
-from sqlalchemy import delete, make_url
+from sqlalchemy import Engine, delete, event, make_url
 
 from downwind.storage import exclusive, lease, revisions, schema
 from downwind.storage.copying import copy
@@ -98,6 +99,21 @@ def test_a_server_keeps_the_lease_when_only_its_connections_are_lost(mariadb, co
         time.sleep(lease.LOOK_EVERY_S)
     with database.write():
         pass
+
+
+def test_no_statement_needs_the_hash_functions_that_mysql_9_6_lacks(mariadb, contender):
+    statements = []
+
+    def note(_connection, _cursor, statement, *_):
+        statements.append(statement.upper())
+
+    event.listen(Engine, "before_cursor_execute", note)
+    try:
+        assert contender(mariadb.new_database())[1].try_to_take()
+    finally:
+        event.remove(Engine, "before_cursor_execute", note)
+    assert sum("GET_LOCK(" in one for one in statements) >= 2  # the migration's and the lease's
+    assert [one for one in statements if re.search(r"\b(MD5|SHA1?)\(", one)] == []
 
 
 def test_a_copy_of_a_served_database_is_not_served(mariadb, contender):

@@ -6,6 +6,7 @@ import pytest
 from sqlalchemy import func, insert, select
 
 from downwind.cli.storage import backup, restore
+from downwind.ingest.reading import Way
 from downwind.jobs.runner import Runner
 from downwind.jobs.setup import Setup
 from downwind.readings import track
@@ -69,6 +70,11 @@ def test_the_largest_message_is_stored_announced_sealed_and_graded_again(small_w
     world.regrade()
     assert len(track_of(world)) == (COUNT + 1) * track.TRACK.itemsize
     assert world.alarms()
+
+
+def test_the_largest_message_may_span_a_year_and_come_again_by_any_transport(small_world):
+    year = [reading(T - 3000 * n, n % 50, seq=n) for n in range(1, COUNT + 1)]
+    assert [small_world.send(year, way=way) for way in (Way.MQTT, Way.MQTT, Way.HJ212)] == [COUNT, 0, 0]
 
 
 def test_a_backup_with_the_large_arrays_of_the_first_release_is_restored(world, small, tmp_path, monkeypatch):
