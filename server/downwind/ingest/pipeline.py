@@ -27,7 +27,9 @@ from downwind.storage.database import Database
 
 log = logging.getLogger(__name__)
 
-BATCH_READINGS = 2_500
+# A live reading waits for up to three commits, so a batch is sized to take this long, within these bounds.
+COMMIT_S = 0.08
+SMALL_BATCH_READINGS, BATCH_READINGS = 1_000, 5_000
 QUEUE_READINGS = 30_000
 # How much of one device may wait before even its small requests are held back by a full queue.
 ALLOWANCE_READINGS = 100
@@ -51,6 +53,7 @@ class Pipeline(Registry):
         self._idle.set()
         self._on_room: deque[Callable[[], None]] = deque()
         self._failed_s = -inf
+        self._batch_readings = SMALL_BATCH_READINGS
 
     def now_ms(self) -> int:
         return self._clock()
@@ -137,7 +140,7 @@ class Pipeline(Registry):
                 self._stirred.clear()
                 await self._stirred.wait()
             # Terminals wait for their answers, so two even halves are what keeps both stages busy.
-            most = min(max(self.waiting // 2, 2 * _OVERLAP_READINGS), BATCH_READINGS)
+            most = min(max(self.waiting // 2, 2 * _OVERLAP_READINGS), self._batch_readings)
             entries = self._queue.take(most)
             in_commit = sum(entry.weight for entry in entries)
             # Queued at once, so that the writer need not wait for the loop between two commits.
@@ -149,8 +152,10 @@ class Pipeline(Registry):
             await asyncio.sleep(0)
 
     async def _answer(self, entries: list[Entry], stored: "asyncio.Future[list[int | None]]") -> None:
+        began_s, weight = time.perf_counter(), sum(entry.weight for entry in entries)
         counts = await stored
-        self.waiting -= sum(entry.weight for entry in entries)
+        self._resize_batches(weight, time.perf_counter() - began_s)
+        self.waiting -= weight
         for entry, count in zip(entries, counts, strict=True):
             self._waiting_of[entry.terminal.number] -= entry.weight
             if count is None:
@@ -164,6 +169,11 @@ class Pipeline(Registry):
         self._room_changed.set()
         if not self.waiting:
             self._idle.set()
+
+    def _resize_batches(self, weight: int, taken_s: float) -> None:
+        """They shrink at once, and grow by a quarter at most."""
+        fitting = min(weight * COMMIT_S / max(taken_s, 1e-6), 1.25 * self._batch_readings, BATCH_READINGS)
+        self._batch_readings = max(round(fitting), SMALL_BATCH_READINGS)
 
     async def _give_turns(self) -> None:
         """One at a time, so that the loop reads the sockets of live terminals between any two."""
