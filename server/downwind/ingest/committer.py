@@ -98,10 +98,10 @@ class Committer:
         self, entries: list[Entry], directory: Directory, prepared: _Prepared
     ) -> _Prepared:
         """Give a reading of an interval that is stored already the time that it has there."""
+        if not any(entry.decoded.intervals_s for entry in entries):
+            return prepared
         intervals_ms = _intervals_ms(entries)
         of_interval = intervals_ms[prepared.order] != _NO_INTERVAL
-        if not of_interval.any():
-            return prepared
         places = prepared.order[of_interval]
         with self._database.read() as connection:
             stored_ms = intervals.as_stored(

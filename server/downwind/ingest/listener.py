@@ -135,7 +135,7 @@ class Connection(asyncio.Protocol, ABC):
         self._listener = listener
         self._held = self._awaits_room = self._paused = self._peer_ended = self._closed = False
         self.delay = Delay(self.intake.now_ms)
-        self._unread = bytearray()
+        self._unread = b""
         self._unanswered: deque[tuple[Outcome, int, Callable[[], None]]] = deque()
         self._uncommitted_bytes = 0
         self._last_words = b""
@@ -245,16 +245,17 @@ class Connection(asyncio.Protocol, ABC):
     def data_received(self, data: bytes) -> None:
         if self.listening:
             self._heard_s = self.loop.time()
-            self._unread += data
-            if not self._awaits_room:
-                self._take_unread(TURN_BYTES)
+            if self._awaits_room:
+                self._unread += data
+            else:
+                self._receive_in_turns(data)
             if not self._paused:
                 self.delay.end()
 
     def eof_received(self) -> bool:
         """A peer that has only stopped sending still gets its answers, except under TLS."""
         self._peer_ended = True
-        self._take_unread(len(self._unread))
+        self._take_unread(self.receive)
         if self._closed or not self._uncommitted_bytes or not self.transport.can_write_eof():
             return False
         self.finish()
@@ -262,7 +263,7 @@ class Connection(asyncio.Protocol, ABC):
 
     def connection_lost(self, exc: Exception | None) -> None:
         self._closed = True
-        self._take_unread(len(self._unread))  # what asks for no answer is not sent again
+        self._take_unread(self.receive)  # what asks for no answer is not sent again
         self.listening = False
         if self._timer:
             self._timer.cancel()
@@ -290,14 +291,17 @@ class Connection(asyncio.Protocol, ABC):
         elif self._paused:
             self._regulate()
 
-    def _take_unread(self, most_bytes: int) -> None:
-        data = bytes(self._unread[:most_bytes])
-        del self._unread[:most_bytes]
+    def _receive_in_turns(self, data: bytes) -> None:
+        self.receive(data[:TURN_BYTES])
+        if len(data) > TURN_BYTES:
+            self._unread = data[TURN_BYTES:]
+            self._await_room()
+            self._regulate()
+
+    def _take_unread(self, take: Callable[[bytes], None]) -> None:
+        data, self._unread = self._unread, b""
         if data and self.listening:
-            self.receive(data)
-            if self._unread:
-                self._await_room()
-                self._regulate()
+            take(data)
 
     def _await_room(self) -> None:
         if not self._awaits_room:
@@ -306,7 +310,7 @@ class Connection(asyncio.Protocol, ABC):
 
     def _room(self) -> None:
         self._awaits_room = False
-        self._take_unread(TURN_BYTES)
+        self._take_unread(self._receive_in_turns)
         self._regulate()
 
     def _regulate(self) -> None:

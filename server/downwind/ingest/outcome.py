@@ -9,16 +9,12 @@ Done = Callable[[bool], None]
 class Outcome:
     """Known once `settle` has been called by its maker, and once more for each `expect`."""
 
-    __slots__ = ("_listeners", "_unsettled", "failed")
+    __slots__ = ("_listeners", "_unsettled", "failed", "known")
 
     def __init__(self) -> None:
-        self.failed = False
+        self.known = self.failed = False
         self._unsettled = 1
         self._listeners: list[Done] = []
-
-    @property
-    def known(self) -> bool:
-        return not self._unsettled
 
     def expect(self) -> Done:
         """Wait for one more piece, which is to call the result."""
@@ -28,6 +24,7 @@ class Outcome:
     def settle(self, stored: bool) -> None:
         self.failed |= not stored
         self._unsettled -= 1
+        self.known = not self._unsettled
         if self.known:
             listeners, self._listeners = self._listeners, []
             for listener in listeners:

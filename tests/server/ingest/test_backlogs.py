@@ -131,6 +131,15 @@ def test_a_backlog_on_a_socket_is_decoded_in_turns_while_a_live_terminal_is_answ
         assert rig.intake.clock_ms - 5000 in [one.delayed_since_ms for one in rig.intake.submitted]
 
 
+def test_a_backlog_that_asks_for_no_answers_is_all_taken_though_its_sender_has_gone():
+    with Rig() as rig:
+        rig.listen(MqttEndpoint)
+        peer = wire.signed_in(rig)
+        peer.sendall(b"".join(wire.publish(0, wire.reading(seq).ljust(1000), qos=0) for seq in range(900)))
+        peer.close()
+        until(lambda: rig.intake.seqs == list(range(900)))
+
+
 def test_a_loggers_answers_keep_their_order_when_its_devices_are_stored_out_of_order():
     with Rig() as rig:
         rig.listen(Hj212Endpoint)
