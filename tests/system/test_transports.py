@@ -13,6 +13,7 @@ import trustme
 from downwind_sim import hj212
 from downwind_sim.link import Credentials
 from tests.support.air import ago, reading
+from tests.support.browser import button, visit
 from tests.support.load import connect_packet
 from tests.support.server import Server, wait_for
 
@@ -100,6 +101,18 @@ def test_thingsboards_http_route_joins_keys_and_shows_its_token_nowhere(server):
     shown = [server.log, metrics, server.get(f"devices/{device['id']}/problems"), *(a.text for a in answers)]
     assert token not in str(shown)
     assert wrong not in str(shown)
+
+
+def test_the_devices_page_offers_nanograms(page, server):
+    site = server.add_site()
+    device = server.add_device(site)
+    visit(page, server, f"{site}/devices/{device['id']}")
+    button(page, "Settings").click()
+    page.get_by_label("NH₃ Unit").select_option(label="ng/m³")
+    button(page, "Save settings").click()
+    wait_for(
+        lambda: server.get(f"devices/{device['id']}")["channels"].get("nh3", {}).get("unit") == "ng_m3", 20
+    )
 
 
 def test_a_site_named_telemetry_still_needs_a_person(server):
