@@ -12,6 +12,8 @@ from downwind_sim.link import Credentials
 from downwind_sim.sampler import Reading
 
 MAX_SEGMENT_BYTES = 1024
+# What a replayed reading holds in place of the value of a gas that Downwind does not grade.
+MEASURED = "measured"
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _FLAGS = {"ok": "N", "over_range": "T", "fault": "D", "calibrating": "C", "warming": "M", "unvouched": "S"}
@@ -21,6 +23,7 @@ _SIDE_CODES = {
     "lon": ("lng", 0),
     "lat": ("lat", 0),
     "height_m": ("height", 0),
+    "height_above_takeoff_m": ("rel_alt_m", 0),
     "altitude_m": ("altitude", 0),
     "temperature_c": ("a01001", 0),
     "humidity_pct": ("a01002", 0),
@@ -77,6 +80,9 @@ def _items(reading: Reading) -> Iterator[str]:
     for key, (code, power) in _SIDE_CODES.items():
         if key in reading:
             yield f"{code}-Rtd={_plain(reading[key], power)}"
+    yield from (f"{key}-Rtd={MEASURED}" for key, value in reading.items() if value == MEASURED)
+    if not reading.get("fix", True):
+        yield "fix-Rtd=0"
     if reading.get("landed"):
         yield "landed-Rtd=1"
 

@@ -1,6 +1,7 @@
 """`downwind simulate`."""
 
 import math
+import re
 import signal
 import threading
 from collections.abc import Iterator
@@ -88,7 +89,7 @@ def simulate(
         _stop_on_signal(stop)
         with progress_bar("Replaying") as progress:
             report = replaying.replay(
-                _messages(table, transport),
+                _messages(table),
                 endpoint,
                 credentials,
                 transport,
@@ -153,12 +154,14 @@ def _stop_on_signal(stop: threading.Event) -> None:
         signal.signal(number, lambda *_: stop.set())
 
 
-def _messages(table: "ReadingTable", transport: str) -> list[dict[str, Any]]:
+def _messages(table: "ReadingTable") -> list[dict[str, Any]]:
     """Each row as a terminal would send it."""
     from downwind_models.gas.gases import GAS_IDS, UNITS
     from downwind_models.gas.grades import STATUS_NAMES, Status
+    from downwind_sim.hj212 import MEASURED
 
     side = {name: values.tolist() for name, values in table.side.items() if name != "simulated"}
+    statuses = table.status + table.coded * (table.status == Status.OK) * Status.FAULT.value
     messages = []
     for row, time_ms in enumerate(table.time_ms.tolist()):
         message = {
@@ -171,22 +174,17 @@ def _messages(table: "ReadingTable", transport: str) -> list[dict[str, Any]]:
             if name in message
         }
         others = [name for name, rows in table.other_gases.items() if rows[row]]
-        # The simulator's frames have no code for a fix or another gas, so they say the same in other ways.
-        if transport == "hj212" and not message.get("fix", True):
-            message = {name: value for name, value in message.items() if name not in ("lat", "lon")}
-        doubt = Status.UNVOUCHED if others and transport == "hj212" else Status.OK
-        message |= dict.fromkeys(map(_other_gas_key, others), "measured")
+        message |= dict.fromkeys(map(_other_gas_key, others), MEASURED)
         channels = zip(
             GAS_IDS,
             table.values[row].tolist(),
             table.units[row].tolist(),
-            table.status[row].tolist(),
+            statuses[row].tolist(),
             strict=True,
         )
         for gas, value, unit, status in channels:
             if math.isfinite(value):
                 message[f"{gas}_{UNITS[unit]}"] = value
-                status = status or doubt
             if status:
                 message[f"{gas}_status"] = STATUS_NAMES[
                     Status.UNVOUCHED if status == Status.FROZEN else status
@@ -196,8 +194,8 @@ def _messages(table: "ReadingTable", transport: str) -> list[dict[str, Any]]:
 
 
 def _other_gas_key(column: str) -> str:
-    """A name in lower case, such as pid, may no longer show that it is a gas."""
+    """A name such as pid may no longer show that it is a gas, and a frame takes few signs."""
     from downwind_models.files.headers import meaning
 
-    found = meaning(column)
-    return column if found and found.kind == "other gas" else "other_gas_ppm"
+    found = meaning(key := "_".join(re.findall("[a-z0-9]+", column)))
+    return key if found and found.kind == "other gas" else "other_gas_ppm"

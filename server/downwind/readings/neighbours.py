@@ -4,7 +4,7 @@ from collections import defaultdict
 from typing import Any, NamedTuple
 
 import numpy as np
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, select, text
 
 from downwind.arrays import Records, device_time, ends_of, joined, starts_of
 from downwind.readings.rows import ROW, from_records, judging_order
@@ -13,6 +13,7 @@ from downwind_models.gas.quality import context, fix
 
 # Readings further apart than this are looked up separately, as a backlog and the live readings beside it.
 _APART_MS = 10 * 60_000
+_RANGES_A_QUERY = 100
 
 
 class Stretch(NamedTuple):
@@ -33,16 +34,19 @@ def stretches_of(rows: Records) -> list[Stretch]:
 
 
 def within(connection: Connection, site: int, stretches: list[Stretch]) -> Records:
-    """In the judge's order. The table is ordered by time, so devices with like stretches share a query."""
+    """In the judge's order. The table is ordered by time, so devices with like stretches share a range."""
     alike: defaultdict[tuple[int, int], list[Stretch]] = defaultdict(list)
     for stretch in stretches:
         alike[stretch.first_ms // context.NEAR_MS, stretch.last_ms // context.NEAR_MS].append(stretch)
-    records: list[Any] = []
+    ranges = []
     for group in alike.values():
         devices, first_ms, last_ms = zip(*group, strict=True)
-        period = readings.c.time_ms.between(min(first_ms), max(last_ms))
-        query = select(readings).where(readings.c.site == site, period, readings.c.device.in_(set(devices)))
-        records += connection.execute(query).all()
+        period = f"site = {site:d} AND time_ms BETWEEN {min(first_ms):d} AND {max(last_ms):d}"
+        ranges.append(f"({period} AND device IN ({','.join(f'{device:d}' for device in set(devices))}))")
+    records: list[Any] = []
+    for start in range(0, len(ranges), _RANGES_A_QUERY):
+        some = text(" OR ".join(ranges[start : start + _RANGES_A_QUERY]))
+        records += connection.execute(select(readings).where(some)).all()
     rows = _distinct(from_records(records))
     wanted = np.zeros(len(rows), bool)
     for part in _slices(rows, stretches):
