@@ -11,7 +11,7 @@ from pytest_socket import SocketConnectBlockedError
 
 from tests.support.air import ago, reading
 from tests.support.server import Server, wait_for
-from tests.support.startup.loopback_only import NARROWED_TO, REFUSAL, Refused
+from tests.support.startup.loopback_only import NARROWED_TO, REFUSAL
 
 
 @pytest.fixture
@@ -41,7 +41,7 @@ def was_reached(listener):
 )
 def test_other_addresses_and_names_are_refused(event):
     """Only the audit event is raised, with the address as data."""
-    with pytest.raises(Refused):
+    with pytest.raises(OSError, match=REFUSAL):
         sys.audit(*event)
 
 

@@ -22,6 +22,8 @@ def press(connection, cursor, statement, *_):
         os.kill(os.getpid(), signal.SIGTSTP)
         time.sleep(0.2)
 
+# As in a terminal, whatever started the tests.
+signal.signal(signal.SIGTSTP, signal.SIG_DFL)
 main()
 """
 
@@ -31,9 +33,11 @@ def test_an_import_is_suspended_only_between_transactions(server, tmp_path):
     file.write_text("time,so2_ppm\n" + "".join(f"{1_700_000_000 + n},0.0{n % 97}\n" for n in range(12_000)))
     command = [sys.executable, "-c", PRESSING, "import", file, "--site", site]
     process = subprocess.Popen(command, env=server.env, process_group=0, stdout=subprocess.PIPE, text=True)
+    child = psutil.Process(process.pid)
     try:
         for stored in (10_000, 12_000):
-            wait_for(lambda: psutil.Process(process.pid).status() == psutil.STATUS_STOPPED)
+            wait_for(lambda: child.status() in (psutil.STATUS_STOPPED, psutil.STATUS_ZOMBIE))
+            assert process.poll() is None, "it ended without being suspended"
             with closing(sqlite3.connect(server.folder / "data" / "downwind.db", timeout=10)) as other:
                 other.execute("BEGIN IMMEDIATE")
             assert len(server.readings(site)) == stored

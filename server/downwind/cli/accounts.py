@@ -7,7 +7,6 @@ import typer
 
 from downwind.accounts.roles import Role
 from downwind.cli.options import DatabaseUrl, DataDir, database_of
-from downwind.clock import now_ms
 
 token = typer.Typer(help="API tokens, for scripts.", no_args_is_help=True, rich_markup_mode=None)
 user = typer.Typer(help="People who sign in with a password.", no_args_is_help=True, rich_markup_mode=None)
@@ -26,6 +25,7 @@ def create_token(
 ) -> None:
     """Print a new API token. It cannot be shown again."""
     from downwind.accounts import tokens
+    from downwind.clock import now_ms
 
     with database_of(data_dir, database_url) as database, database.write() as transaction:
         secret = tokens.issue(transaction, "api", name, role, now_ms())

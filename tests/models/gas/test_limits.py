@@ -147,6 +147,8 @@ def test_an_unknown_id_lists_the_choices():
 
 
 def test_importing_needs_no_torch():
-    modules = ", ".join(f"downwind_models.gas.{name}" for name in ("limits", "reasons", "plateau", "grader"))
+    modules = ", ".join(
+        f"downwind_models.gas.{name}" for name in ("limits", "reasons", "quality.judge", "grader")
+    )
     code = f"import sys, {modules}; sys.exit('torch' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

@@ -12,6 +12,8 @@ OPERATORS = re.compile(
 )
 ADMINS_READ = {"/api/v1/users", "/api/v1/tokens", "/api/v1/audit"}
 OPERATORS_READ = {"/api/v1/jobs/1/inputs"}
+# These take a device's token, and no other.
+DEVICES = {"/api/v1/readings", "/api/v1/1/telemetry"}
 
 
 def bearer(token):
@@ -31,7 +33,7 @@ def test_every_route_refuses_the_anonymous_and_a_devices_token(server, stranger)
     everything = [*routes(server), ("GET", "/openapi.json")]
     assert len(everything) > 25
     for method, path in everything:
-        wrong = server.token if path == "/api/v1/readings" else device["token"]
+        wrong = server.token if path in DEVICES else device["token"]
         for headers in ({}, bearer("0" * 40), bearer(wrong)):
             response = stranger.request(method, path, headers=headers, content=b"{")
             assert (response.status_code, response.headers["content-type"]) == (
@@ -44,7 +46,7 @@ def test_every_route_refuses_the_anonymous_and_a_devices_token(server, stranger)
 def test_every_route_needs_its_role(server, stranger):
     viewer, operator = (server.post("tokens", role=role)["token"] for role in ("viewer", "operator"))
     for method, path in routes(server):
-        if path == "/api/v1/readings":
+        if path in DEVICES:
             continue
         refused = [
             stranger.request(method, path, headers=bearer(token), json={}).status_code == 403
@@ -68,7 +70,7 @@ def test_another_site_can_neither_use_the_cookie_nor_sign_a_browser_in(server, s
 
     asking = {"Origin": "https://other.example", "Access-Control-Request-Method": "POST"}
     for method, path in [*routes(server), ("DELETE", "/api/v1/session")]:
-        if method != "GET" and path != "/api/v1/readings":
+        if method != "GET" and path not in DEVICES:
             assert "X-Requested-With" in stranger.request(method, path, json={}).json()["detail"], path
             assert "access-control-allow-origin" not in stranger.options(path, headers=asking).headers
 

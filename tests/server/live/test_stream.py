@@ -98,9 +98,13 @@ def test_a_flood_is_thinned_to_the_latest_and_the_peaks(server):
     flight[1234]["co_ppm"] = 500
     with stream(server, site) as events:
         server.send(device, flight)
-        readings = events.next("readings")
-    assert {1234, 4999} <= {item["seq"] for item in readings["items"]}
-    assert len(readings["items"]) + readings["skipped"] == 5000
+        sent, skipped = [], 0
+        while 4999 not in sent:  # A long message is stored in several turns.
+            readings = events.next("readings")
+            sent += [item["seq"] for item in readings["items"]]
+            skipped += readings["skipped"]
+    assert 1234 in sent
+    assert len(sent) == 5000 - skipped < skipped
 
 
 def test_a_stream_ends_when_its_token_is_revoked(server):
