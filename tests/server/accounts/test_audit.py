@@ -59,10 +59,9 @@ def test_an_import_on_the_command_line_is_logged(world, tmp_path):
 def test_a_refused_change_leaves_no_entry(server):
     site = server.add_site()
     server.send(server.add_device(site), reading(ago(1), grade="severe"))
-    headers = {
-        "Authorization": f"Bearer {server.post('tokens', role='operator', name='night shift')['token']}"
-    }
+    name = f"closer of {site}"  # Other tests share this server, and so its log.
+    headers = {"Authorization": f"Bearer {server.post('tokens', role='operator', name=name)['token']}"}
     close = f"alarms/{server.alarms(site)[0]['id']}/close"
     statuses = [server.api.post(close, json={"reason": why}, headers=headers).status_code for why in "ab"]
     assert statuses == [200, 409]
-    assert logged(server, "night shift")[1:] == [("night shift", "alarm.close", {"reason": "a"})]
+    assert logged(server, name)[1:] == [(name, "alarm.close", {"reason": "a"})]
