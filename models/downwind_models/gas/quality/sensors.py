@@ -47,9 +47,12 @@ class Fleet:
         }
         tables = [self._present, *(table for _, table in self._earlier.values())]
         self.longest_t90_s = max(float(np.nan_to_num(table["t90_s"]).max()) for table in tables)
+        self._all_alike = len({row.tobytes() for table in tables for row in table}) == 1
 
     def figures(self, rows: NDArray[Any]) -> NDArray[Any]:
         """A row of `FIGURES` for each reading: those that held for its `device` at its `time_ms`."""
+        if self._all_alike:  # as in a file, where this spares a table that is larger than the readings
+            return np.broadcast_to(self._present[:1], len(rows))
         figures = self._present.take(rows["device"], mode="clip")
         for device in self._earlier.keys() & set(np.unique(rows["device"]).tolist()) if self._earlier else ():
             own, (ends_ms, table) = rows["device"] == device, self._earlier[device]
