@@ -52,8 +52,8 @@ async def watch(server, site, delays_s, times_of):
     request = f"GET /api/v1/sites/{site}/stream HTTP/1.1\r\nHost: a\r\nAuthorization: Bearer {server.token}"
     writer.write(f"{request}\r\n\r\n".encode())
     await reader.readuntil(b"\r\n\r\n")
-    while size := int(await reader.readline(), 16):
-        chunk, arrived_s = await reader.readexactly(size + 2), time.time()
+    while True:
+        chunk, arrived_s = await _whole_events(reader), time.time()
         if (start := chunk.find(b"event: readings", 0, 300)) >= 0:
             key = chunk[: start + 200]
             if key not in times_of:
@@ -62,6 +62,15 @@ async def watch(server, site, delays_s, times_of):
                     [datetime.fromisoformat(text.decode()).timestamp() for text in times]
                 )
             delays_s.append(arrived_s - times_of[key])
+
+
+async def _whole_events(reader):
+    """A large event comes in several pieces, and a browser sees it only after the last."""
+    events = b""
+    while not events.endswith(b"\n\n"):
+        size = int(await reader.readline(), 16)
+        events += (await reader.readexactly(size + 2))[:-2]
+    return events
 
 
 async def sample(server, samples):
