@@ -7,16 +7,17 @@ import threading
 import time
 from contextlib import suppress
 
+from tests.support.background import InBackground
+
 _BAD_GATEWAY = b"HTTP/1.1 502 Bad Gateway\r\nContent-Length: 0\r\nConnection: close\r\n\r\n"
 
 
-class Proxy(socketserver.ThreadingTCPServer):
+class Proxy(InBackground, socketserver.ThreadingTCPServer):
     """It stands in for the server in `visit`. Like any proxy, it answers 502 while the server is away.
 
     What the server sends reaches the browser `delay_s` later, on connections whose last request has `slowed`.
     """
 
-    daemon_threads = True
     request_queue_size = 32
 
     def __init__(self, server):
@@ -24,14 +25,6 @@ class Proxy(socketserver.ThreadingTCPServer):
         self.behind = "127.0.0.1", server.http_port
         self.url, self.token = f"http://127.0.0.1:{self.server_address[1]}", server.token
         self.slowed, self.delay_s = b"", 0
-
-    def __enter__(self):
-        threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()
-        return self
-
-    def __exit__(self, *_):
-        self.shutdown()
-        self.server_close()
 
 
 class _Connection(socketserver.BaseRequestHandler):
