@@ -1,8 +1,7 @@
 """What the codes in an HJ 212 frame mean. A terminal repeats its layout, so each is worked out once."""
 
-from collections.abc import Callable, Container, Sequence
+from collections.abc import Container
 from functools import lru_cache
-from operator import itemgetter
 from typing import NamedTuple
 
 from downwind.registry.devices import Terminal
@@ -49,13 +48,15 @@ class SideItem(NamedTuple):
     flag: int | None
     scale: float
 
+    def converted(self, number: float) -> float:
+        return number if self.scale == 1 else round(number * self.scale, 6)
+
 
 class Pickers(NamedTuple):
-    """Picks all values and all flags at once, where each field has one value."""
+    """Where the values and all flags stand, in a frame in which each field has one value."""
 
-    fields: list[str]
-    values: Callable[[Sequence[str]], tuple[str, ...]]
-    flags: Callable[[Sequence[str]], tuple[str, ...]]
+    values: dict[str, int]
+    flags: list[int]
 
 
 class Layout(NamedTuple):
@@ -170,16 +171,7 @@ def _pickers(gases: list[GasItems], sides: list[SideItem]) -> Pickers | None:
     if any(len(gas.values) != 1 or gas.only_minimum for gas in gases):
         return None
     return Pickers(
-        [gas.field for gas in gases] + [side.field for side in sides],
-        _picker([gas.values[0] for gas in gases] + [side.value for side in sides]),
-        _picker(
-            [at for gas in gases for at in (*gas.flags, *gas.stray_flags)]
-            + [side.flag for side in sides if side.flag is not None]
-        ),
+        {gas.field: gas.values[0] for gas in gases} | {side.field: side.value for side in sides},
+        [at for gas in gases for at in (*gas.flags, *gas.stray_flags)]
+        + [side.flag for side in sides if side.flag is not None],
     )
-
-
-def _picker(positions: list[int]) -> Callable[[Sequence[str]], tuple[str, ...]]:
-    if len(positions) < 2:  # itemgetter would give no tuple
-        return lambda texts: tuple(texts[at] for at in positions)
-    return itemgetter(*positions)

@@ -12,11 +12,11 @@ from downwind.pipeline.intake import Intake
 from downwind.pipeline.reading import Decoded
 from downwind.registry.accounts.throttle import Throttle
 from downwind.registry.devices import Terminal
-from downwind.transports.hj212.answers import answer
+from downwind.transports.hj212.answers import answers
 from downwind.transports.hj212.frames import Damaged, Frame, Parser
 from downwind.transports.hj212.minute_data import MinuteData
 from downwind.transports.hj212.turns import Turns
-from downwind.transports.hj212.values import read_frame
+from downwind.transports.hj212.values import read_frames
 from downwind.transports.listener import Connection, Listener
 from downwind_models.messages import tr
 
@@ -92,15 +92,14 @@ class Hj212Connection(Connection):
         if run:
             decoded, now_s = Decoded(), self._endpoint.clock()
             minute_data = self._endpoint.minute_data[run.terminal.id]
-            for frame in run.frames:
-                read_frame(frame, run.terminal, now_s, decoded, minute_data)
+            read_frames(run.frames, run.terminal, now_s, decoded, minute_data)
             size_bytes = sum(len(frame.data) + 100 for frame in run.frames)  # with a usual header
             self.submit(run.terminal, decoded, size_bytes, partial(self._answer, run))
 
     def _answer(self, run: _Run) -> None:
         # The time is read now, because the commit may have been long in coming.
         now = datetime.fromtimestamp(self._endpoint.clock(), run.terminal.timezone)
-        self.send(b"".join([answer(frame, now) for frame in run.frames]))
+        self.send(answers(run.frames, now))
 
     def _sender(self, frame: Frame) -> Terminal | None:
         device_id, _ = credentials = _credentials(frame)

@@ -5,9 +5,10 @@ put their modem's heartbeat between frames.
 """
 
 import re
+from collections import deque
 from dataclasses import dataclass, field
 
-from downwind.transports.hj212.crc import hj212_crc, modbus_crc
+from downwind.transports.hj212.crc import hj212_crc, hj212_crcs, modbus_crc
 from downwind_models.messages import Message, tr
 
 MAX_SEGMENT_BYTES = 9999
@@ -21,6 +22,11 @@ _DEVICE = re.compile(rb"MN=([\w.:-]{1,64});", re.IGNORECASE)
 _CRC = re.compile(rb"[0-9A-F]{4}")
 _FIRST_ITEM = re.compile(rb"[\w.]+-\w+=")
 _ITEM = re.compile(rb"datatime=|\w-(rtd|avg|min|max|flag)=", re.IGNORECASE)
+# A frame just as the standard has it, after what is left of the one before.
+_REGULAR = re.compile(
+    rb"[^#&]{0,6}##\d{4}(QN=(\d{1,64})(;[^&]{0,200})CP=&&([^&]{1,9000}+)(?<![Cc][Pp]=)&&)([0-9A-F]{4})"
+)
+_HASH = ord("#")  # it may be the start of another frame
 _CIPHER_BLOCK_BYTES = 16
 _LONGEST_BYTES = MAX_SEGMENT_BYTES + len("##99999FFFF")
 
@@ -62,12 +68,17 @@ class Parser:
         self._buffer = bytearray()
         self._searched = 0
         self._header_text, self._header = b"", _header(b"")
+        self._ready: deque[Frame] = deque()
 
     def feed(self, data: bytes) -> None:
         self._buffer += data
+        if b"&&" in data:
+            self._take_regular()
 
     def next_frame(self) -> Frame | Damaged | None:
         """None when more bytes are needed. No byte is searched more than a few times."""
+        if self._ready:
+            return self._ready.popleft()
         buffer = self._buffer
         while closing := _END.search(buffer, self._searched):
             self._searched, end = closing.span()
@@ -108,12 +119,31 @@ class Parser:
             self._drop(stale)
         return None
 
+    def _take_regular(self) -> None:
+        """Takes the regular frames at the buffer's start, whose check sums can be worked out together."""
+        buffer, found, end = bytes(self._buffer), [], 0
+        while regular := _REGULAR.match(buffer, end):
+            found.append(regular)
+            end = regular.end()
+        end = 0
+        for regular, crc in zip(found, hj212_crcs([regular[1] for regular in found]), strict=True):
+            segment, exchange, head, data, sent = regular.groups()
+            if int(sent, 16) != crc or _HASH in segment:
+                break
+            self._ready.append(Frame(exchange.decode(), self._header_of(head), data))
+            end = regular.end(1)
+        self._drop(end)
+
     def _frame(self, head: bytes, data: bytes) -> Frame:
         exchange = _EXCHANGE.search(head)
         text = head.replace(exchange[0], b"", 1) if exchange else head
-        if text != self._header_text:  # but for its QN, a header is mostly the same as the last
+        return Frame(exchange[1].decode("latin-1") if exchange else "", self._header_of(text), data)
+
+    def _header_of(self, text: bytes) -> Header:
+        """But for its QN, a header is mostly the same as the last."""
+        if text != self._header_text:
             self._header_text, self._header = text, _header(text)
-        return Frame(exchange[1].decode("latin-1") if exchange else "", self._header, data)
+        return self._header
 
     def _drop(self, count: int) -> None:
         del self._buffer[:count]
@@ -127,9 +157,10 @@ class Parser:
         return Damaged(reason, device[1].decode() if device else "", data)
 
 
-def framed(segment: str) -> bytes:
-    encoded = segment.encode("latin-1")
-    return b"##%04d%b%04X\r\n" % (len(encoded), encoded, hj212_crc(encoded))
+def framed(segments: list[str]) -> bytes:
+    encoded = [segment.encode("latin-1") for segment in segments]
+    parts = zip(map(len, encoded), encoded, hj212_crcs(encoded), strict=True)
+    return b"".join([b"##%04d%b%04X\r\n" % each for each in parts])
 
 
 def is_encrypted(header: Header, data: bytes) -> bool:

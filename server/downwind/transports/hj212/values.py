@@ -4,14 +4,17 @@ import re
 from contextlib import suppress
 from datetime import datetime
 from functools import lru_cache
+from itertools import groupby
 from math import isfinite, isnan, nan
 from typing import Any
 from zoneinfo import ZoneInfo
 
-from downwind.pipeline.reading import Decoded, Problem
+import msgspec
+
+from downwind.pipeline.reading import Decoded, Problem, Reading
 from downwind.registry.devices import Terminal
 from downwind.transports.hj212.answers import REPLIES, TIME_REQUEST
-from downwind.transports.hj212.codes import GasItems, Layout, Pickers, layout
+from downwind.transports.hj212.codes import GasItems, Layout, layout
 from downwind.transports.hj212.frames import Frame, is_encrypted
 from downwind.transports.hj212.minute_data import MinuteData
 from downwind.transports.json.fields import (
@@ -19,6 +22,7 @@ from downwind.transports.json.fields import (
     GasValues,
     not_a_number,
     note_unused,
+    plain_readings,
     read_fields,
     worded_gas_value,
 )
@@ -29,8 +33,8 @@ from downwind_models.gas.quality.time_limits import TOLERANCE_MS
 from downwind_models.gas.quality.words import status_word, worst
 from downwind_models.messages import clauses, tr
 
-_MINUTE_DATA = "2051"
-_LIVE_DATA = ("2011", _MINUTE_DATA)
+_REAL_TIME_DATA, _MINUTE_DATA = "2011", "2051"
+_LIVE_DATA = (_REAL_TIME_DATA, _MINUTE_DATA)
 _AVERAGES = ("2061", "2031")
 _NO_DATA = (*REPLIES, TIME_REQUEST, "2081", "2021", "2041", "9015")  # also boot, running state, heartbeat
 
@@ -47,16 +51,58 @@ _FLAGS_2005 = _FLAGS | {"0": Status.CALIBRATING, "1": Status.UNVOUCHED, "2": Sta
 # The later editions have no digits. A maker who kept the 3 may mean "normal" by it, so a hazard stands.
 _FLAGS_LATER = _FLAGS | {"3": Status.UNVOUCHED}
 _NOT_SEPARATORS = bytes(set(range(256)) - set(b",="))
+_decode_numbers = msgspec.json.Decoder(list[float]).decode
 _STAMP = re.compile(r"(\d{12})([0-5]\d|60)(\d{3})?")
+
+
+def read_frames(
+    frames: list[Frame], terminal: Terminal, now_s: float, into: Decoded, minute_data: MinuteData
+) -> None:
+    """Append the reading that each frame holds, or why it holds none. Never raises.
+
+    `minute_data` is what the same device's earlier frames have shown.
+    """
+    for _, group in groupby(frames, lambda frame: (frame.header, frame.data.count(b"="))):
+        alike = list(group)
+        if readings := _read_together(alike, terminal, now_s):
+            into.readings += readings
+        else:
+            for frame in alike:
+                read_frame(frame, terminal, now_s, into, minute_data)
+
+
+def _read_together(frames: list[Frame], terminal: Terminal, now_s: float) -> list[Reading] | None:
+    """Reads frames of one header and size column by column. Returns None if any needs a closer look."""
+    header, data = frames[0].header, [frame.data.rstrip(b",;") for frame in frames]
+    if header.command != _REAL_TIME_DATA or any(is_encrypted(header, frame.data) for frame in frames):
+        return None
+    keys, texts, is_regular = _items(b",".join(data))
+    width = len(keys) // len(frames)
+    if not is_regular or keys != keys[:width] * len(frames):
+        return None
+    plan = _layout_of(terminal, keys[:width])
+    if (
+        plan.time is None
+        or not plan.gases
+        or plan.named
+        or plan.frame_flags
+        or plan.other_gases
+        or plan.unused
+    ):
+        return None
+    if (columns := _all_normal(plan, texts, width)) is None:
+        return None
+    try:
+        columns["time"] = [_unix_s(stamp, terminal.timezone, now_s) for stamp in texts[plan.time :: width]]
+    except (ValueError, OverflowError):
+        return None
+    return plain_readings(columns)
 
 
 def read_frame(
     frame: Frame, terminal: Terminal, now_s: float, into: Decoded, minute_data: MinuteData | None = None
 ) -> None:
-    """Append the reading that a frame holds, or why it holds none. Never raises.
-
-    `minute_data` is what the same device's earlier frames have shown.
-    """
+    """As `read_frames`, for one frame of any kind."""
     command = frame.header.command
     if command not in _LIVE_DATA and command not in _AVERAGES:
         if command not in _NO_DATA:
@@ -69,20 +115,17 @@ def read_frame(
         reason = tr("the data is encrypted (HJ 212-2025, SM4), which is not read: turn encryption off")
         into.problems.append(Problem(reason, frame.data))
         return
-    keys, texts = _items(frame.data)
-    # A cache of long layouts could be made to fill the memory.
-    find = layout if len(frame.data) < 2048 else layout.__wrapped__
-    plan = find(terminal, ",".join(keys))
+    keys, texts, _ = _items(frame.data)
+    plan = _layout_of(terminal, keys)
     time_at = plan.time
     averaged = command in _AVERAGES
     flags = _FLAGS_2005 if frame.header.edition == 2005 else _FLAGS_LATER
     damaged: list[int] = []
-    fields = _all_normal(plan.pickers, texts) if plan.pickers and not averaged else None
-    if fields is None:
+    fields: dict[str, Any]
+    if not averaged and (columns := _all_normal(plan, texts, len(texts))):
+        fields = {name: values[0] for name, values in columns.items()}
+    else:
         fields = _one_by_one(plan, terminal.catalogue, texts, flags, averaged, damaged)
-    for side in plan.scaled:
-        if side.field in fields:
-            fields[side.field] = round(fields[side.field] * side.scale, 6)
     for code, at in plan.named:
         fields.setdefault(code, texts[at])
     if plan.frame_flags:
@@ -125,28 +168,40 @@ def _sent_s(frame: Frame, terminal: Terminal, now_s: float) -> float:
     return now_s
 
 
-def _items(data: bytes) -> tuple[list[str], list[str]]:
-    """The keys and their texts, in lower case."""
+def _layout_of(terminal: Terminal, keys: list[str]) -> Layout:
+    joined = ",".join(keys)
+    # A cache of long layouts could be made to fill the memory.
+    return layout(terminal, joined) if len(joined) < 2048 else layout.__wrapped__(terminal, joined)
+
+
+def _items(data: bytes) -> tuple[list[str], list[str], bool]:
+    """The keys and their texts, in lower case, and whether each item is just one key and one text."""
     flat = data.lower().replace(b";", b",").rstrip(b",")
     separators = flat.translate(None, _NOT_SEPARATORS) + b","
     text = flat.decode("latin-1")
-    if 2 * separators.count(b"=,") == len(separators):  # each item is one key and one text
+    if 2 * separators.count(b"=,") == len(separators):
         parts = text.replace("=", ",").split(",")
-        return parts[::2], parts[1::2]
+        return parts[::2], parts[1::2], True
     items = [item.partition("=") for item in text.split(",")]
-    return [item[0] for item in items], [item[2] for item in items]
+    return [item[0] for item in items], [item[2] for item in items], False
 
 
-def _all_normal(pickers: Pickers, texts: list[str]) -> dict[str, Any] | None:
-    """Read the usual frame in a few calls. Returns None if anything in it is flagged or damaged."""
-    values, flags = pickers.values(texts), pickers.flags(texts)
-    if flags.count("n") < len(flags) or "_" in "".join(values):
+def _all_normal(plan: Layout, texts: list[str], width: int) -> dict[str, list[float]] | None:
+    """Each field's values in frames of `width` items. Returns None if anything is flagged or damaged."""
+    if plan.pickers is None:
         return None
+    count = len(texts) // width
+    if any(texts[at::width].count("n") < count for at in plan.pickers.flags):
+        return None
+    values = ",".join([",".join(texts[at::width]) for at in plan.pickers.values.values()])
     try:
-        numbers = list(map(float, values))
-    except ValueError:
+        numbers = _decode_numbers(f"[{values}]")
+    except msgspec.DecodeError:
         return None
-    return dict(zip(pickers.fields, numbers, strict=True)) if isfinite(sum(numbers)) else None
+    columns = {name: numbers[at * count : (at + 1) * count] for at, name in enumerate(plan.pickers.values)}
+    for side in plan.scaled:
+        columns[side.field] = list(map(side.converted, columns[side.field]))
+    return columns if numbers and isfinite(sum(map(sum, columns.values()))) else None
 
 
 def _one_by_one(
@@ -172,7 +227,7 @@ def _one_by_one(
     for side in plan.sides:
         if side.flag is None or _flag(texts[side.flag], flags) in (Status.OK, Status.UNVOUCHED):
             if isfinite(number := _number(texts[side.value])):
-                fields[side.field] = number
+                fields[side.field] = side.converted(number)
             else:
                 damaged.append(side.value)
     return fields

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from datetime import datetime
+from itertools import repeat
 from math import inf, isfinite, isnan, nan
 from operator import attrgetter
 from typing import Any, NamedTuple, get_args
@@ -26,6 +27,7 @@ MAX_UNUSED_KEYS = 100
 _NUMBER_KEYS = {
     name for name, key in OWN_KEYS.items() if key.kind in ("gas", "side", "time") and key.field == name
 }
+_DEFAULTS = {name: repeat(getattr(Reading(), name)) for name in Reading.__struct_fields__}
 _STATUSES: tuple[str, ...] = get_args(SentStatus)
 _ALL_OK = ("ok",) * len(PAPER_GAS_IDS)
 _gases = attrgetter(*GAS_KEYS)
@@ -74,6 +76,13 @@ def read_fields(
         into.problems.append(Problem(clauses(*faults[:6]), message, position, reading is not None))
     if draft.unused:
         note_unused(draft.unused, into)
+
+
+def plain_readings(columns: dict[str, list[float]]) -> list[Reading] | None:
+    """The readings that these finite numbers make. Returns None unless all are fields of `Reading`."""
+    if not columns.keys() <= _NUMBER_KEYS:
+        return None
+    return list(map(Reading, *[columns.get(name) or default for name, default in _DEFAULTS.items()]))
 
 
 def not_a_number(key: str, value: object) -> Message:
