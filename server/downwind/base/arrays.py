@@ -13,14 +13,16 @@ Mask = NDArray[np.bool_]
 
 def starts_of(keys: NDArray[Any]) -> Ints:
     """Where each run of equal keys begins."""
-    first = np.ones(len(keys), bool)
-    np.not_equal(keys[1:], keys[:-1], out=first[1:])
-    return np.flatnonzero(first)
+    first = np.empty(len(keys), bool)
+    first[:1], first[1:] = True, keys[1:] != keys[:-1]
+    return first.nonzero()[0]
 
 
 def ends_of(starts: Ints, length: int) -> Ints:
     """One past the last row of each run."""
-    return np.append(starts[1:], length)[: len(starts)]
+    ends = np.empty_like(starts)
+    ends[:-1], ends[-1:] = starts[1:], length
+    return ends
 
 
 def best_of(starts: Ints, *criteria: NDArray[Any]) -> Ints:

@@ -109,19 +109,17 @@ class AlarmChecker:
         levels, context = gas_levels(site.limits, hazards), self._context(site, hazards)
         intensity = site.gas_list.intensity(hazards["ppm"].astype(float))
         of_gas, candidates = {}, {}
-        for gas in np.flatnonzero(levels.max(axis=0) >= Grade.LIGHT).tolist():
+        for gas, seen in sightings.of(hazards, site.gas_list, levels, intensity).items():
             if only not in (None, gas):
                 continue
             of_gas[gas] = GasAlarms(self.transaction, self.active, site, gas, context)
-            seen = sightings.of(hazards, site.gas_list, gas, levels[:, gas], intensity[:, gas])
             if found := of_gas[gas].absorb(seen):
                 candidates[gas] = found
         of_all_gases = [each for found in candidates.values() for each in found]
         for rows, judged in self._track_around(site, of_all_gases):
             interval_ms = self._interval_ms(rows["device"])
             for gas, raising in rules.raising(site, rows, judged, interval_ms, list(candidates)).items():
-                if raising:
-                    of_gas[gas].raise_for(raising, candidates[gas])
+                of_gas[gas].raise_for(raising, candidates[gas])
 
     def _check_retired(self, site: Site, rows: Records) -> None:
         rows = rows.compress(rows["arrived_ms"] >= self.directory.specs["retired_ms"][rows["device"]])

@@ -80,7 +80,7 @@ def raising(
     mean_levels = levels_of(limits, mean_ppm, limits.grade(mean_ppm))
     alone = (interval_ms >= _SELDOM * span_ms)[:, None] & (counted <= 1)
 
-    found = {}
+    grades, is_mean = np.zeros(levels.shape, np.int8), np.zeros(levels.shape, bool)
     for gas in gases:
         own = np.flatnonzero(~np.isnan(intensity[:, gas]) | (levels[:, gas] >= Grade.LIGHT))
         level = levels[own, gas]
@@ -92,10 +92,8 @@ def raising(
             run = _run_lengths(rows["grade"][own] >= grade, rows["device"][own])
             raised = np.maximum(raised, ((run >= in_a_row) & (level >= grade)) * int(grade))
         by_mean = (raised < Grade.LIGHT) & (mean_levels[own, gas] >= Grade.LIGHT) & (level >= Grade.LIGHT)
-        raised = np.where(by_mean, Grade.LIGHT, raised) * judged[own]
-        judged_by = np.where(by_mean, mean[own, gas], intensity[own, gas])
-        found[gas] = sightings.of(rows.take(own), gas_list, gas, raised, judged_by, by_mean)
-    return found
+        grades[own, gas], is_mean[own, gas] = np.where(by_mean, Grade.LIGHT, raised) * judged[own], by_mean
+    return sightings.of(rows, gas_list, grades, np.where(is_mean, mean, intensity), is_mean)
 
 
 def value_of(reading: Records, gas: int) -> float | None:

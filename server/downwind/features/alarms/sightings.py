@@ -1,10 +1,10 @@
-"""Groups the hazardous readings of one gas, so that alarms need to look at only a few of them."""
+"""Groups the hazardous readings of each gas, so that alarms need to look at only a few of them."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from downwind.base.arrays import Records, best_of, ends_of, starts_of
+from downwind.base.arrays import Records, best_of, ends_of
 from downwind.base.clock import MINUTE_MS
 from downwind_models.gas.gas_list import GasList
 from downwind_models.gas.grades import Grade
@@ -46,49 +46,41 @@ class Sighting(NamedTuple):
 def of(
     rows: Records,
     gases: GasList,
-    gas: int,
     grade: np.ndarray,
     intensity: np.ndarray,
     is_mean: np.ndarray | None = None,
-) -> list[Sighting]:
-    """Returns the earliest first.
+) -> dict[int, list[Sighting]]:
+    """The sightings of each gas that has any, by its column, with the earliest first.
 
-    `rows` are sorted by device and time. `grade` and `intensity` are those of the gas in the column `gas`.
+    `rows` are sorted by device and time. The other arrays are by row and gas.
     """
-    at = np.flatnonzero(grade >= Grade.LIGHT)
-    time_ms, device = rows["time_ms"][at], rows["device"][at]
+    gas, at = np.nonzero(grade.T >= Grade.LIGHT)
+    if not len(at):
+        return {}
+    time_ms, device, level = rows["time_ms"][at], rows["device"][at], grade[at, gas]
     # A reading with no fix is taken to be where its terminal last had one.
     placed = (~has(rows, Flag.NO_FIX) | ~np.isnan(rows["reach_m"]))[at]
     lat, lon = (
         np.rint(rows[name][at] * (PLACES_PER_DEGREE / 1e7)).astype(np.int64) for name in ("lat_e7", "lon_e7")
     )
-    short = (rows["ppm"][at, gas] < gases[gas].background) & (gas == gases.oxygen)
-    same = np.column_stack([device, time_ms // MINUTE_MS, lat, lon, grade[at], short])
-    starts = starts_of(np.cumsum(np.diff(same, axis=0, prepend=same[:1]).any(axis=1)))
-    values = np.nan_to_num(intensity[at])  # a sensor that is over range may give no value
+    short = (rows["ppm"][at, gas] < gases.background[gas]) & (gas == gases.oxygen)
+    same = np.array([gas, device, time_ms // MINUTE_MS, lat, lon, level, short])
+    starts = np.flatnonzero(np.append(True, (same[:, 1:] != same[:, :-1]).any(axis=0)))
+    values = np.nan_to_num(intensity[at, gas])  # a sensor that is over range may give no value
     highest = best_of(starts, values, -time_ms)
-    means = np.zeros(len(starts), bool) if is_mean is None else is_mean[at[highest]]
+    means = np.zeros(len(starts), bool) if is_mean is None else is_mean[at[highest], gas[highest]]
     columns = (
+        *(gas[starts], placed[starts], lat[starts], lon[starts], at[starts], at[highest]),
         *(time_ms[starts], time_ms[ends_of(starts, len(at)) - 1], device[starts]),
-        *(placed[starts], lat[starts], lon[starts], grade[at[starts]], values[highest]),
-        *(short[starts], means, at[starts], at[highest]),
+        *(level[starts], values[highest], short[starts], means),
     )
-    order = np.argsort(time_ms[starts], kind="stable")
-    return [
-        Sighting(
-            first_ms,
-            last_ms,
-            number,
-            (north, east) if known else None,
-            level,
-            value,
-            low,
-            mean,
-            rows,
-            first,
-            top,
+    order = np.lexsort((time_ms[starts], gas[starts]))
+    found: dict[int, list[Sighting]] = {}
+    for column, known, north, east, first, top, first_ms, last_ms, number, worst, value, low, mean in zip(
+        *(each[order].tolist() for each in columns), strict=True
+    ):
+        place = (north, east) if known else None
+        found.setdefault(column, []).append(
+            Sighting(first_ms, last_ms, number, place, worst, value, low, mean, rows, first, top)
         )
-        for first_ms, last_ms, number, known, north, east, level, value, low, mean, first, top in zip(
-            *(column[order].tolist() for column in columns), strict=True
-        )
-    ]
+    return found

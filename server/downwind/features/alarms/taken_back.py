@@ -117,7 +117,8 @@ class AlarmReview:
             return False
         ends_ms = np.array([episode.first_seen_ms, episode.last_at_grade_ms, episode.last_seen_ms])
         ends_ms = ends_ms[(ends_ms >= self.first_ms) & (ends_ms <= self.last_ms)]
-        seen = sightings.of(hazards, self.site.gas_list, gas, hazards["grade"], hazards["ppm"][:, gas])
+        grades = hazards["grade"][:, None] * (np.arange(len(self.site.gas_list)) == gas)
+        seen = sightings.of(hazards, self.site.gas_list, grades, hazards["ppm"]).get(gas, [])
         return bool(np.isin(ends_ms, hazards["time_ms"]).all()) and episode.places <= {
             each.place for each in seen
         }
