@@ -1,6 +1,7 @@
 """Turns decoded readings, or a file's table, into rows that hold what was sent and nothing more."""
 
 import struct
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import chain, compress, starmap
@@ -50,6 +51,8 @@ class Batch:
     problems: list[DeviceProblem] = field(default_factory=list)
     attempts: int = 0
     import_id: int | None = None  # the record of the import that brings it
+    # Called from the writer's thread when rows have gone to the database, and it has little left to compute.
+    on_sent: Callable[[], object] = lambda: None
 
 
 def from_readings(readings: list[Reading], catalogue: Catalogue) -> Batch:

@@ -54,13 +54,16 @@ class Committer:
         """False while the database refuses, or has not answered for a long while."""
         return self._outage is None and time.monotonic() - self._answered_s < HUNG_MS / 1000
 
-    def commit(self, entries: list[Entry], directory: Directory) -> "asyncio.Future[list[int | None]]":
+    def commit(
+        self, entries: list[Entry], directory: Directory, on_sent: Callable[[], object]
+    ) -> "asyncio.Future[list[int | None]]":
         """The result is, for each entry, how many of its readings were new, or None if it cannot be stored.
 
         The caller's thread prepares the entries, while the writer's thread commits the batch before them.
         """
         try:
             prepared = self._prepare(entries, directory, _intervals_ms(entries))
+            prepared.batch.on_sent = partial(asyncio.get_running_loop().call_soon_threadsafe, on_sent)
         except Exception:
             prepared = None  # `_store` meets the fault again, and finds its message
         return asyncio.wrap_future(self._thread.submit(self._store, entries, directory, prepared))

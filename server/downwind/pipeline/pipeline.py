@@ -10,6 +10,7 @@ import logging
 import time
 from collections import Counter, deque
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from math import inf
 
@@ -38,6 +39,8 @@ ALLOWANCE_READINGS = 100
 FAILING_S = 60
 _PIECE_READINGS = 500
 _OVERLAP_READINGS = 300
+_GATHER_STEPS, _GATHER_STEP_S = 5, 0.001
+_ANSWERS_HELD_S = 0.03
 _SWEEP_EVERY_S = 0.5
 
 
@@ -51,6 +54,7 @@ class Pipeline(Authenticator):
         self._queue = FairQueue()
         self._waiting_of: Counter[int] = Counter()
         self._wake_feeder, self._idle, self._room_changed = asyncio.Event(), asyncio.Event(), asyncio.Event()
+        self._latest_sent = asyncio.Event()
         self._idle.set()
         self._on_room: deque[Callable[[], None]] = deque()
         self._failed_s = -inf
@@ -137,26 +141,51 @@ class Pipeline(Authenticator):
             while not self._queue or (
                 committing
                 and not committing.done()
-                and self.waiting - in_commit < max(_OVERLAP_READINGS, 0.8 * in_commit)
+                and self.waiting - in_commit < max(_OVERLAP_READINGS, 0.95 * in_commit)
             ):
                 self._wake_feeder.clear()
                 await self._wake_feeder.wait()
+            if committing and committing.done():
+                await self._gather(min(in_commit, _OVERLAP_READINGS))
             # Terminals wait for their answers, so two even halves are what keeps both stages busy.
             most = min(max(self.waiting // 2, 2 * _OVERLAP_READINGS), self._batch_readings)
             entries = self._queue.take(most)
             in_commit = sum(entry.weight for entry in entries)
             # Queued at once, so that the writer need not wait for the loop between two commits.
-            stored = self._committer.commit(entries, self.directory)
+            stored = self._commit(entries)
             if committing:
                 await committing
             committing = tasks.create_task(self._answer(entries, stored))
             committing.add_done_callback(lambda _: self._wake_feeder.set())
             await asyncio.sleep(0)
 
+    def _commit(self, entries: list[Entry]) -> "asyncio.Future[list[int | None]]":
+        self._latest_sent = sent = asyncio.Event()
+        stored = self._committer.commit(entries, self.directory, sent.set)
+        stored.add_done_callback(lambda _: sent.set())
+        return stored
+
+    async def _gather(self, expected: int) -> None:
+        """Wait a moment while the terminals that have just been answered send their next readings.
+
+        A commit costs nearly as much for the first of them as for all.
+        """
+        for _ in range(_GATHER_STEPS):
+            if (before := self.waiting) >= expected:
+                return
+            await asyncio.sleep(_GATHER_STEP_S)
+            if self.waiting == before:
+                return
+
     async def _answer(self, entries: list[Entry], stored: "asyncio.Future[list[int | None]]") -> None:
         began_s, weight = time.perf_counter(), sum(entry.weight for entry in entries)
         counts = await stored
         self._resize_batches(weight, time.perf_counter() - began_s)
+        # Answers bring the next readings, and two threads cannot compute at once. So they wait until the
+        # writer has handed the batch after this one to the database.
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_ANSWERS_HELD_S):
+                await self._latest_sent.wait()
         self.waiting -= weight
         for entry, count in zip(entries, counts, strict=True):
             self._waiting_of[entry.terminal.number] -= entry.weight

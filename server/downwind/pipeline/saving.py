@@ -22,8 +22,6 @@ def save(writing: Writing, site: Site, rows: Records, compact: Records, followed
     """`compact` is the rows' copy for the track. Returns the minutes whose map may have changed."""
     transaction, directory, _, now_ms = writing
     connection = transaction.connection
-    # The table takes rows fastest in its own order, which is by time.
-    bulk.insert(connection, readings, to_columns(rows.take(np.argsort(rows["time_ms"], kind="stable"))))
     track.append(transaction, site.number, compact)
     late_hazards.note(connection, site, rows)
     minutes = _minutes_touched(rows, site, directory)
@@ -34,6 +32,9 @@ def save(writing: Writing, site: Site, rows: Records, compact: Records, followed
         track.replace(transaction, site.number, track.from_rows(revised))
         minutes = np.append(minutes, revised["time_ms"] // MINUTE_MS)
     mark_stale(transaction, site.number, np.unique(minutes), now_ms)
+    # This is the longest statement. It comes last, so that the hooks run while the database works on it.
+    # The table takes rows fastest in its own order, which is by time.
+    bulk.insert(connection, readings, to_columns(rows.take(np.argsort(rows["time_ms"], kind="stable"))))
 
     if followed.to_read:
         minutes = np.append(minutes, judge_again(writing, site, followed.to_read))

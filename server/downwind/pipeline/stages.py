@@ -90,11 +90,12 @@ def _store_site(
 
         compact = track.from_rows(rows)
         paced_devices, their_first_ms = arrivals.note_latest(writing, rows, followed.together)
+        wind.add_measured(transaction, site.number, rows, wind_ms, directory.specs, now_ms)
         minutes = saving.save(writing, site, rows, compact, followed)
+        batch.on_sent()
         for flight in flights:
             minutes = np.append(minutes, saving.judge_again(writing, site, [flight]))
             follower.forget_device(site.number, flight.device)
-        wind.add_measured(transaction, site.number, rows, wind_ms, directory.specs, now_ms)
 
         transaction.announce(
             site.number, Kind.READINGS, now_ms, int(minutes.min()), int(minutes.max()), len(rows)

@@ -15,6 +15,7 @@ from sqlalchemy import ColumnElement, Connection, bindparam, delete, func, inser
 from downwind.base.arrays import Ints, Mask, Records, device_time, joined, split_by
 from downwind.base.clock import MINUTE_MS
 from downwind.base.database.ledger import Transaction
+from downwind.base.database.mysql_ahead import without_waiting
 from downwind.base.database.schema import track_parts
 from downwind.base.database.sizes import PACKED_BYTES
 from downwind.registry.sites import Site
@@ -59,7 +60,7 @@ _OF_MINUTES = select(*_PACKED, _parts.minute, _parts.change_id, _parts.readings)
     _parts.site == bindparam("site"), _parts.minute.in_(bindparam("minutes", expanding=True))
 )
 _THIS_PART = [_parts[name] == bindparam(f"of_{name}") for name in ("site", "minute", "change_id")]
-_UPDATE = update(track_parts).where(*_THIS_PART)
+_INSERT, _UPDATE = insert(track_parts), update(track_parts).where(*_THIS_PART)
 
 # Selects the parts that hold a hazard, which casts doubt on the readings before it.
 WITH_HAZARD = _parts.warning > 0
@@ -112,7 +113,8 @@ def append(transaction: Transaction, site: int, track: Records) -> None:
             if start:
                 transaction.next_change()
             parts.append(_part(site, minute, transaction.change_id, rows[start : start + size]))
-    transaction.connection.execute(insert(track_parts), parts)
+    with without_waiting(transaction.connection):
+        transaction.connection.execute(_INSERT, parts)
 
 
 def put_back(connection: Connection, site: int, minute: int, change_id: int, track: Records) -> None:
@@ -239,7 +241,8 @@ def replace(transaction: Transaction, site: int, track: Records) -> Ints:
             connection.execute(delete(track_parts).where(*_THIS_PART), key)
             put_back(connection, site, part.minute, part.change_id, rows)
     if updates:
-        connection.execute(_UPDATE, updates)
+        with without_waiting(connection):
+            connection.execute(_UPDATE, updates)
     return np.unique(np.array(changed, np.int64))
 
 

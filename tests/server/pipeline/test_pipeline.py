@@ -126,3 +126,26 @@ def test_the_map_is_not_vouched_for_while_readings_cannot_be_stored(world, monke
 
     monkeypatch.setattr(site_stream, "_HEARTBEAT_S", 0)
     assert asyncio.run(watch()) == (True, 0)
+
+
+def test_a_stored_batch_is_answered_though_the_next_one_hangs(world, monkeypatch):
+    write, began, queued, answered = Writer.write, threading.Event(), threading.Event(), threading.Event()
+
+    def hanging(writer, batch):
+        began.set()
+        assert (queued if 0 in batch.rows["seq"] else answered).wait(30)
+        return write(writer, batch)
+
+    async def fly():
+        async with running(world) as pipeline:
+            first = send(pipeline, world, [0])
+            await asyncio.to_thread(began.wait, 30)
+            second = send(pipeline, world, range(1, 400))
+            await asyncio.sleep(0.01)  # it is prepared, and queued behind the first
+            queued.set()
+            count = await asyncio.wait_for(first, 10)
+            answered.set()
+            return count, await second
+
+    monkeypatch.setattr(Writer, "write", hanging)
+    assert asyncio.run(fly()) == (1, 399)

@@ -13,13 +13,17 @@ import orjson
 from numpy.typing import NDArray
 from sqlalchemy import Connection, Table
 
+from downwind.base.database.mysql_ahead import without_waiting
 from downwind.base.database.sizes import STATEMENT_BYTES
 
 Columns = Mapping[str, NDArray[Any]]
 
 
 def insert(connection: Connection, table: Table, columns: Columns, *, replace: bool = False) -> None:
-    """NaN becomes NULL; infinities are refused. A column of objects must hold `bytes` or None."""
+    """NaN becomes NULL; infinities are refused. A column of objects must hold `bytes` or None.
+
+    In a writer's transaction on MySQL, an error may be raised by the next statement or by the commit.
+    """
     whole = [name for name, values in columns.items() if values.dtype.kind in "iu"]
     real = [name for name, values in columns.items() if values.dtype.kind == "f"]
     binary = {name: values.tolist() for name, values in columns.items() if values.dtype.kind == "O"}
@@ -43,8 +47,9 @@ def insert(connection: Connection, table: Table, columns: Columns, *, replace: b
         )
         connection.exec_driver_sql(f"{head} ({','.join('?' * len(columns))})", rows)
         return
-    for values in _rendered(blocks, list(binary.values()), STATEMENT_BYTES - len(head)):
-        connection.exec_driver_sql(f"{head} ({values})", execution_options={"no_parameters": True})
+    with without_waiting(connection):
+        for values in _rendered(blocks, list(binary.values()), STATEMENT_BYTES - len(head)):
+            connection.exec_driver_sql(f"{head} ({values})", execution_options={"no_parameters": True})
 
 
 def _rendered(blocks: list[NDArray[Any]], binary: list[list[bytes | None]], most_bytes: int) -> Iterator[str]:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, bindparam, delete, insert, select
 
+from downwind.base.database.mysql_ahead import without_waiting
 from downwind.base.database.schema import changes, ledger
 
 # Changes are kept long enough for the server and its browsers to have read them.
@@ -45,6 +46,7 @@ class LeaseLostError(Exception):
 
 
 _LOCK = select(ledger.c.head, ledger.c.setup).with_for_update()
+_ANNOUNCE = insert(changes)
 _HELD = ledger.c.server == bindparam("lease")
 _LOCK_IF_HELD, _IS_HELD = _LOCK.where(_HELD), select(ledger.c.id).where(_HELD)
 
@@ -82,10 +84,11 @@ class Transaction:
 
     def finish(self) -> None:
         if self._changes:
-            self.connection.execute(insert(changes), [change._asdict() for change in self._changes.values()])
-            self.connection.exec_driver_sql(
-                f"UPDATE ledger SET head = {self.change_id:d}, setup = {self.setup:d}"
-            )
+            with without_waiting(self.connection):
+                self.connection.execute(_ANNOUNCE, [change._asdict() for change in self._changes.values()])
+                self.connection.exec_driver_sql(
+                    f"UPDATE ledger SET head = {self.change_id:d}, setup = {self.setup:d}"
+                )
 
 
 def check_lease(connection: Connection, lease: str) -> None:

@@ -9,6 +9,7 @@ from pymysql.constants import ER
 from sqlalchemy import URL, Connection, Engine, NullPool, create_engine, event
 from sqlalchemy.exc import OperationalError
 
+from downwind.base.database.mysql_ahead import WritingSession
 from downwind.base.database.mysql_session import Session, Watched
 from downwind.base.database.mysql_tls import Mode, tls_of
 from downwind.base.database.sizes import STATEMENT_BYTES
@@ -38,7 +39,7 @@ class Engines:
         return self._pooled(Session, timeout, pool_size=8, max_overflow=40)
 
     def for_writing(self) -> Engine:
-        return self._pooled(Watched, _SHORT_WAITS, pool_size=1)
+        return self._pooled(WritingSession, _SHORT_WAITS, pool_size=1)
 
     def for_lease(self) -> Engine:
         """Each statement commits by itself, so a process that freezes between two holds no row."""
