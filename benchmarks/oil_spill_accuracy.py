@@ -78,6 +78,8 @@ def broad():
         cases = [coastal(seed, stir) for seed in SEEDS]
         for method in METHODS:
             show(f"Coastal, stirred × {stir}, {method}", [scored(case, method=method)[1] for case in cases])
+        told = [scored(case, final_cells=case.outlines[2].sum())[1] for case in cases]
+        show(f"Coastal, stirred × {stir}, logistic, given the true area", told)
         for case in cases:
             case.sea = open_sea(case.sea.shape, case.sea.lattice.cell_m)
         show(f"Coastal, stirred × {stir}, logistic, no land given", [scored(case)[1] for case in cases])

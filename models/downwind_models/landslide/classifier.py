@@ -188,6 +188,9 @@ def _bare(clusters: Floats, sizes: NDArray[np.intp], scene: Floats, colours: tup
     # soil, far barer than the plants, or as grey and bright as rock.
     redness = contrast(band["red"], band["green"])
     is_rock = (redness > -0.02) & (band["red"] > 2 * np.median(scene[:, colours.index("red")]))
+    if "blue" in colours:
+        # A dry clearing or a sunlit crown is as bright, but yellow.
+        is_rock &= contrast(band["red"], band["blue"]) < 0.15
     plain = possible & ((redness > 0.05) | (rise > 0.15) | is_rock)
     bare = possible & (rise > 0.45 * rise[plain].max(initial=0))
     # The others are the scars' rims, unless they cover far more ground than those, as sunlit forest does.

@@ -10,13 +10,13 @@ from downwind_models.load_forecast.ensemble import RuleEnsemble
 from downwind_models.load_forecast.land import Described, Land, Mask
 
 _SIGMAS_CELLS = (1, 2, 4, 8)
-_HIGHEST_RATE = 3
+_HIGHEST_RATE = 1
 # The usual size of a patch of change, within which cells do not change independently.
 _PATCH_CELLS = 10
 # Factors on the momentum of ground that has just changed, and of ground that has just lost the class. They
 # are fixed, because two maps show only one interval and cannot teach how one interval follows another.
 _JUST_CHANGED = 3
-_JUST_LOST = 10
+_JUST_LOST = 30
 
 
 @dataclass(frozen=True)

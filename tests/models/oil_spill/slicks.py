@@ -22,10 +22,11 @@ def open_sea(shape, cell_m=10, land=None, **layers):
     return Sea(Lattice(-1j * cell_m, cell_m + 0j), np.zeros(shape, bool) if land is None else land, layers)
 
 
-def fit_and_forecast(sea, earlier, later, interval_s, times_s, **options):
+def fit_and_forecast(sea, earlier, later, interval_s, times_s, final_cells=None, **options):
     rng = np.random.default_rng(0)
     model = SpillModel.fit(sea, earlier, later, interval_s, rng, **options)
-    law = AreaLaw(later.sum(), earlier.sum(), -interval_s)
+    other = (final_cells, times_s[-1]) if final_cells else (earlier.sum(), -interval_s)
+    law = AreaLaw(later.sum(), *other)
     return model, forecast(model, sea, earlier, later, law, times_s, rng)
 
 
