@@ -3,7 +3,7 @@
 Run: python -m benchmarks.threat_heavy_gas
 
 The trial's figures are second hand, from Mazzola, Fox and Simpson. They were in view while the model was
-designed, so this is no blind test. docs/threat.md says what they decided.
+designed, so this is no blind test. docs/methods/threat.md says what they decided.
 """
 
 import numpy as np

@@ -40,7 +40,8 @@ def test_every_link_leads_to_a_file_and_a_heading():
 
 
 def test_the_index_has_every_page():
-    assert {page.name for page in DOCS.glob("*.md")} - set(links_of(DOCS / "README.md")) == {"README.md"}
+    pages = {page.relative_to(DOCS).as_posix() for page in DOCS.rglob("*.md")}
+    assert pages - set(links_of(DOCS / "README.md")) == {"README.md"}
 
 
 def printed_commands():

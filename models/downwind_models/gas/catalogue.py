@@ -1,4 +1,4 @@
-"""The gases that can be graded. Adding one is a row of catalogue.csv, which docs/gases.md explains."""
+"""The gases that can be graded. Adding one is a row of catalogue.csv, as docs/methods/grading.md says."""
 
 import csv
 from collections.abc import Iterable, Iterator, Mapping
