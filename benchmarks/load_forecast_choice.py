@@ -2,8 +2,8 @@
 
 OMP_NUM_THREADS=1 python -m benchmarks.load_forecast_choice DATA
 
-DATA and the figures of merit, for net and gross demand, are those of `load_forecast`. To be quick, this allots
-only unbuilt land, so its figures differ a little from a whole run's.
+DATA and the figures of merit, for net and gross demand, are those of `load_forecast`. To be quick, this
+allots only unbuilt land, so its figures differ a little from a whole run's.
 """
 
 import sys

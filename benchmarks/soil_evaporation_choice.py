@@ -2,8 +2,8 @@
 
 python -m benchmarks.soil_evaporation_choice FOLDER
 
-FOLDER and the forward test are those of `soil_evaporation_accuracy`. A design's merit is its mean R² in winter
-and over the whole year. It takes a quarter of an hour.
+FOLDER and the forward test are those of `soil_evaporation_accuracy`. A design's merit is its mean R² in
+winter and over the whole year. It takes a quarter of an hour.
 """
 
 import sys
