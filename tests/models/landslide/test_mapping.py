@@ -165,6 +165,10 @@ def test_sunlit_and_shaded_forest_has_no_landslides_and_one_small_scar_in_it_is_
         return confidence_of(image=given["image"]) > 50
 
     assert not found().any()
+    clearing = image[:, 10:30, 10:30].copy()
+    image[:, 10:30, 10:30] = np.c_[[130, 128, 80]][..., None]  # dry grass, which is as bright as rock
+    assert not found().any()
+    image[:, 10:30, 10:30] = clearing
     image[:, 40:50, 40:55] = np.c_[[150, 118, 85]][..., None]
     assert found()[41:49, 41:54].all()
     assert found().sum() < 2 * 150
