@@ -145,33 +145,59 @@ class Exposure:
         new_deg = np.where(leaks.is_source, NEW_SOURCE_DEG, NEW_POINT_DEG)
         edge_m = EDGE_SHARE * leaks.plume_m * (leaks.upwind_m <= EDGE_UPWIND_M)
         began = airflow.row_at(leaks.began_ms)
-        for some, offset, distance_m in self._pairs(places):
-            clean_ms = self.clean_ms[places[some], None]
+        ms_per_m = 1000 / airflow.speed_ms[airflow.row_at(self.clean_ms[places])]
+        for place, leak in self._roughly_downwind(places):
+            clean_ms, offset = self.clean_ms[places[place]], self.at[places[place]] - leaks.at[leak]
+            distance_m = np.maximum(np.abs(offset), 1)
             # The air that was found clean had passed the leak earlier, in the wind of that time.
-            passed_ms = clean_ms - distance_m * (1000 / airflow.speed_ms[airflow.row_at(clean_ms)])
+            passed_ms = clean_ms - distance_m * ms_per_m[place]
             # If no wind was known yet, the first that is known may itself have been a turn.
-            is_new = (passed_ms < leaks.began_ms) | (clean_ms < airflow.time_ms[0] - MEAN_MS)
-            is_new &= leaks.upwind_m <= NEW_UPWIND_M
-            at_edge = (clean_ms < airflow.now_ms - BRIEF_MS) & (distance_m < edge_m)
-            since = np.maximum(airflow.row_at(passed_ms), began * is_new)
-            reached = (passed_ms < leaks.end_ms) & (distance_m <= DOWNWIND_M)
+            is_new = (passed_ms < leaks.began_ms[leak]) | (clean_ms < airflow.time_ms[0] - MEAN_MS)
+            is_new &= leaks.upwind_m[leak] <= NEW_UPWIND_M
+            at_edge = (clean_ms < airflow.now_ms - BRIEF_MS) & (distance_m < edge_m[leak])
+            since = np.maximum(airflow.row_at(passed_ms), began[leak] * is_new)
+            reached = (passed_ms < leaks.end_ms[leak]) & (distance_m <= DOWNWIND_M)
             for side, course_deg, turns_deg in airflow.swings:
                 turn_deg = turns_deg[since]
-                has_turned = turn_deg >= least_turn_deg
-                row, leak = pairs = np.nonzero(reached & (has_turned | is_new | at_edge) & ~found[some, None])
+                has_turned = turn_deg >= least_turn_deg[leak]
+                pairs = np.flatnonzero(reached & (has_turned | is_new | at_edge) & ~found[place])
                 within_deg = np.maximum.reduce(
                     [
                         np.minimum(turn_deg[pairs], TURNED_WITHIN_DEG) * has_turned[pairs],
-                        new_deg[leak] * is_new[pairs],
+                        new_deg[leak[pairs]] * is_new[pairs],
                         EDGE_DEG * at_edge[pairs],
                     ]
                 )
-                aside_deg = _half_width_deg(leaks.radius_m[leak], distance_m[pairs])
+                aside_deg = _half_width_deg(leaks.radius_m[leak[pairs]], distance_m[pairs])
                 # How far to this side of the wind of that time the place lies, from the leak's far side.
                 off_deg = side * np.angle(offset[pairs], deg=True) + aside_deg
                 off_deg = (off_deg - side * course_deg[since[pairs]]) % 360
-                found[some][row[off_deg - 2 * aside_deg - turn_deg[pairs] < within_deg]] = True
+                found[place[pairs[off_deg - 2 * aside_deg - turn_deg[pairs] < within_deg]]] = True
         return found
+
+    def _roughly_downwind(self, places: NDArray[np.intp]) -> Iterator[tuple[NDArray[np.intp], ...]]:
+        """Yields the pairs that are worth a closer look, as indices into `places` and the leaks.
+
+        Their place lies in the sector that the wind has swept since the oldest air passed, widened by as much
+        as any of the three cases allows. That spares most of the work on a large site.
+        """
+        airflow, clean_ms = self.airflow, self.clean_ms[places]
+        oldest_ms = clean_ms - DOWNWIND_M * 1000 / airflow.speed_ms[airflow.row_at(clean_ms)]
+        first = airflow.row_at(oldest_ms.min(initial=airflow.now_ms))
+        courses_deg = np.array([swing.course_deg[first:] for swing in airflow.swings])
+        swept_deg = np.ptp(courses_deg)
+        beyond_deg = max(NEW_SOURCE_DEG, EDGE_DEG, min(swept_deg, TURNED_WITHIN_DEG))
+        half = np.radians(min(swept_deg / 2 + beyond_deg, 180))
+        to_axis = np.exp(-1j * np.radians(courses_deg.min() + swept_deg / 2))
+        at, leaks_at = self.at[places] * to_axis, self.leaks.at * to_axis
+        along_m, leaks_along_m = at.real * np.sin(half), leaks_at.real * np.sin(half)
+        for some in self._steps(len(places)):
+            across_m = np.abs(at.imag[some, None] - leaks_at.imag) * np.cos(half)
+            # A place is near enough if it is no further outside the sector's edge than the leak is wide.
+            place, leak = np.nonzero(
+                across_m - along_m[some, None] <= self.leaks.radius_m - leaks_along_m + 1
+            )
+            yield place + some.start, leak
 
     def calm_near_leak(self, places: NDArray[np.intp]) -> _Mask:
         """It has been calm since, and gas spreads every way in a calm."""
@@ -187,17 +213,16 @@ class Exposure:
     def _near(self, places: NDArray[np.intp], asked: _Mask, reach_m: Floats) -> _Mask:
         """Which of the `asked` places are within reach of a leak that had not ended when they were clean."""
         found, at = np.zeros(len(places), np.bool_), np.flatnonzero(asked)
-        for some, _, distance_m in self._pairs(places[at]):
+        for some in self._steps(len(at)):
+            distance_m = np.abs(self.at[places[at[some]], None] - self.leaks.at)
             near = distance_m <= reach_m[at[some], None] + self.leaks.radius_m - RADIUS_M
             found[at[some]] = (near & (self.clean_ms[places[at[some]], None] < self.leaks.end_ms)).any(axis=1)
         return found
 
-    def _pairs(self, places: NDArray[np.intp]) -> Iterator[tuple[slice, Points, Floats]]:
-        """Yields some of the places at a time, with their offsets and distances from each leak."""
+    def _steps(self, places: int) -> Iterator[slice]:
+        """Yields as many places at a time as can be paired with every leak in the processor's cache."""
         size = _PAIRS_PER_STEP // max(len(self.leaks.at), 1) + 1
-        for start in range(0, len(places), size):
-            offset = self.at[places[start : start + size], None] - self.leaks.at
-            yield slice(start, start + size), offset, np.maximum(np.abs(offset), 1)
+        return (slice(start, start + size) for start in range(0, places, size))
 
 
 def covered_by(gases: Sequence[str], gas_list: GasList) -> _Mask:

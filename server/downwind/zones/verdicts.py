@@ -3,8 +3,9 @@
 This module works out the facts about each zone, and `gas.green` decides which zones are safe.
 """
 
+from collections.abc import Callable
 from enum import IntEnum
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -138,7 +139,8 @@ def judge(summary: Records, site: Site, now_ms: int | None, weather: moving_air.
         live = moving_air.live_hazards(weather, summary.compress(stands & hazard))
         needed = needed | moving_air.leaking_gases(weather, site, live, reading, all_clean_ms)
         all_clean_ms = clean_ms.min(axis=0, where=needed, initial=DUSK_MS)
-        exposure = moving_air.exposure(weather, summary, live, reading, all_clean_ms)
+        # It is costly, and is needed only if some zone is still green.
+        exposure = cache(partial(moving_air.exposure, weather, summary, live, reading, all_clean_ms))
     missing = needed & ~found_clean
     verdicts["missing"] = bits @ missing
 
@@ -151,6 +153,9 @@ def judge(summary: Records, site: Site, now_ms: int | None, weather: moving_air.
         cleared = (all_clean_ms[zones] > near_ms + window_ms) & (now_ms is not None)
         return np.asarray((near_ms > DAWN_MS) & ~cleared)
 
+    def exposed(rule: Callable[[green.Exposure, Ints], Mask]) -> green.Fact:
+        return (lambda zones: rule(exposure(), zones)) if exposure else False
+
     evidence, stands = evidence[deciding], stands[deciding]
     verdicts["grade"], doubt = green.decide(
         green.Facts(
@@ -162,10 +167,10 @@ def judge(summary: Records, site: Site, now_ms: int | None, weather: moving_air.
             out_of_date=site.regrading,
             unplaced_hazard=near_unplaced_hazard,
             may_be_over_limit=False,  # nothing here is estimated
-            downwind_of_leak=exposure.downwind_of_leak if exposure else False,
-            calm_near_leak=exposure.calm_near_leak if exposure else False,
+            downwind_of_leak=exposed(green.Exposure.downwind_of_leak),
+            calm_near_leak=exposed(green.Exposure.calm_near_leak),
             # In the picture of a period, clean air does not run out.
-            wind_unknown_near_leak=exposure.wind_unknown_near_leak if exposure and now_ms else False,
+            wind_unknown_near_leak=exposed(green.Exposure.wind_unknown_near_leak) if now_ms else False,
         )
     )
     expired = verdicts["stale"] | (missing & (clean_ms > _NEVER)).any(axis=0)

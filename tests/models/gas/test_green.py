@@ -3,8 +3,11 @@ from dataclasses import fields
 import numpy as np
 import pytest
 
+from downwind_models.gas.airflow import Airflow
 from downwind_models.gas.grades import Grade
-from downwind_models.gas.green import Doubt, Facts, decide
+from downwind_models.gas.green import Doubt, Exposure, Facts, decide
+from downwind_models.gas.leaks import Leaks
+from downwind_models.gas.wind import WindOrigin, history_of
 
 GRADES = np.array(list(Grade), np.int8)
 DOUBT_OF_FACT = {
@@ -49,3 +52,44 @@ def test_the_first_doubt_is_given_and_a_function_sees_only_what_is_still_green()
     nearby = np.array([True, False, False])
     _, doubts = decided(np.zeros(3, np.int8), hazard_nearby=nearby, unplaced_hazard=lambda at: at < 2)
     assert doubts == [Doubt.HAZARD_NEARBY, Doubt.UNPLACED_HAZARD, Doubt.NONE]
+
+
+class EveryPair(Exposure):
+    def _roughly_downwind(self, places):
+        yield np.divmod(np.arange(len(places) * len(self.leaks.at)), len(self.leaks.at))
+
+
+@pytest.mark.parametrize("step_deg", [0.1, 0.5, 1.5, 4, 15])
+def test_passing_over_distant_pairs_leaves_no_more_green(step_deg):
+    shares = []
+    for rng in map(np.random.default_rng, range(20)):
+        time_ms, now_ms = np.repeat(np.arange(0, 3_600_000, 5000), 2), 3_600_000
+        course_deg = rng.uniform(0, 360) + np.repeat(rng.normal(0, step_deg, 720).cumsum(), 2)
+        from_deg = (
+            course_deg + np.tile([0, rng.choice([0, 40])], 720)
+        ) % 360  # two vanes, which may disagree
+        one = np.ones(1440)
+        history = history_of(
+            time_ms,
+            from_deg,
+            rng.uniform(1, 8) * one,
+            10 * one,
+            WindOrigin.STATION * one,
+            np.tile([1, 2], 720),
+            one,
+        )
+        leaks = Leaks(
+            rng.normal(0, 100, (3, 2)) @ [1, 1j],
+            rng.uniform(15, 120, 3),
+            rng.uniform(0, now_ms, 3),
+            np.full(3, np.inf),
+            rng.random(3) < 0.5,
+            rng.uniform(0, 2000, 3),
+            rng.choice([0, 90, 400], 3),
+        )
+        given = leaks, Airflow(history, now_ms), rng.normal(0, 600, (2000, 2)) @ [1, 1j]
+        clean_ms, places = now_ms - rng.uniform(0, 900_000, 2000), np.arange(2000)
+        expected = EveryPair(*given, clean_ms).downwind_of_leak(places)
+        assert (Exposure(*given, clean_ms).downwind_of_leak(places) == expected).all()
+        shares.append(expected.mean())
+    assert 0.02 < np.mean(shares) < 0.9
