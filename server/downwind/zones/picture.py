@@ -1,7 +1,9 @@
 """A site's measured map, as tables and GeoJSON. Reasons are worded by `current_wording`."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
+from io import BytesIO
 
 import numpy as np
 import polars as pl
@@ -21,7 +23,7 @@ from downwind_models.gas.quality.flags import flag_names
 from downwind_models.gas.reasons import gases_in
 from downwind_models.messages import Message, listed, tr
 
-_ZONES_PER_CHUNK = 10_000
+_ZONES_PER_CHUNK = 6_000
 _REASONS = {
     Why.UNDATED: tr("Clean, but the terminal's clock was wrong, so the reading may be old"),
     Why.LAGGING: tr("Crossed just before gas was found; sensors lag, so the gas may have been here"),
@@ -123,20 +125,30 @@ def properties(
 
 def features(cells: Records, site: Site, directory: Directory, now_ms: int, gas: GasId | None = None) -> str:
     """Returns a JSON array of GeoJSON features."""
+    return f"[{_listed_features(cells, site, directory, now_ms, gas, is_first=True).decode()}]"
+
+
+def _listed_features(
+    cells: Records, site: Site, directory: Directory, now_ms: int, gas: GasId | None, *, is_first: bool
+) -> bytes:
+    """Each feature has a comma before it, except the first of all."""
     table = properties(cells, site, directory, now_ms, gas)
     west, south, east, north = (
         pl.Series(side).round(8).cast(pl.String)
         for side in grid.bounds_of(cells["cell"], site.settings.cell_m)
     )
     feature = pl.format(
-        '{{"type":"Feature","id":"{id}","properties":{properties},"geometry":{{"type":"Polygon","coordinates":'
+        ',{{"type":"Feature","id":"{id}","properties":{properties},"geometry":{{"type":"Polygon","coordinates":'
         "[[[{w},{s}],[{e},{s}],[{e},{n}],[{w},{n}],[{w},{s}]]]}}}}"
     )
     encoded = table.to_struct().struct.json_encode()
     frame = pl.DataFrame(
         {"id": table["id"], "properties": encoded, "w": west, "s": south, "e": east, "n": north}
     )
-    return f"[{frame.select(feature.str.join(',')).item()}]"
+    # Writing them as rows copies the text less often than joining them does.
+    text = BytesIO()
+    frame.select(feature).write_csv(text, include_header=False, quote_style="never", line_terminator="")
+    return text.getvalue()[is_first:]
 
 
 def in_chunks(cells: Records) -> Iterator[Records]:
@@ -146,10 +158,11 @@ def in_chunks(cells: Records) -> Iterator[Records]:
 
 def collection(
     cells: Records, site: Site, directory: Directory, now_ms: int, gas: GasId | None = None, **about: object
-) -> Iterator[str]:
+) -> Iterator[str | Callable[[], bytes]]:
+    """Yields the parts of a GeoJSON document. The large ones come as functions, which may run at once."""
     yield json.dumps({"type": "FeatureCollection", **about})[:-1] + ',"features":['
     for number, some in enumerate(in_chunks(cells)):
-        yield ("," if number else "") + features(some, site, directory, now_ms, gas)[1:-1]
+        yield partial(_listed_features, some, site, directory, now_ms, gas, is_first=not number)
     yield "]}"
 
 

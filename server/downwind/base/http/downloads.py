@@ -1,8 +1,9 @@
 """Downloads, which grow with a site. They have their own memory and threads, so live work never waits."""
 
 import asyncio
+from collections import deque
 from collections.abc import AsyncGenerator, Callable, Iterable, Iterator, Mapping
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import aclosing
 from contextvars import copy_context
 from dataclasses import dataclass
@@ -22,6 +23,10 @@ SNAPSHOTS = WorkQueue()
 # The memory that one row of a chunk takes, as a table and as text together.
 ROW_BYTES = 1500
 
+# A chunk that comes as a function is worked out beside the next, while the one before is sent.
+Chunk = str | bytes | Callable[[], bytes]
+CHUNKS_AHEAD = 2
+
 _ROOM = Room(512 * 1024**2)
 _WRITERS = ThreadPoolExecutor(2, "download")
 
@@ -33,7 +38,7 @@ class Content:
     `shared_bytes` stay in memory while any of them reads, and `own_bytes` for each that does.
     """
 
-    chunks: Callable[[], Iterable[str | bytes]]
+    chunks: Callable[[], Iterable[Chunk]]
     shared_bytes: int = 0
     own_bytes: int = 0
 
@@ -61,16 +66,31 @@ class Download(StreamingResponse):
 
 
 async def _written(content: Content) -> AsyncGenerator[bytes]:
-    def encoded() -> Iterator[bytes]:
-        yield from map(_as_bytes, content.chunks())
+    async with aclosing(_in_order(content)) as chunks:
+        async for chunk in chunks:
+            async for piece in pieces(chunk):
+                yield piece
+
+
+async def _in_order(content: Content) -> AsyncGenerator[bytes]:
+    def encoded() -> Iterator[bytes | Callable[[], bytes]]:
+        for chunk in content.chunks():
+            yield chunk.encode() if isinstance(chunk, str) else chunk
 
     chunks, loop, context = encoded(), asyncio.get_running_loop(), copy_context()
-    while (
-        chunk := await loop.run_in_executor(_WRITERS, lambda: context.run(next, chunks, None))
-    ) is not None:
-        async for piece in pieces(chunk):
-            yield piece
-
-
-def _as_bytes(chunk: str | bytes) -> bytes:
-    return chunk.encode() if isinstance(chunk, str) else chunk
+    ahead: deque[Future[bytes]] = deque()
+    try:
+        while (
+            chunk := await loop.run_in_executor(_WRITERS, lambda: context.run(next, chunks, None))
+        ) is not None:
+            if callable(chunk):
+                ahead.append(_WRITERS.submit(copy_context().run, chunk))
+            while len(ahead) > (CHUNKS_AHEAD if callable(chunk) else 0):
+                yield await asyncio.wrap_future(ahead.popleft())
+            if not callable(chunk):
+                yield chunk
+        while ahead:
+            yield await asyncio.wrap_future(ahead.popleft())
+    finally:
+        for unwanted in ahead:
+            unwanted.cancel()
