@@ -21,6 +21,9 @@ import numpy as np
 import polars as pl
 import psutil
 
+from downwind_models.files.geo_export import write_raster
+from downwind_models.files.raster_grid import RasterGrid
+from tests.support.air import rfc3339
 from tests.support.server import Server, wait_for
 
 DRONES, A_MESSAGE = 10, 1000
@@ -81,6 +84,16 @@ class Bench:
         with self.timing(name), self.server.api.stream("GET", path, params=params, timeout=600) as response:
             assert sum(map(len, response.raise_for_status().iter_raw()))
 
+    def call(self, name, method, path, **body):
+        with self.timing(name):
+            return self.server.api.request(method, path, json=body or None, timeout=600).raise_for_status()
+
+    def upload(self, file):
+        return self.server.api.post("files", files={"file": (file.name, file.read_bytes())}).json()["href"]
+
+    def regraded(self, site):
+        wait_for(lambda: time.sleep(0.2) or not self.server.get(f"sites/{site}/grading")["regrading"], 600)
+
     def job(self, name, path, **body):
         with self.timing(name):
             job = f"{self.server.url}/ogc/jobs/{self.server.post(path, **body)['jobID']}"
@@ -133,12 +146,55 @@ def time_views(bench, site):
     bench.job("The PDF report, in Chinese", f"{at}/reports", language="zh")
 
 
+def time_incident(bench, site, table):
+    """There is a place for every hundred readings."""
+    server, at, file = bench.server, f"sites/{site}", bench.server.folder / "places.csv"
+    places = table.gather_every(100).select(
+        name=pl.format("Place {}", pl.int_range(pl.len())), lat="lat", lon="lon"
+    )
+    places.write_csv(file)
+    start = rfc3339(table["time"].min())
+    incident = f"incidents/{server.post(f'{at}/incidents', name='Leak', start=start)['id']}"
+    bench.call("Importing places", "POST", f"{at}/places/import", href=bench.upload(file))
+    bench.call("Typing a wind", "POST", f"{at}/wind", from_deg=270, speed_ms=3)
+    leak = {"lat": table["lat"].median(), "lon": table["lon"].min(), "gas": "cl2", "rate_g_s": 100}
+    bench.call("Pinning a leak", "POST", f"{at}/sources", **leak)
+    bench.download("The threat zones", f"{at}/threat")
+    bench.download("Who is next", f"{at}/places")
+    bench.download("Zones now, with that leak", f"{at}/zones/looks")
+    bench.job("The gas map of all of it", f"{at}/estimates", model="gas-map")
+    bench.job("Its source", f"{at}/estimates", model="gas-source")
+    bench.download("An incident's timeline", f"{incident}/timeline")
+    bench.download("Its evidence", f"{incident}/review")
+    bench.download("Its KMZ", f"{incident}/map.kmz")
+    bench.job("Its report", f"{incident}/reports")
+    bench.call("Its all-clear", "POST", f"{incident}/close")
+    device = server.get(f"{at}/devices")["items"][0]["id"]
+    ranged = {"channels": {"so2": {"range_ppm": 20}}}
+    bench.call(
+        "A dry run of a sensor's range", "POST", f"devices/{device}/dry-run?applies_from=always", **ranged
+    )
+
+
+def time_terrain(bench, site, table):
+    bounds = table["lon"].min(), table["lat"].min(), table["lon"].max(), table["lat"].max()
+    grid, file = RasterGrid.around(bounds, cell_m=1), bench.server.folder / "terrain.tif"
+    write_raster(file, 20 + np.indices(grid.shape, np.float32)[0] / 50, grid)
+    bench.job("A terrain model in cells of 1 m", f"sites/{site}/terrain", href=bench.upload(file), unit="m")
+    with bench.timing("Judging the heights again by it"):
+        bench.regraded(site)
+
+
 def time_sending(bench, table, file):
     server = bench.server
     with bench.timing("Uploading the file"):
-        href = server.api.post("files", files={"file": (file.name, file.read_bytes())}).json()["href"]
+        href = bench.upload(file)
     bench.job("Its preview", "previews", href=href)
-    bench.job("Its import over REST", f"sites/{server.add_site()}/imports", href=href)
+    imports = f"sites/{server.add_site()}/imports"
+    bench.job("Its import over REST", imports, href=href)
+    with bench.timing("Taking that import back"):
+        server.api.delete(f"{imports}/{server.get(imports)['items'][0]['id']}").raise_for_status()
+        wait_for(lambda: time.sleep(0.1) or server.get(imports)["items"][0]["state"] == "taken_back", 600)
 
     one_drone = table.drop("device").with_columns(
         time=int(time.time()) - table.height - 600 + pl.int_range(table.height),
@@ -170,7 +226,9 @@ def time_all(folder, readings, clock):
             server.start()
         with bench.timing("Grading again by other limits"):
             server.api.patch(f"sites/{site}", json={"limits": "gbz2"}).raise_for_status()
-            wait_for(lambda: time.sleep(0.2) or not server.get(f"sites/{site}/grading")["regrading"], 600)
+            bench.regraded(site)
+        time_incident(bench, site, table)
+        time_terrain(bench, site, table)
         time_sending(bench, table, file)
         server.stop()
     return bench.cells
