@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
-from sqlalchemy import ColumnElement, Connection, or_, select
+from sqlalchemy import ColumnElement, Connection, select
 
 from downwind.base.arrays import Records, device_time
+from downwind.base.database.ranges import any_of
 from downwind.base.database.schema import models, readings
 from downwind.registry.directory import Directory
 from downwind.registry.sites import Site
@@ -124,7 +125,7 @@ def _stretches(site: int, within: np.ndarray) -> Iterator[ColumnElement[bool]]:
     start, size = 0, 1
     while start < len(within):
         some = within[start : start + size].tolist()
-        yield or_(*((_columns.site == site) & _columns.time_ms.between(first, last) for first, last in some))
+        yield any_of((_columns.site == site) & _columns.time_ms.between(first, last) for first, last in some)
         start, size = start + size, min(2 * size, _WINDOWS_A_QUERY)
 
 

@@ -14,11 +14,12 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
-from sqlalchemy import Connection, delete, or_, select
+from sqlalchemy import Connection, delete, select
 
 from downwind.base.arrays import Ints, Mask, Records
 from downwind.base.clock import MINUTE_MS
 from downwind.base.database import bulk
+from downwind.base.database.ranges import any_of
 from downwind.base.database.schema import SIDE_COLUMNS, aliases, readings
 from downwind.registry.sites import Site
 from downwind.store.device_states import ALIASED
@@ -196,7 +197,7 @@ def stored_near(connection: Connection, site: Site, rows: Records) -> Records:
             & readings.c.time_ms.between(int(run[0]) * 1000, int(run[-1]) * 1000 + 999)
             for run in runs[start : start + 100]
         ]
-        records += connection.execute(select(readings).where(or_(*periods), devices)).all()
+        records += connection.execute(select(readings).where(any_of(periods), devices)).all()
     return from_records(records, site.gas_list)
 
 

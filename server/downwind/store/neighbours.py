@@ -7,6 +7,7 @@ import numpy as np
 from sqlalchemy import Connection, Select, select, text
 
 from downwind.base.arrays import Records, device_time, ends_of, joined, starts_of
+from downwind.base.database.ranges import any_of
 from downwind.base.database.schema import readings
 from downwind.registry.sites import Site
 from downwind.store.rows import from_records, judging_order
@@ -55,7 +56,7 @@ def fetch(connection: Connection, site: Site, stretches: list[Stretch], query: S
         ranges.append(f"({period} AND device IN ({','.join(f'{device:d}' for device in set(devices))}))")
     records: list[Any] = []
     for start in range(0, len(ranges), _RANGES_A_QUERY):
-        some = text(" OR ".join(ranges[start : start + _RANGES_A_QUERY]))
+        some = any_of(map(text, ranges[start : start + _RANGES_A_QUERY]))
         records += connection.execute(query.where(some)).all()
     return records
 

@@ -4,9 +4,10 @@ from collections import Counter
 
 import numpy as np
 import polars as pl
-from sqlalchemy import Connection, or_, select
+from sqlalchemy import Connection, select
 
 from downwind.base.arrays import Ints, Records, device_time, split_by
+from downwind.base.database.ranges import any_of
 from downwind.base.database.schema import readings
 from downwind.pipeline import batch as batches
 from downwind.registry.directory import Directory
@@ -61,7 +62,7 @@ def stored_under(connection: Connection, site: Site, table: ReadingTable, device
         (readings.c.site == site.number) & readings.c.time_ms.between(1000 * second, 1000 * second + 999)
         for second in np.unique(seconds).tolist()
     )
-    stored = from_records(connection.execute(select(readings).where(or_(*periods))).all(), site.gas_list)
+    stored = from_records(connection.execute(select(readings).where(any_of(periods))).all(), site.gas_list)
     own, other = _pairs(seconds, stored["time_ms"] // 1000)
     alike = _are_alike(rows.take(own), stored.take(other), site)
     own, device = own[alike], stored["device"][other[alike]]

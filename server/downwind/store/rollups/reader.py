@@ -5,10 +5,11 @@ from itertools import chain
 from typing import Any
 
 import numpy as np
-from sqlalchemy import Connection, TextClause, select, text
+from sqlalchemy import ColumnElement, Connection, select, text
 
 from downwind.base.arrays import Records
 from downwind.base.clock import MINUTE_MS
+from downwind.base.database.ranges import any_of
 from downwind.base.database.schema import rollups, track_parts
 from downwind.registry.directory import Directory
 from downwind.registry.sites import Site
@@ -82,14 +83,14 @@ def _sealed(connection: Connection, rollup: Rollup, site: Site, slots: list[Slot
             yield rollup.format.unpack([piece], len(site.gas_list))
 
 
-def _ranges(rollup: Rollup, site: int, slots: list[Slots]) -> Iterator[TextClause]:
+def _ranges(rollup: Rollup, site: int, slots: list[Slots]) -> Iterator[ColumnElement[bool]]:
     for start in range(0, len(slots), _RANGES_A_QUERY):
-        yield text(
-            " OR ".join(
+        yield any_of(
+            text(
                 f"(site = {site:d} AND kind = {rollup.number:d} AND level = {level:d} "
                 f"AND slot >= {first:d} AND slot < {end:d})"
-                for level, first, end in slots[start : start + _RANGES_A_QUERY]
             )
+            for level, first, end in slots[start : start + _RANGES_A_QUERY]
         )
 
 
