@@ -1,8 +1,10 @@
 """Connections and transactions, alike on SQLite and MySQL."""
 
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from math import inf
 
 from sqlalchemy import Connection, Engine, make_url
 from sqlalchemy.exc import ArgumentError, DBAPIError, InterfaceError, OperationalError
@@ -19,6 +21,7 @@ from downwind.base.errors import CommandError
 OUTAGES = (OperationalError, InterfaceError, PoolTimeoutError, LeaseLostError)
 
 _LOCK_WAITS = 60 // mysql.LOCK_WAIT_S  # a minute in all, as on SQLite
+_PAUSES = 5
 
 
 class Database:
@@ -46,7 +49,7 @@ class Database:
                 f"{self.url.drivername}:// is not supported: use sqlite:/// or mysql+pymysql://"
             )
         # SQLite makes waiting writers poll, which would starve them behind busy ingest.
-        self._turn = threading.Lock()
+        self._turn, self._wrote_s = threading.Lock(), -inf
         self._lease: str | None = None
         self._on_lost: Callable[[], None] = lambda: None
 
@@ -71,6 +74,23 @@ class Database:
             transaction = self._begin(connection)
             yield transaction
             transaction.finish()
+        self._wrote_s = time.monotonic()
+
+    @contextmanager
+    def write_step(self) -> Iterator[Transaction]:
+        """As `write`, for one of a long job's many transactions. It then leaves the lock to the others.
+
+        They may have it for as long as the step took. Only the server can tell that ingest needs it no more.
+        """
+        with self.write() as transaction:
+            began_s = time.monotonic()
+            yield transaction
+        taken_s = time.monotonic() - began_s
+        for _ in range(_PAUSES):
+            paused_s = time.monotonic()
+            time.sleep(taken_s / _PAUSES)
+            if self._lease and not self._turn.locked() and self._wrote_s < paused_s:
+                return
 
     def migrate(self, back_up: BackUp | None = None, *, only_new: bool = False) -> Outcome:
         """Create the database's tables or bring them up to date, as `bring_up_to_date` tells."""

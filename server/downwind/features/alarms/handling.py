@@ -32,7 +32,9 @@ def move(
 ) -> store.Alarm:
     """`revision` and `seen_value` are the alarm's revision and worst value as the person saw them."""
     connection = transaction.connection
-    alarm = store.get(connection, alarm_id)
+    this = alarms.c.id == alarm_id
+    if (alarm := connection.execute(select(alarms).where(this)).first()) is None:
+        raise store.not_found(alarm_id)
     if alarm.state == "closed":
         raise ConflictError(tr("alarm {id} is already closed", id=alarm_id))
     if alarm.state == to:
@@ -41,17 +43,15 @@ def move(
         raise ConflictError(
             tr("alarm {id} has sounded again since you saw it; look at it once more", id=alarm_id)
         )
-    this = alarms.c.id == alarm_id
     connection.execute(
         update(alarms).where(this), {"state": to, f"{to}_ms": now_ms, f"{to}_by": by, f"{to}_reason": reason}
     )
-    site, known = connection.execute(select(alarms.c.site, alarms.c.known_ppm).where(this)).one()
     if to == "acknowledged":
         connection.execute(
             insert(acknowledgements), {"alarm": alarm_id, "time_ms": now_ms, "who": by, "reason": reason}
         )
-        seen = intensity_of(alarm.gas, alarm.worst_value)
+        seen = intensity_of(alarm.gas, alarm.worst_value_ppm)
         if seen_value is not None:
             seen = min(seen, intensity_of(alarm.gas, seen_value))
-        connection.execute(update(alarms).where(this), {"known_ppm": max(known or 0, seen)})
-    return outbox.post(transaction, site, alarm_id, to, now_ms)
+        connection.execute(update(alarms).where(this), {"known_ppm": max(alarm.known_ppm or 0, seen)})
+    return outbox.post(transaction, alarm.site, alarm_id, to, now_ms)

@@ -123,7 +123,11 @@ def find(
 def get(connection: Connection, alarm_id: int) -> Alarm:
     for alarm in find(connection, alarms.c.id == alarm_id, limit=1):
         return alarm
-    raise NotFoundError(tr("there is no alarm {id}", id=alarm_id))
+    raise not_found(alarm_id)
+
+
+def not_found(alarm_id: int) -> NotFoundError:
+    return NotFoundError(tr("there is no alarm {id}", id=alarm_id))
 
 
 def _alarm(row: dict[str, Any], in_exercise: bool) -> Alarm:

@@ -2,8 +2,6 @@
 ingest goes on between them.
 """
 
-import time
-
 import numpy as np
 from sqlalchemy import Connection, func, select
 
@@ -33,11 +31,9 @@ class Regrader:
             unsettled = (site.number for site in self._directory.sites.values() if site.regrading)
             sites = [number for number in unsettled if regrade_backlog.of(connection, number)]
         for number in sites:
-            began_s = time.monotonic()
-            with self._database.write() as transaction:
+            with self._database.write_step() as transaction:
                 self._directory = self._directory.at(transaction.connection, transaction.setup)
                 self._regrade_some(transaction, self._directory.sites[number], now_ms)
-            time.sleep(time.monotonic() - began_s)  # This leaves ingest the write lock half of the time.
         return bool(sites)
 
     def _regrade_some(self, transaction: Transaction, site: Site, now_ms: int) -> None:

@@ -4,7 +4,6 @@ All of its progress is in the database. So any process can carry on where anothe
 does. Until it is done, its sites show no green: half an import may be clean air without its hazards.
 """
 
-import time
 from typing import Any
 
 from sqlalchemy import Row, select, update
@@ -56,12 +55,10 @@ class Remover:
         with self._database.read() as connection:
             if connection.execute(_UNFINISHED.limit(1)).first() is None:
                 return False
-        with self._database.write() as transaction:
-            began_s = time.monotonic()
+        with self._database.write_step() as transaction:
             self._directory = self._directory.at(transaction.connection, transaction.setup)
             if row := transaction.connection.execute(_UNFINISHED.limit(1)).first():
                 self._carry_on(transaction, row, now_ms)
-        time.sleep(time.monotonic() - began_s)  # This leaves ingest the write lock half of the time.
         return True
 
     def _carry_on(self, transaction: Transaction, row: Row[Any], now_ms: int) -> None:

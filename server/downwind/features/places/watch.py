@@ -74,14 +74,12 @@ class PlaceWatch:
             return
         due = [place for place in found if _event(place, active.get(place.id), now_ms)]
         for first in range(0, len(due), _A_TRANSACTION):
-            began_s = time.monotonic()
-            with database.write() as transaction:
+            with database.write_step() as transaction:
                 # An all-clear that was given meanwhile must not be followed by an alarm from before it.
                 latest = directory.at(transaction.connection, transaction.setup).sites[number]
                 if latest.all_clear_ms != site.all_clear_ms:
                     return
                 _sound(transaction, site, forecast, due[first : first + _A_TRANSACTION], now_ms)
-            time.sleep(time.monotonic() - began_s)  # This leaves ingest the write lock half of the time.
         lasting = [active[place.id] for place in found if place.id in active]
         if any(abs(now_ms - alarm.heard_ms) >= _WRITE_MS for alarm in lasting):
             with database.write() as transaction:

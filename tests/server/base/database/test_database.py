@@ -1,7 +1,9 @@
 """The schema, and what keeps, moves and deletes its data."""
 
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -69,3 +71,27 @@ def test_retention_deletes_old_readings_from_the_map_too(any_world):
         assert (world.grades(), len(world.rows(schema.readings))) == (["safe"], 1)
         world.seal()
     assert len(world.alarms()) == 1
+
+
+@pytest.mark.parametrize(
+    ("is_server", "ingesting", "pauses"), [(True, False, 1), (True, True, 5), (False, False, 5)]
+)
+def test_a_long_job_pauses_for_as_long_as_ingest_may_need(world, monkeypatch, is_server, ingesting, pauses):
+    database, slept = world.database, []
+    if is_server:
+        with database.write() as transaction:
+            transaction.connection.exec_driver_sql("UPDATE ledger SET server = 'ours'")
+        database.fence("ours", lambda: None)
+
+    def sleep(seconds):
+        slept.append(seconds)
+        if ingesting:
+            with database.write():
+                pass
+
+    monkeypatch.setattr(
+        "downwind.base.database.database.time", SimpleNamespace(monotonic=time.monotonic, sleep=sleep)
+    )
+    with database.write_step():
+        pass
+    assert len(slept) == pauses
