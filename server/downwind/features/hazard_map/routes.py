@@ -1,13 +1,14 @@
 """The routes for a site's zones."""
 
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 from typing import Annotated
 
 from fastapi import APIRouter, Path, Query, Request, Response
 
 from downwind.base.arrays import Records
 from downwind.base.clock import now_ms
+from downwind.base.database.database import Database
 from downwind.base.errors import NotFoundError
 from downwind.base.http.downloads import SNAPSHOTS, Content, Download
 from downwind.base.http.work_queue import WorkQueue
@@ -19,6 +20,7 @@ from downwind.registry.directory import Directory
 from downwind.registry.sites import Site
 from downwind.routing.dependencies import Reader, Reads, When, json_text
 from downwind.routing.descriptions import sends
+from downwind.store.rollups.reader import Memo
 from downwind.zones import evidence, moving_air, picture, verdicts
 from downwind_models.gas.ids import GasId
 from downwind_models.messages import tr
@@ -30,6 +32,7 @@ Height = Annotated[float, Query(ge=0, le=10_000, description="Above ground; sele
 
 # The live map asks for single zones, which must not wait behind downloads.
 _SINGLE_ZONES = WorkQueue(2)
+_MOST_REMEMBERED_BYTES = 64 * 1024**2
 
 
 @dataclass(frozen=True)
@@ -54,11 +57,22 @@ class _MapRequest:
         return self.gas and one_gas_choice.in_list(self.site, self.gas)
 
 
-def _read(site: str, period: Period, reader: Reader, gas: GasId | None) -> _MapRequest:
+@lru_cache(maxsize=1)
+def _memo_of_last_site(_database: Database, _site: int) -> Memo:
+    """A client asks for one site again and again. Only `SNAPSHOTS` uses this, so one thread at a time."""
+    return {}
+
+
+def _read(
+    site: str, period: Period, reader: Reader, gas: GasId | None, *, is_snapshot: bool = True
+) -> _MapRequest:
     with reader.open() as (connection, directory):
         found, now = directory.site(site), now_ms()
         if period.is_open:
-            summary = evidence.of_now(connection, found, directory, now)
+            memo = _memo_of_last_site(reader.database, found.number) if is_snapshot else None
+            summary = evidence.of_now(connection, found, directory, now, memo)
+            if memo and summary.nbytes > _MOST_REMEMBERED_BYTES:
+                memo.clear()
         else:
             summary = evidence.of_period(connection, found, directory, *period)
         weather = moving_air.read(connection, found, summary, now, None if period.is_open else period)
@@ -121,7 +135,7 @@ async def get_zone(
 
     def work() -> str:
         cell, band = divmod(zone, 16)
-        asked = _read(site, period, reader, gas)
+        asked = _read(site, period, reader, gas, is_snapshot=False)
         judged = asked.judged()
         cells = verdicts.in_band(judged.compress(judged["cell"] == cell), band)
         if not len(cells):
