@@ -11,6 +11,7 @@ import { Sharing } from "../sharing/Sharing";
 import { href, useRoute } from "../shell/route";
 import { SiteSettings } from "../sites/SiteSettings";
 import { Terrain } from "../terrain/Terrain";
+import { bringIntoView } from "../ui/scrolling";
 import { ChangeLog } from "./ChangeLog";
 import { words } from "./words";
 
@@ -43,6 +44,7 @@ export function SettingsView() {
         {offered.map((section) => (
           <a
             key={section}
+            ref={section === current ? bringIntoView : undefined}
             href={href(site, "settings", section)}
             aria-current={section === current ? "page" : undefined}
           >

@@ -6,6 +6,7 @@ import { SharedSite } from "../sharing/Guest";
 import { words as sites } from "../sites/words";
 import { t } from "../text";
 import { Icon, IconButton } from "../ui/Icon";
+import { bringIntoView } from "../ui/scrolling";
 import logo from "./logo.svg";
 import { go, href, useRoute } from "./route";
 import { UserMenu } from "./UserMenu";
@@ -16,11 +17,6 @@ type Tab = keyof typeof words.views;
 const TABS = Object.keys(words.views) as Tab[];
 const TABS_WITHOUT_SITE: Tab[] = ["map", "models", "settings"];
 const TAB_OF_FORM: Partial<Record<string, Tab>> = { "new-device": "devices", "new-incident": "incidents" };
-
-// On a phone the row of tabs scrolls sideways.
-function bringIntoView(tab: HTMLElement | null) {
-  tab?.scrollIntoView({ block: "nearest", inline: "nearest" });
-}
 
 export const Brand = () => (
   <span className="brand">
