@@ -32,7 +32,7 @@ def ask_back(world, done):
 def take_back(world, done):
     """Returns how many readings went. Each step is by a new remover, as after a restart."""
     ask_back(world, done)
-    with patch.object(taking_back.time, "sleep"):
+    with patch("time.sleep"):
         while taking_back.Remover(world.database).step(world.now_ms()):
             pass
     with world.database.read() as connection:
