@@ -7,6 +7,7 @@ import { Conflicts, useChanges } from "../settings/Conflicts";
 import { Dialog } from "../ui/Dialog";
 import { Form, Checkbox } from "../ui/form";
 import { Notice } from "../ui/layout";
+import { bringIntoView } from "../ui/scrolling";
 import { words as form } from "./formWords";
 
 const words = form.effect;
@@ -86,10 +87,6 @@ function ChangeForm({ device, submit, read, children, onClose }: Props & { onClo
       {shown && <StoredReadings key={shown.key} {...shown.effect} />}
     </Form>
   );
-}
-
-function bringIntoView(element: HTMLElement | null) {
-  element?.scrollIntoView({ block: "nearest" });
 }
 
 function StoredReadings(effect: Schemas["ChangeEffect"]) {

@@ -2,6 +2,7 @@ import { type KeyboardEvent, useEffect, useRef, useState } from "react";
 import { t } from "../text";
 import { Field } from "./form";
 import { search } from "./search";
+import { bringIntoView } from "./scrolling";
 
 export interface SearchOption {
   value: string;
@@ -25,10 +26,6 @@ export interface SearchSelectProps {
 }
 
 const termsOf = ({ value, label, terms = [] }: SearchOption) => [value, label, ...terms];
-
-function bringIntoView(element: HTMLElement | null) {
-  element?.scrollIntoView({ block: "nearest" });
-}
 
 /** Chooses from a long list, which typing narrows. */
 export function SearchSelect(props: SearchSelectProps) {

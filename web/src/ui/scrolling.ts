@@ -1,4 +1,4 @@
-/** For the `ref` of the current tab, since on a phone a row of tabs scrolls sideways. */
-export function bringIntoView(tab: HTMLElement | null) {
-  tab?.scrollIntoView({ block: "nearest", inline: "nearest" });
+/** For the `ref` of an element that may lie outside what is in view, such as the current tab on a phone. */
+export function bringIntoView(element: HTMLElement | null) {
+  element?.scrollIntoView({ block: "nearest" });
 }
