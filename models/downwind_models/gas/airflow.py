@@ -74,6 +74,11 @@ class Airflow:
         """The index of the wind that held then, or of the first. There must be one."""
         return np.asarray(np.maximum(np.searchsorted(self.time_ms, time_ms, side="right") - 1, 0))
 
+    def sector_since(self, time_ms: float) -> tuple[float, float]:
+        """The middle and the width, in degrees, of all the courses that the air may have taken since then."""
+        courses_deg = np.array([swing.course_deg[self.row_at(time_ms) :] for swing in self.swings])
+        return (courses_deg.min() + courses_deg.max()) / 2, np.ptp(courses_deg)
+
     def upwind(self, rows: NDArray[np.intp]) -> NDArray[np.complex128]:
         """Vectors of length 1 that point into the wind, as north + i east."""
         return -np.exp(1j * np.radians(self.towards_deg[rows]))

@@ -146,7 +146,8 @@ class Exposure:
         edge_m = EDGE_SHARE * leaks.plume_m * (leaks.upwind_m <= EDGE_UPWIND_M)
         began = airflow.row_at(leaks.began_ms)
         ms_per_m = 1000 / airflow.speed_ms[airflow.row_at(self.clean_ms[places])]
-        for place, leak in self._roughly_downwind(places):
+        oldest_ms = (self.clean_ms[places] - DOWNWIND_M * ms_per_m).min(initial=airflow.now_ms)
+        for place, leak in self._roughly_downwind(places, oldest_ms):
             clean_ms, offset = self.clean_ms[places[place]], self.at[places[place]] - leaks.at[leak]
             distance_m = np.maximum(np.abs(offset), 1)
             # The air that was found clean had passed the leak earlier, in the wind of that time.
@@ -175,20 +176,18 @@ class Exposure:
                 found[place[pairs[off_deg - 2 * aside_deg - turn_deg[pairs] < within_deg]]] = True
         return found
 
-    def _roughly_downwind(self, places: NDArray[np.intp]) -> Iterator[tuple[NDArray[np.intp], ...]]:
+    def _roughly_downwind(
+        self, places: NDArray[np.intp], oldest_ms: float
+    ) -> Iterator[tuple[NDArray[np.intp], ...]]:
         """Yields the pairs that are worth a closer look, as indices into `places` and the leaks.
 
         Their place lies in the sector that the wind has swept since the oldest air passed, widened by as much
         as any of the three cases allows. That spares most of the work on a large site.
         """
-        airflow, clean_ms = self.airflow, self.clean_ms[places]
-        oldest_ms = clean_ms - DOWNWIND_M * 1000 / airflow.speed_ms[airflow.row_at(clean_ms)]
-        first = airflow.row_at(oldest_ms.min(initial=airflow.now_ms))
-        courses_deg = np.array([swing.course_deg[first:] for swing in airflow.swings])
-        swept_deg = np.ptp(courses_deg)
+        middle_deg, swept_deg = self.airflow.sector_since(oldest_ms)
         beyond_deg = max(NEW_SOURCE_DEG, EDGE_DEG, min(swept_deg, TURNED_WITHIN_DEG))
         half = np.radians(min(swept_deg / 2 + beyond_deg, 180))
-        to_axis = np.exp(-1j * np.radians(courses_deg.min() + swept_deg / 2))
+        to_axis = np.exp(-1j * np.radians(middle_deg))
         at, leaks_at = self.at[places] * to_axis, self.leaks.at * to_axis
         along_m, leaks_along_m = at.real * np.sin(half), leaks_at.real * np.sin(half)
         for some in self._steps(len(places)):
@@ -238,9 +237,8 @@ def may_spread_to(hazards: Found, airflow: Airflow, at: Points) -> _Mask:
     first_ms, reached = hazards.time_ms.min(), np.zeros(len(at), np.bool_)
     middle_deg, within_deg = 0.0, 180.0
     if len(airflow.time_ms) and airflow.unknown_ms_since(np.array([airflow.now_ms - BRIEF_MS]))[0] < BRIEF_MS:
-        courses_deg = np.array([swing.course_deg[airflow.row_at(first_ms) :] for swing in airflow.swings])
-        middle_deg = (courses_deg.min() + courses_deg.max()) / 2
-        within_deg = np.ptp(courses_deg) / 2 + TURNED_WITHIN_DEG
+        middle_deg, swept_deg = airflow.sector_since(first_ms)
+        within_deg = swept_deg / 2 + TURNED_WITHIN_DEG
     kept, _, radii_m = thinned(hazards.at, NEAR_M / 2)
     for hazard, radius_m in zip(hazards.at[kept], radii_m, strict=True):
         distance_m = np.abs(at - hazard)

@@ -55,7 +55,7 @@ def test_the_first_doubt_is_given_and_a_function_sees_only_what_is_still_green()
 
 
 class EveryPair(Exposure):
-    def _roughly_downwind(self, places):
+    def _roughly_downwind(self, places, _oldest_ms):
         yield np.divmod(np.arange(len(places) * len(self.leaks.at)), len(self.leaks.at))
 
 
