@@ -1,6 +1,5 @@
 """Writing maps: GeoTIFF on a grid, and GeoJSON in WGS 84."""
 
-import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import chain
@@ -12,7 +11,6 @@ import numpy as np
 import rasterio
 import shapely
 from numpy.typing import DTypeLike, NDArray
-from rasterio.errors import NotGeoreferencedWarning
 from rasterio.features import shapes
 from rasterio.windows import Window
 from shapely.geometry.base import BaseGeometry
@@ -36,26 +34,25 @@ def raster_writer(
 ) -> Iterator[Callable[[NDArray[Any], int, int], None]]:
     """Yields `write(values, top, left)`, to write a GeoTIFF by windows. In floats, no data is NaN."""
     kind = np.dtype(dtype)
-    with warnings.catch_warnings(action="ignore", category=NotGeoreferencedWarning):
-        dataset = rasterio.open(
-            path.absolute(),
-            "w",
-            driver="GTiff",
-            height=grid.shape[0],
-            width=grid.shape[1],
-            count=len(bands),
-            dtype=kind,
-            crs=grid.crs,
-            transform=grid.transform if grid.georeferenced else None,
-            nodata=np.nan if nodata is None and kind.kind == "f" else nodata,
-            photometric="minisblack",
-            interleave="band",
-            tiled=True,
-            compress="deflate",
-            zlevel=1,
-            num_threads=2,
-            bigtiff="if_safer",
-        )
+    dataset = rasterio.open(
+        path.absolute(),
+        "w",
+        driver="GTiff",
+        height=grid.shape[0],
+        width=grid.shape[1],
+        count=len(bands),
+        dtype=kind,
+        crs=grid.crs,
+        transform=grid.transform if grid.georeferenced else None,
+        nodata=np.nan if nodata is None and kind.kind == "f" else nodata,
+        photometric="minisblack",
+        interleave="band",
+        tiled=True,
+        compress="deflate",
+        zlevel=1,
+        num_threads=2,
+        bigtiff="if_safer",
+    )
 
     def write(values: NDArray[Any], top: int, left: int) -> None:
         rows, columns = values.shape[-2:]
@@ -94,8 +91,7 @@ def polygons(
     """
     # rasterio takes neither booleans nor 64-bit integers.
     cells = labels.astype(np.uint8 if np.can_cast(labels.dtype, np.uint8) else np.int32, copy=False)
-    with warnings.catch_warnings(action="ignore", category=NotGeoreferencedWarning):
-        outlines = list(shapes(cells, labels != 0 if where is None else where, transform=grid.transform))
+    outlines = list(shapes(cells, labels != 0 if where is None else where, transform=grid.transform))
     outlines.sort(key=lambda outline: outline[1])
     # Shapely builds all of them at once several times as fast as one by one.
     rings = [ring for outline, _ in outlines for ring in outline["coordinates"]]

@@ -4,7 +4,6 @@ import codecs
 import json
 import re
 import struct
-import warnings
 from dataclasses import dataclass
 from io import BytesIO
 from pathlib import Path
@@ -16,7 +15,6 @@ import shapely
 from numpy.typing import NDArray
 from pyproj import CRS
 from pyproj.exceptions import CRSError
-from rasterio.errors import NotGeoreferencedWarning
 from rasterio.features import rasterize
 from shapely.errors import ShapelyError
 from shapely.geometry import shape
@@ -91,8 +89,7 @@ class Outline:
         labels = np.zeros(grid.shape, np.int32)
         numbered = [(geometry, number) for number, geometry in enumerate(self.on(grid), 1)]
         if numbered:
-            with warnings.catch_warnings(action="ignore", category=NotGeoreferencedWarning):
-                rasterize(numbered, out=labels, transform=grid.transform)
+            rasterize(numbered, out=labels, transform=grid.transform)
         return labels
 
 
@@ -194,12 +191,9 @@ def _shapefile(data: Path) -> tuple[Features, CRS | None]:
         name: BytesIO(path.read_bytes()) for name, path in paths.items() if path.exists()
     }
     encoding = _encoding(data.with_suffix(".cpg"), parts["dbf"].getvalue()) if "dbf" in parts else "utf-8"
-    with warnings.catch_warnings(action="ignore"):
-        reader = shapefile.Reader(**parts, encoding=encoding, encodingErrors="replace")
-        geometries = [
-            each.__geo_interface__ if each and each.points else None for each in reader.iterShapes()
-        ]
-        records = [reader.record(at) for at in range(len(geometries))] if "dbf" in parts else None
+    reader = shapefile.Reader(**parts, encoding=encoding, encodingErrors="replace")
+    geometries = [each.__geo_interface__ if each and each.points else None for each in reader.iterShapes()]
+    records = [reader.record(at) for at in range(len(geometries))] if "dbf" in parts else None
     prj = prj_text(data)
     crs = crs_of(prj) if prj else None
     if records is None:

@@ -2,7 +2,6 @@
 
 import math
 import re
-import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -14,7 +13,7 @@ import rasterio
 from numpy.typing import NDArray
 from PIL import Image, ImageOps
 from rasterio.enums import MaskFlags
-from rasterio.errors import NotGeoreferencedWarning, RasterioError
+from rasterio.errors import RasterioError
 from rasterio.io import MemoryFile
 from rasterio.windows import Window
 
@@ -168,15 +167,14 @@ def _opened(data: Path, driver: str) -> Iterator[Any]:
     """A photo with no georeference is turned upright as its EXIF tag says, as every viewer shows it."""
     with ExitStack() as stack:
         try:
-            with warnings.catch_warnings(action="ignore", category=NotGeoreferencedWarning):
-                dataset = stack.enter_context(rasterio.open(data, driver=driver))
-                is_photo = driver == "JPEG" and dataset.transform.is_identity
-                if is_photo and dataset.get_tag_item("EXIF_Orientation") not in (None, "1"):
-                    _check_values(dataset.count, *dataset.shape)
-                    upright = stack.enter_context(MemoryFile())
-                    with Image.open(data, formats=["JPEG"]) as photo:
-                        ImageOps.exif_transpose(photo).convert("RGB").save(upright, "PNG", compress_level=0)
-                    dataset = stack.enter_context(upright.open(driver="PNG"))
+            dataset = stack.enter_context(rasterio.open(data, driver=driver))
+            is_photo = driver == "JPEG" and dataset.transform.is_identity
+            if is_photo and dataset.get_tag_item("EXIF_Orientation") not in (None, "1"):
+                _check_values(dataset.count, *dataset.shape)
+                upright = stack.enter_context(MemoryFile())
+                with Image.open(data, formats=["JPEG"]) as photo:
+                    ImageOps.exif_transpose(photo).convert("RGB").save(upright, "PNG", compress_level=0)
+                dataset = stack.enter_context(upright.open(driver="PNG"))
         except (RasterioError, ValueError, OSError) as error:
             raise InputError(_DAMAGED) from error
         yield dataset

@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 import shapely
@@ -26,3 +29,26 @@ def test_only_the_cells_that_are_asked_for_count():
     labels = np.array([[70_000, 0, 2]], np.int32)
     [(value, polygon)] = polygons(labels, Grid((1, 3), Affine.identity(), None), labels > 2)
     assert (value, polygon.bounds) == (70_000, (0, 0, 1, 1))
+
+
+TRACING_ON_THREADS = """
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+from affine import Affine
+
+from downwind_models.files.geo_export import polygons
+from downwind_models.geo.grid import Grid
+
+sys.setswitchinterval(1e-6)
+cells, grid = np.eye(3, dtype=bool), Grid((3, 3), Affine(5, 0, 100, 0, -5, 900), None)
+with ThreadPoolExecutor(4) as pool:
+    print(sum(pool.map(lambda _: len(polygons(cells, grid)), range(1000))))
+"""
+
+
+def test_threads_that_trace_at_once_print_no_warning():
+    """This needs a process of its own, since pytest sets its own filters for warnings."""
+    done = subprocess.run([sys.executable, "-c", TRACING_ON_THREADS], capture_output=True, text=True)
+    assert (done.stdout, done.stderr) == ("3000\n", "")
