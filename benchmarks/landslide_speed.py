@@ -1,15 +1,18 @@
 """`landslide` on a generated scene of the paper's size, beside NumPy features with scikit-learn's K-means.
 
 Run: python benchmarks/landslide_speed.py. Needs scikit-learn. Each side runs in a process of its own, and
-its imports are not timed. Both may use every core, unless OMP_NUM_THREADS is set.
+that one's imports are not timed. Both may use every core, unless OMP_NUM_THREADS is set.
 """
 
 import argparse
+import os
 import re
 import subprocess
 import sys
 import tempfile
+import threading
 import time
+from contextlib import suppress
 from itertools import combinations
 from pathlib import Path
 from typing import Any
@@ -106,13 +109,28 @@ JOBS = {
 }
 
 
+def peak_mb(pid: int) -> float:
+    """getrusage would give the parent's peak, if that is higher."""
+    return int(re.findall(r"VmHWM:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())[0]) * 1024 / 1e6
+
+
 def measure(job: str, folder: Path) -> None:
-    wall, processor = time.perf_counter(), time.process_time()
+    """Counts the processes that the job starts, too. Memory is the sum of each one's peak."""
+    peaks_mb, done = {}, threading.Event()
+
+    def watch_memory() -> None:
+        while not done.wait(0.1):
+            for child in map(int, Path(f"/proc/self/task/{os.getpid()}/children").read_text().split()):
+                with suppress(OSError, IndexError):  # It has just ended.
+                    peaks_mb[child] = peak_mb(child)
+
+    threading.Thread(target=watch_memory).start()
+    wall, processor = time.perf_counter(), sum(os.times()[:4])
     JOBS[job](folder)
-    wall, processor = time.perf_counter() - wall, time.process_time() - processor
-    # getrusage would give the parent's peak, if that is higher.
-    peak_mb = int(re.findall(r"VmHWM:\s+(\d+)", Path("/proc/self/status").read_text())[0]) * 1024 / 1e6
-    print(f"{job:46} {processor:5.1f} s of processor, {wall:5.1f} s on the clock, {peak_mb:4.0f} MB")
+    wall, processor = time.perf_counter() - wall, sum(os.times()[:4]) - processor
+    done.set()
+    memory_mb = peak_mb(os.getpid()) + sum(peaks_mb.values())
+    print(f"{job:46} {processor:5.1f} s of processor, {wall:5.1f} s on the clock, {memory_mb:4.0f} MB")
 
 
 def main() -> None:

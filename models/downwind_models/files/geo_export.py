@@ -1,5 +1,6 @@
 """Writing maps: GeoTIFF on a grid, and GeoJSON in WGS 84."""
 
+from array import array
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import chain
@@ -15,9 +16,9 @@ from rasterio.features import shapes
 from rasterio.windows import Window
 from shapely.geometry.base import BaseGeometry
 
-from downwind_models.files.outline import reprojected
 from downwind_models.geo.crs import WGS84
 from downwind_models.geo.grid import Grid
+from downwind_models.geo.reprojection import reprojected
 
 # In degrees this is about a tenth of a millimetre, so that rounding leaves small polygons valid.
 _DECIMALS = 9
@@ -90,16 +91,19 @@ def polygons(
     which by default are those whose label is not zero.
     """
     # rasterio takes neither booleans nor 64-bit integers.
-    cells = labels.astype(np.uint8 if np.can_cast(labels.dtype, np.uint8) else np.int32, copy=False)
-    outlines = list(shapes(cells, labels != 0 if where is None else where, transform=grid.transform))
-    outlines.sort(key=lambda outline: outline[1])
+    kind = next((each for each in (np.uint8, np.uint16) if np.can_cast(labels.dtype, each)), np.int32)
+    cells, where = labels.astype(kind, copy=False), labels != 0 if where is None else where
+    values, ring_counts, corner_counts, corners = [], [0], [0], array("d")
+    for outline, value in shapes(cells, where, transform=grid.transform):
+        rings = outline["coordinates"]
+        values.append(int(value))
+        ring_counts.append(len(rings))
+        corner_counts += map(len, rings)
+        corners.fromlist(list(chain.from_iterable(chain.from_iterable(rings))))
     # Shapely builds all of them at once several times as fast as one by one.
-    rings = [ring for outline, _ in outlines for ring in outline["coordinates"]]
-    corners = np.fromiter(chain.from_iterable(chain.from_iterable(rings)), float).reshape(-1, 2)
-    counts = map(len, rings), (len(outline["coordinates"]) for outline, _ in outlines)
-    offsets = tuple(np.cumsum([0, *each]) for each in counts)
-    built = shapely.from_ragged_array(shapely.GeometryType.POLYGON, corners, offsets)
-    return [(int(label), polygon) for (_, label), polygon in zip(outlines, built, strict=True)]
+    offsets = np.cumsum(corner_counts), np.cumsum(ring_counts)
+    built = shapely.from_ragged_array(shapely.GeometryType.POLYGON, np.reshape(corners, (-1, 2)), offsets)
+    return sorted(zip(values, built, strict=True), key=lambda patch: patch[0])
 
 
 def write_geojson(

@@ -24,13 +24,13 @@ from downwind_models.files.archive import first_bytes, is_zip, isolated, zipped_
 from downwind_models.files.raster import read_raster
 from downwind_models.files.raster_grid import RasterGrid
 from downwind_models.files.table import decode, likely_encoding
-from downwind_models.geo.crs import WGS84, crs_of, prj_text, transformer
+from downwind_models.geo.crs import WGS84, crs_of, prj_text
 from downwind_models.geo.grid import Bounds, Grid
+from downwind_models.geo.reprojection import Geometries, reprojected
 from downwind_models.messages import tr
 
 MAX_BYTES = 128 * 1024**2
 
-Geometries = NDArray[np.object_]
 Features = list[tuple[Any, dict[str, Any]]]
 
 _SUFFIXES = (".shp", ".geojson", ".json")
@@ -91,24 +91,6 @@ class Outline:
         if numbered:
             rasterize(numbered, out=labels, transform=grid.transform)
         return labels
-
-
-def reprojected(geometries: Geometries, source: CRS, target: CRS) -> Geometries:
-    """Returns the geometries in the coordinate system `target`."""
-    move = transformer(source, target).transform
-
-    def checked(xy: NDArray[np.float64]) -> NDArray[np.float64]:
-        xy = np.column_stack(move(xy[:, 0], xy[:, 1]))
-        if not np.isfinite(xy).all():
-            raise InputError(
-                tr(
-                    "The shapes reach too far for {system}. Clip them to the area of interest.",
-                    system=target.name,
-                )
-            )
-        return xy
-
-    return shapely.transform(geometries, checked)
 
 
 def holds_outline(path: Path) -> bool:

@@ -12,10 +12,11 @@ from downwind_models.errors import InputError
 from downwind_models.files.archive import first_bytes
 from downwind_models.files.headers import Meaning, meaning
 from downwind_models.files.options import FileOptions
-from downwind_models.files.outline import holds_outline, read_outline, reprojected
+from downwind_models.files.outline import holds_outline, read_outline
 from downwind_models.files.side_columns import read_side
 from downwind_models.files.table import Table, letters, quoted_names, read_table
 from downwind_models.geo.crs import WGS84
+from downwind_models.geo.reprojection import reprojected
 from downwind_models.messages import Message, tr
 
 MAX_BYTES = 10 * 1024**2

@@ -1,7 +1,7 @@
 """Computes each pixel's features, as (features, rows, columns), from bands of (bands, rows, columns)."""
 
 from dataclasses import dataclass
-from itertools import chain, combinations
+from itertools import chain, combinations, starmap
 from typing import Any, Protocol
 
 import cv2
@@ -101,8 +101,10 @@ class NeighbourhoodFeatures:
                 out /= cover[scale]
 
         brightness = bands.sum(axis=0)
-        layers = [brightness, *(contrast(a, b) for a, b in combinations(bands, 2))]
-        features = np.empty((2 * len(layers) + 1, *valid.shape), np.float32)
+        pairs = list(combinations(bands, 2))
+        # Each layer is smoothed as soon as it is made, while it is still in the processor's cache.
+        layers = chain([brightness], starmap(contrast, pairs))
+        features = np.empty((2 * len(pairs) + 3, *valid.shape), np.float32)
         for at, layer in enumerate(layers):
             mean(layer, FINE, features[2 * at])
             mean(layer, COARSE, features[2 * at + 1])

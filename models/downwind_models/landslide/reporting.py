@@ -164,9 +164,9 @@ def maps(
 
 
 def largest(report: Report, inventory: Inventory) -> None:
-    if count := min(len(inventory.pixels), _LARGEST_LISTED):
+    if listed := inventory.largest(_LARGEST_LISTED):
         header = [tr("Id"), tr("Pixels"), tr("Area (m²)"), tr("Mean slope (°)"), tr("Mean confidence")]
-        rows = [list(inventory.properties(number + 1).values()) for number in range(count)]
+        rows = [list(properties.values()) for properties in listed]
         report.table(tr("The largest landslides"), header, rows)
 
 

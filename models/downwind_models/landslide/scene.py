@@ -31,8 +31,8 @@ MAX_PIXELS = 150_000_000
 _RANDOM_PIXELS = 4000
 _RANDOM_SQUARES = 100
 _SQUARE_SIDE = 100
-# The features of a block of this width stay in the processor's cache.
-_BLOCK_COLUMNS = 384
+# The features of a wider block fall out of the processor's cache, and a narrower one is more halo.
+_BLOCK_COLUMNS = 768
 _PREVIEW_SIDE = 700
 # One thread reads about as fast as two classify.
 _THREADS = 2

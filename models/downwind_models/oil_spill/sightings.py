@@ -10,10 +10,11 @@ from shapely.geometry.base import BaseGeometry
 
 from downwind_models.errors import InputError
 from downwind_models.files.geo_export import polygons
-from downwind_models.files.outline import Outline, holds_outline, read_outline, reprojected
+from downwind_models.files.outline import Outline, holds_outline, read_outline
 from downwind_models.files.raster import read_raster
 from downwind_models.files.raster_grid import RasterGrid
 from downwind_models.geo.crs import WGS84
+from downwind_models.geo.reprojection import reprojected
 from downwind_models.messages import (
     tr,
 )

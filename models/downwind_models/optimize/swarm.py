@@ -67,7 +67,7 @@ class Swarm:
         self._cost, self._low, self._high, self._settings, self._rng = cost, low, high, settings, rng
         self.positions, targets = rng.uniform(low, high, (2, settings.particles, len(low)))
         if start is not None:
-            self.positions[: len(start)] = start.clip(low, high)
+            self.positions[: len(start)] = self._bounded(start)
         self._velocities = (targets - self.positions) / 2
         self.costs = self._scored(self.positions)
         self._own_best, self._own_lowest = self.positions.copy(), self.costs.copy()
@@ -78,7 +78,7 @@ class Swarm:
 
     @property
     def lowest(self) -> float:
-        return float(self._own_lowest.min())
+        return float(self._own_lowest[self._own_lowest.argmin()])
 
     def step(self) -> None:
         """v' = χ (v + c1 r1 (own best - x) + c2 r2 (best - x)) and x' = x + v'."""
@@ -87,21 +87,26 @@ class Swarm:
         pull = settings.c1 * r1 * (self._own_best - here) + settings.c2 * r2 * (self.best - here)
         self._velocities = settings.constriction * (self._velocities + pull)
         unbounded = here + self._velocities
-        self.positions = unbounded.clip(self._low, self._high)
+        self.positions = self._bounded(unbounded)
         # A particle bounces off a bound. If it stopped there, the whole swarm could stick to that bound.
-        self._velocities[unbounded != self.positions] *= -0.5
+        np.multiply(self._velocities, -0.5, out=self._velocities, where=unbounded != self.positions)
         self.costs = self._scored(self.positions)
         better = self.costs < self._own_lowest
-        self._own_best[better], self._own_lowest[better] = self.positions[better], self.costs[better]
+        np.copyto(self._own_best, self.positions, where=better[:, None])
+        np.copyto(self._own_lowest, self.costs, where=better)
 
     def offer(self, candidates: Positions) -> None:
         """The best row of `candidates` replaces the worst particle, if it beats the swarm's best."""
-        candidates = candidates.clip(self._low, self._high)
+        candidates = self._bounded(candidates)
         costs = self._scored(candidates)
         if costs.min() < self.lowest:
             worst = self._own_lowest.argmax()
             self.positions[worst] = self._own_best[worst] = candidates[costs.argmin()]
             self.costs[worst] = self._own_lowest[worst] = costs.min()
+
+    def _bounded(self, positions: Positions) -> Positions:
+        """`clip` takes several times as long on arrays this small."""
+        return np.minimum(np.maximum(positions, self._low), self._high)
 
     def _scored(self, positions: Positions) -> NDArray[np.float64]:
         costs = np.array(self._cost(positions), np.float64)

@@ -139,12 +139,12 @@ def test_each_outline_has_the_figures_of_the_pixels_within_it(seed, monkeypatch)
     monkeypatch.setattr(inventory, "MAX_OUTLINES", 15)
     confidence = rng.choice(np.uint8([0, 50, 51, 70, 100, 255]), grid.shape)
     slope_deg = rng.choice(np.float16([30, 40, np.nan]), grid.shape)
-    taken = build_inventory(confidence, grid, grid.cell_areas_m2(), slope_deg, min_pixels=8)
-    assert len(taken.pixels) > len(taken.outlines) == 15
+    taken, outlines = build_inventory(confidence, grid, grid.cell_areas_m2(), slope_deg, min_pixels=8)
+    assert len(taken.pixels) > len(outlines.shapes()) == len(outlines.properties) == 15
     assert taken.specks > 0
     assert (taken.pixels.min(), taken.pixels.sum()) == (8, (taken.mask == 1).sum())
     assert ((taken.mask == 255) == (confidence == 255)).all()
-    for at, outline in enumerate(taken.outlines):
+    for at, outline in enumerate(outlines.shapes()):
         inside = rasterize([outline], grid.shape, transform=grid.transform) > 0
         assert outline.is_valid
         assert outline.area == taken.area_m2[at] == 100 * taken.pixels[at]

@@ -10,7 +10,6 @@ import polars as pl
 from downwind_models.files.export import csv_chunks
 from downwind_models.files.geo_export import write_raster
 from downwind_models.files.kml import kml_chunks, polygon_shapes
-from downwind_models.files.outline import reprojected
 from downwind_models.files.readings import ReadingTable
 from downwind_models.gas.gases import Gas
 from downwind_models.gas.grades import GRADE_COLOURS, GRADE_NAMES
@@ -19,6 +18,7 @@ from downwind_models.gas.mapping.survey import Floats
 from downwind_models.gas.quality import judge
 from downwind_models.gas_plugins.mapping.zones import Zone
 from downwind_models.geo.crs import WGS84
+from downwind_models.geo.reprojection import reprojected
 from downwind_models.messages import Message, tr, verbatim
 
 

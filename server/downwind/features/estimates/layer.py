@@ -19,13 +19,13 @@ from downwind.features.estimates.stored import StoredEstimate
 from downwind.zones.grid import bounds_of
 from downwind.zones.verdicts import Why
 from downwind_models.files.geo_export import polygons
-from downwind_models.files.outline import reprojected
 from downwind_models.files.raster_grid import RasterGrid
 from downwind_models.gas import green
 from downwind_models.gas.grades import GRADE_NAMES, Grade
 from downwind_models.geo.antimeridian import cut_at_antimeridian
 from downwind_models.geo.crs import WGS84, transformer
 from downwind_models.geo.grid import apply_affine
+from downwind_models.geo.reprojection import reprojected
 
 
 def features(

@@ -20,10 +20,11 @@ from downwind_models.files.band_colours import colours_of
 from downwind_models.files.geo_export import polygons
 from downwind_models.files.marks import read_marks
 from downwind_models.files.options import FileOptions
-from downwind_models.files.outline import holds_outline, read_outline, reprojected
+from downwind_models.files.outline import holds_outline, read_outline
 from downwind_models.files.raster import RasterSource, open_raster
 from downwind_models.geo.crs import WGS84
 from downwind_models.geo.grid import Grid
+from downwind_models.geo.reprojection import reprojected
 from downwind_models.messages import Message, tr, verbatim
 
 # Points are clicked on a photo, so it keeps more of its detail than a result's map does.
