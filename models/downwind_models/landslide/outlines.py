@@ -61,7 +61,7 @@ def outline_writer(path: Path, grid: Grid) -> Iterator[Callable[[Outlines], None
     if grid.shape[0] * grid.shape[1] < SECOND_PROCESS_FROM_PIXELS:
         yield partial(Outlines.write, path=path)
         return
-    command = [sys.executable, "-c", f"from {__name__} import _write_what_arrives as main; main()", path]
+    command = [sys.executable, "-c", f"from {__name__} import _write_what_arrives as main; main()", str(path)]
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path), "PYTHONSAFEPATH": "1"}
     with subprocess.Popen(command, env=environment, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
         assert process.stdin
