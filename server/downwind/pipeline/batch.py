@@ -11,7 +11,7 @@ import numpy as np
 from msgspec.structs import astuple
 from numpy.typing import NDArray
 
-from downwind.base.arrays import Records
+from downwind.base.arrays import Ints, Records
 from downwind.base.database.schema import SIDE_COLUMNS
 from downwind.pipeline.leftovers import Leftovers
 from downwind.pipeline.problems import DeviceProblem
@@ -31,9 +31,11 @@ _SIDE = (*SIDE_COLUMNS, "height_above_takeoff_m")
 _NUMBERS = (*_SIDE, "landed", "fix", *GAS_KEYS)
 assert ("time", *_NUMBERS, *STATUS_KEYS, "more_gases", "other_gases") == Reading.__struct_fields__
 # Slices of a reading's tuple, packed by C code: three times as fast as asking for its fields by name.
-_numbers = itemgetter(slice(1, 1 + len(_NUMBERS)))
+_time, _numbers = itemgetter(0), itemgetter(slice(1, 1 + len(_NUMBERS)))
 _statuses = itemgetter(slice(1 + len(_NUMBERS), -2))
 _more_gases, _other_gases = itemgetter(-2), itemgetter(-1)
+_rare = itemgetter(slice(1 + len(_NUMBERS), None))
+_NOTHING_RARE = _rare(astuple(Reading()))
 _PAPER = slice(len(PAPER_GASES))
 _pack = struct.Struct(f"{len(_NUMBERS)}d").pack
 
@@ -57,7 +59,10 @@ class Batch:
 
 def from_readings(readings: list[Reading], catalogue: Catalogue) -> Batch:
     count, fields, leftovers = len(readings), list(map(astuple, readings)), Leftovers()
-    more = list(map(_more_gases, fields))
+    # Most readings have no status, and no gas beyond the paper's. `rare` are the others.
+    is_rare = list(map(_NOTHING_RARE.__ne__, map(_rare, fields)))
+    rare, rare_at = list(compress(fields, is_rare)), np.flatnonzero(is_rare)
+    more = list(map(_more_gases, rare))
     gases = PAPER_GASES.extended(
         catalogue[gas] for gas in sorted({sent[0] for own in filter(None, more) for sent in own})
     )
@@ -70,21 +75,21 @@ def from_readings(readings: list[Reading], catalogue: Catalogue) -> Batch:
     set_flag(rows, Flag.NO_FIX, numbers[:, len(_SIDE) + 1] == 0)
     _take_gases(rows, numbers[:, -len(GAS_KEYS) :].reshape(count, len(UNITS), len(PAPER_GASES)))
     if gases is not PAPER_GASES:
-        _take_more_gases(rows, gases, more)
+        _take_more_gases(rows, gases, rare_at, more)
 
-    sent = np.array([r.time.timestamp() if isinstance(r.time, datetime) else r.time for r in readings], float)
+    times = map(_time, fields)
+    sent = np.array([time.timestamp() if type(time) is datetime else time for time in times], float)
     sent = np.clip(sent, -(2**52), 2**52)
     rows["sent_ms"] = np.rint(np.where(sent < _SECONDS_END, sent * 1000, sent))
 
-    statuses = list(map(_statuses, fields))
-    codes = {named: [STATUS_NAMES.index(name) for name in named] for named in set(statuses)}
-    if any(map(any, codes.values())):
+    if rare:
+        statuses = list(map(_statuses, rare))
+        codes = {named: [STATUS_NAMES.index(name) for name in named] for named in set(statuses)}
         order = {named: number for number, named in enumerate(codes)}
-        rows["sent_status"][:, _PAPER] = rows["hashed_status"][:, _PAPER] = np.array(list(codes.values()))[
-            list(map(order.__getitem__, statuses))
-        ]
-    if any(others := list(map(_other_gases, fields))):
-        rows["other_gases"] = list(map(number_of, others))
+        sent_status = np.array(list(codes.values()))[list(map(order.__getitem__, statuses))]
+        rows["sent_status"][rare_at, _PAPER] = rows["hashed_status"][rare_at, _PAPER] = sent_status
+    if any(others := list(map(_other_gases, rare))):
+        rows["other_gases"][rare_at] = list(map(number_of, others))
         leftovers.gases |= {number_of(names): names for names in set(others) if names}
     return Batch(rows, gases, leftovers)
 
@@ -121,9 +126,9 @@ def _take_gases(rows: Records, by_unit: NDArray[np.float64]) -> None:
     rows["value"][:, _PAPER] = np.take_along_axis(by_unit, unit[:, None], axis=1)[:, 0]
 
 
-def _take_more_gases(rows: Records, gases: GasList, more: list[tuple[SentGas, ...]]) -> None:
+def _take_more_gases(rows: Records, gases: GasList, which: Ints, more: list[tuple[SentGas, ...]]) -> None:
     ids, values, units, statuses = zip(*chain.from_iterable(more), strict=True)
     columns = {gas: column for column, gas in enumerate(gases.ids)}
-    at = np.repeat(np.arange(len(rows)), list(map(len, more))), np.array(list(map(columns.__getitem__, ids)))
+    at = np.repeat(which, list(map(len, more))), np.array(list(map(columns.__getitem__, ids)))
     rows["value"][:, _PAPER.stop :] = np.nan
     rows["value"][at], rows["unit"][at], rows["sent_status"][at] = values, units, statuses

@@ -100,7 +100,6 @@ class Follower:
         to_read = changed & look_up[together["device"]]
         at_hand = changed & ~to_read
         together["flags"] |= findings["flags"]
-        self._remember(together, site, newest_ms)
 
         of_new = np.argsort(order)[len(known) :]
         return Followed(
@@ -116,7 +115,8 @@ class Follower:
         tails = self._tails[site, dtype]
         return np.frombuffer(b"".join([tails.get(device, b"") for device in devices]), dtype)
 
-    def _remember(self, together: Records, site: Site, newest_ms: np.ndarray) -> None:
+    def remember(self, together: Records, site: Site, newest_ms: np.ndarray) -> None:
+        """Call it with the result of each `follow`, and with the same `newest_ms`."""
         kept, tails = (
             together.compress(context.still_needed(together, site.gas_list)),
             self._tails[site.number, together.dtype],

@@ -1,8 +1,8 @@
 """The queue between every live transport and the writer.
 
-Batches form by themselves: whatever arrived during the last commit is the next one. While the writer's thread
-waits for the database, the event loop decodes and prepares the batch after it. Batches are kept short and
-devices share them evenly, so that a live reading waits for no other terminal's backlog.
+Batches form by themselves: whatever arrived during the last commit is the next one. Under a heavy load, the
+event loop decodes and prepares that batch while the writer's thread waits for the database. Batches are kept
+short and devices share them evenly, so that a live reading waits for no other terminal's backlog.
 """
 
 import asyncio
@@ -38,8 +38,9 @@ QUEUE_READINGS = 30_000
 ALLOWANCE_READINGS = 100
 FAILING_S = 60
 _PIECE_READINGS = 500
-_OVERLAP_READINGS = 300
-_GATHER_STEPS, _GATHER_STEP_S = 5, 0.001
+# Two smaller batches than this lose more by each commit's fixed cost than they gain by overlapping.
+_OVERLAP_READINGS = 1_500
+_GATHER_S, _QUIET_S = 0.03, 0.001
 _ANSWERS_HELD_S = 0.03
 _SWEEP_EVERY_S = 0.5
 
@@ -141,12 +142,12 @@ class Pipeline(Authenticator):
             while not self._queue or (
                 committing
                 and not committing.done()
-                and self.waiting - in_commit < max(_OVERLAP_READINGS, 0.95 * in_commit)
+                and self.waiting - in_commit < max(self._least_to_overlap, 0.95 * in_commit)
             ):
                 self._wake_feeder.clear()
                 await self._wake_feeder.wait()
             if committing and committing.done():
-                await self._gather(min(in_commit, _OVERLAP_READINGS))
+                await self._gather(min(in_commit, 2 * _OVERLAP_READINGS))
             # Terminals wait for their answers, so two even halves are what keeps both stages busy.
             most = min(max(self.waiting // 2, 2 * _OVERLAP_READINGS), self._batch_readings)
             entries = self._queue.take(most)
@@ -159,6 +160,10 @@ class Pipeline(Authenticator):
             committing.add_done_callback(lambda _: self._wake_feeder.set())
             await asyncio.sleep(0)
 
+    @property
+    def _least_to_overlap(self) -> int:
+        return min(_OVERLAP_READINGS, self._batch_readings)
+
     def _commit(self, entries: list[Entry]) -> "asyncio.Future[list[int | None]]":
         self._latest_sent = sent = asyncio.Event()
         stored = self._committer.commit(entries, self.directory, sent.set)
@@ -170,10 +175,11 @@ class Pipeline(Authenticator):
 
         A commit costs nearly as much for the first of them as for all.
         """
-        for _ in range(_GATHER_STEPS):
-            if (before := self.waiting) >= expected:
-                return
-            await asyncio.sleep(_GATHER_STEP_S)
+        until_s = time.monotonic() + _GATHER_S
+        while (before := self.waiting) < expected and time.monotonic() < until_s:
+            await asyncio.sleep(0)
+            if self.waiting == before:
+                await asyncio.sleep(_QUIET_S)
             if self.waiting == before:
                 return
 

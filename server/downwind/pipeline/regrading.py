@@ -70,7 +70,10 @@ def revise(
     if (changed := _differ(rows, stored)).any():
         bulk.insert(connection, readings, to_columns(rows.compress(changed)), replace=True)
         late_hazards.note(connection, site, rows.compress(rows["grade"] > stored["grade"]))
-    minutes = track.replace(transaction, site.number, track.from_rows(rows.take(judging_order(rows))))
+    compact = track.from_rows(rows.take(judging_order(rows)))
+    minutes = track.replace(
+        transaction, site.number, compact, track.parts_around(connection, site.number, rows)
+    )
     if len(minutes):
         mark_changed(transaction, site, directory, minutes, now_ms)
     return minutes

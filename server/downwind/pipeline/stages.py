@@ -32,7 +32,7 @@ from downwind.pipeline.follower import Follower
 from downwind.pipeline.grading import grade_judged, judge_alone
 from downwind.pipeline.hooks import Hook, Stored, Writing
 from downwind.registry.sites import Site
-from downwind.store import completing, device_states, identity, other_gases, provenance, track, wind
+from downwind.store import completing, device_states, identity, other_gases, provenance
 from downwind.store.rows import laid_out
 from downwind_models.gas.grades import Status
 from downwind_models.gas.quality import judge
@@ -49,6 +49,7 @@ def store(writing: Writing, batch: Batch, follower: Follower, hooks: Sequence[Ho
             writing, site, laid_out(rows, batch.gas_list, site.gas_list), batch, follower, hooks
         )
     device_states.save(writing.transaction.connection, writing.states, np.unique(batch.rows["device"]))
+    batch.on_sent()
     return new
 
 
@@ -88,11 +89,11 @@ def _store_site(
 
         grade_judged(rows, site, directory)
 
-        compact = track.from_rows(rows)
+        compact, minutes = saving.save(writing, site, rows, wind_ms, followed)
+        follower.remember(followed.together, site, states["newest_ms"])
         paced_devices, their_first_ms = arrivals.note_latest(writing, rows, followed.together)
-        wind.add_measured(transaction, site.number, rows, wind_ms, directory.specs, now_ms)
-        minutes = saving.save(writing, site, rows, compact, followed)
-        batch.on_sent()
+        if followed.to_read:
+            minutes = np.append(minutes, saving.judge_again(writing, site, followed.to_read))
         for flight in flights:
             minutes = np.append(minutes, saving.judge_again(writing, site, [flight]))
             follower.forget_device(site.number, flight.device)

@@ -214,14 +214,21 @@ def _compact(connection: Connection, site: int, minute: int) -> None:
             connection.execute(insert(track_parts), _part(site, minute, group[-1][1], track))
 
 
-def replace(transaction: Transaction, site: int, track: Records) -> Ints:
+def parts_around(connection: Connection, site: int, rows: Records) -> Sequence[Any]:
+    """The stored parts of the minutes in which the rows lie."""
+    if not len(rows):
+        return []
+    minutes = np.unique(rows["time_ms"] // MINUTE_MS).tolist()
+    return connection.execute(_OF_MINUTES, {"site": site, "minutes": minutes}).all()
+
+
+def replace(transaction: Transaction, site: int, track: Records, parts: Sequence[Any]) -> Ints:
     """Put these in place of the readings of their devices and times, and return the minutes that changed.
 
-    `track` is by device and time. Parts keep their ids, so that none looks new.
+    `track` is by device and time, and `parts` are the `parts_around` it. They keep their ids, so that none
+    looks new.
     """
     connection, keys = transaction.connection, device_time(track["device"], track["time_ms"])
-    minutes = np.unique(track["time_ms"] // MINUTE_MS).tolist()
-    parts = connection.execute(_OF_MINUTES, {"site": site, "minutes": minutes}).all()
     whole = np.frombuffer(bytearray(FORMAT.unpack(parts, gas_count_of(track)).data), track.dtype)
     stored_keys = device_time(whole["device"], whole["time_ms"])
     places = np.flatnonzero(keys.take(np.searchsorted(keys, stored_keys), mode="clip") == stored_keys)
@@ -249,8 +256,7 @@ def replace(transaction: Transaction, site: int, track: Records) -> Ints:
 def remove(transaction: Transaction, site: int, rows: Records) -> None:
     """Take out every reading that has the device and time of one of the rows."""
     connection, keys = transaction.connection, device_time(rows["device"], rows["time_ms"])
-    minutes = np.unique(rows["time_ms"] // MINUTE_MS).tolist()
-    for part in connection.execute(_OF_MINUTES, {"site": site, "minutes": minutes}).all():
+    for part in parts_around(connection, site, rows):
         stored = FORMAT.unpack([part], part.gas_count)
         kept = stored.compress(~np.isin(device_time(stored["device"], stored["time_ms"]), keys))
         key = {"of_site": site, "of_minute": part.minute, "of_change_id": part.change_id}

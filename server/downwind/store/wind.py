@@ -6,7 +6,7 @@ holds each sensor's mean for each step of five seconds. So an hour is read from 
 
 from collections.abc import Iterable
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from sqlalchemy import Connection, bindparam, delete, insert, literal, select
@@ -97,14 +97,30 @@ def add_typed(
     transaction.announce(site, Kind.WIND, now_ms)
 
 
+class Measured(NamedTuple):
+    """New readings, with the time of each one's wind, and the stored steps of those minutes."""
+
+    rows: Records
+    time_ms: Ints
+    usable: Ints
+    stored: Records
+
+
+def measured_by(connection: Connection, site: int, rows: Records, time_ms: Ints) -> Measured:
+    """Reads what `add_measured` needs, so that that waits for no answer from the database."""
+    usable = np.flatnonzero(_has_wind(rows) & ~has(rows, _UNUSABLE))
+    return Measured(rows, time_ms, usable, _of_minutes(connection, site, time_ms[usable]))
+
+
 def add_measured(
-    transaction: Transaction, site: int, rows: Records, time_ms: Ints, specs: Records, now_ms: int
+    transaction: Transaction, site: int, measured: Measured, specs: Records, now_ms: int
 ) -> None:
-    """Takes in the winds of new readings, each at its time in `time_ms`. `specs` are the directory's.
+    """Takes in the winds of new readings. `specs` are the directory's.
 
     A change is announced when the site has a step that it lacked, which is once in five seconds.
     """
-    if not len(at := np.flatnonzero(_has_wind(rows) & ~has(rows, _UNUSABLE))):
+    rows, time_ms, at, old = measured
+    if not len(at):
         return
     at = at[_are_kept(rows["device"][at], time_ms[at], specs)]
     new = np.ones(len(at), _STEP)
@@ -112,7 +128,6 @@ def add_measured(
     for name in ("device", "from_deg", *_MEANS):
         new[name] = rows[f"wind_{name}" if name in ("from_deg", "speed_ms") else name][at]
 
-    old = _of_minutes(transaction.connection, site, new["time_ms"])
     steps = _merged(joined([old, new], _STEP))
     _save(transaction.connection, site, steps.compress(_are_kept(steps["device"], steps["time_ms"], specs)))
     if not set((new["time_ms"] // STEP_MS).tolist()) <= set((old["time_ms"] // STEP_MS).tolist()):
@@ -133,7 +148,7 @@ def measure_again(
     if len(kept := old.compress(~np.isin(_steps_of(old), _steps_of(changed)))):
         _save(connection, site, kept.take(np.argsort(kept["time_ms"] // STEP_MS, kind="stable")))
     again = left.compress(np.isin(_steps_of(left), _steps_of(changed)))
-    add_measured(transaction, site, again, again["time_ms"], specs, now_ms)
+    add_measured(transaction, site, measured_by(connection, site, again, again["time_ms"]), specs, now_ms)
 
 
 def forget(transaction: Transaction, site: int, first_minute: int, last_minute: int) -> None:

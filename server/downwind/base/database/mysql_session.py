@@ -65,6 +65,9 @@ class Session(pymysql.Connection):  # type: ignore[misc]
         self._is_ready = True
 
     def query(self, sql: str | bytes, unbuffered: bool = False) -> int:
+        return int(super().query(self.encoded(sql), unbuffered))
+
+    def encoded(self, sql: str | bytes) -> bytes:
         """MySQL would answer too large a statement by hanging up, which looks like an outage."""
         sql = sql.encode(self.encoding) if isinstance(sql, str) else sql
         if len(sql) + 2 > self.packet_bytes:
@@ -76,7 +79,7 @@ class Session(pymysql.Connection):  # type: ignore[misc]
                     limit=self.packet_bytes,
                 )
             )
-        return int(super().query(sql, unbuffered))
+        return sql
 
     def patiently(self, transfer: Callable[[Any], int], data: Any) -> int:
         """Send or receive, for as long as MySQL is working for this session."""

@@ -10,6 +10,7 @@ from sqlalchemy import Connection, bindparam, insert, select, update
 from downwind.base.arrays import Records
 from downwind.base.database.alarm_tables import alarms
 from downwind.base.database.ledger import Kind, Transaction
+from downwind.base.database.mysql_ahead import without_waiting
 from downwind.features.alarms import outbox
 from downwind.features.alarms.episode import Episode
 from downwind.features.alarms.rules import Trigger
@@ -74,16 +75,14 @@ class ActiveAlarms:
     def set_worst(
         self, transaction: Transaction, alarm_id: int, reading: Records, value: float | None
     ) -> None:
-        transaction.connection.execute(
-            _UPDATE, {"of_id": alarm_id, **_prefixed_columns("worst", reading, value)}
-        )
+        _update(transaction, alarm_id, _prefixed_columns("worst", reading, value))
 
     def write_later(self, site: int, alarm: Episode | _FaultAlarm) -> None:
         """Records that the alarm's cause lasts. Nobody is notified of that, so the write can wait."""
         self._deferred[alarm] = site
 
     def write(self, transaction: Transaction, alarm: Episode | _FaultAlarm, **more: object) -> None:
-        transaction.connection.execute(_UPDATE, {"of_id": alarm.id, **alarm.columns(), **more})
+        _update(transaction, alarm.id, alarm.columns() | more)
 
     def write_deferred(self, transaction: Transaction, now_ms: int, *, at_once: bool = False) -> None:
         if self._deferred and (at_once or abs(now_ms - self._written_ms) >= _WRITE_MS):
@@ -120,6 +119,11 @@ class ActiveAlarms:
             outbox.post(transaction, site, known.id, "returned", now_ms)
         else:
             self.write_later(site, known)
+
+
+def _update(transaction: Transaction, alarm_id: int, columns: dict[str, Any]) -> None:
+    with without_waiting(transaction.connection):
+        transaction.connection.execute(_UPDATE, {"of_id": alarm_id, **columns})
 
 
 def _prefixed_columns(prefix: str, reading: Records, value: float | None) -> dict[str, Any]:

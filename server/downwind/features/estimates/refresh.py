@@ -76,7 +76,9 @@ class Refresher:
         head, setup = read_ledger(connection)
         self._directory = self._directory.at(connection, setup)
         changes = changes_after(connection, self._head)
-        for change in changes:
+        # Of the changes that name no minutes, the last of each kind stands for the others.
+        alike = {(each.site, each.kind, each.first_minute, each.last_minute): each for each in changes}
+        for change in alike.values():
             if (site := self._directory.sites.get(change.site)) and _affects_estimate(
                 connection, change, site, now_ms
             ):
