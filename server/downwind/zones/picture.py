@@ -133,22 +133,16 @@ def _listed_features(
 ) -> bytes:
     """Each feature has a comma before it, except the first of all."""
     table = properties(cells, site, directory, now_ms, gas)
-    west, south, east, north = (
-        pl.Series(side).round(8).cast(pl.String)
-        for side in grid.bounds_of(cells["cell"], site.settings.cell_m)
-    )
-    feature = pl.format(
-        ',{{"type":"Feature","id":"{id}","properties":{properties},"geometry":{{"type":"Polygon","coordinates":'
-        "[[[{w},{s}],[{e},{s}],[{e},{n}],[{w},{n}],[{w},{s}]]]}}}}"
-    )
-    encoded = table.to_struct().struct.json_encode()
+    west, south, east, north = (side.round(8) for side in grid.bounds_of(cells["cell"], site.settings.cell_m))
+    corners = np.column_stack([west, south, east, south, east, north, west, north, west, south])
     frame = pl.DataFrame(
-        {"id": table["id"], "properties": encoded, "w": west, "s": south, "e": east, "n": north}
+        {"id": table["id"], "properties": table.to_struct(), "rings": corners.reshape(-1, 1, 5, 2)}
     )
-    # Writing them as rows copies the text less often than joining them does.
+    geometry = pl.struct(type=pl.lit("Polygon"), coordinates="rings")
     text = BytesIO()
-    frame.select(feature).write_csv(text, include_header=False, quote_style="never", line_terminator="")
-    return text.getvalue()[is_first:]
+    frame.select_seq(pl.lit("Feature").alias("type"), "id", "properties", geometry=geometry).write_json(text)
+    listed_text = text.getbuffer()[1:-1]
+    return bytes(listed_text) if is_first else b"," + listed_text
 
 
 def in_chunks(cells: Records) -> Iterator[Records]:
