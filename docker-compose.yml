@@ -80,7 +80,7 @@ services:
     <<: *service
     image: mysql:8.4
     # Each commit is flushed. With no replica to feed, a binary log would only double the writing.
-    command: [mysqld, --innodb-flush-log-at-trx-commit=1, --skip-log-bin, --innodb-buffer-pool-size=512M]
+    command: [mysqld, --innodb-flush-log-at-trx-commit=1, --skip-log-bin, --local-infile=1, --innodb-buffer-pool-size=512M]
     stop_grace_period: 1m
     environment:
       MYSQL_DATABASE: downwind
