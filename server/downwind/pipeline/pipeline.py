@@ -40,7 +40,7 @@ FAILING_S = 60
 _PIECE_READINGS = 500
 # Two smaller batches than this lose more by each commit's fixed cost than they gain by overlapping.
 _OVERLAP_READINGS = 1_500
-_GATHER_S, _QUIET_S = 0.03, 0.001
+_GATHER_S, _PAUSE_S, _MOST_PAUSES = 0.03, 0.001, 3
 _ANSWERS_HELD_S = 0.03
 _SWEEP_EVERY_S = 0.5
 
@@ -173,13 +173,14 @@ class Pipeline(Authenticator):
     async def _gather(self, expected: int) -> None:
         """Wait a moment while the terminals that have just been answered send their next readings.
 
-        A commit costs nearly as much for the first of them as for all.
+        A commit costs nearly as much for the first of them as for all. A steady trickle is not waited for.
         """
-        until_s = time.monotonic() + _GATHER_S
-        while (before := self.waiting) < expected and time.monotonic() < until_s:
+        until_s, pauses = time.monotonic() + _GATHER_S, 0
+        while (before := self.waiting) < expected and pauses < _MOST_PAUSES and time.monotonic() < until_s:
             await asyncio.sleep(0)
             if self.waiting == before:
-                await asyncio.sleep(_QUIET_S)
+                pauses += 1
+                await asyncio.sleep(_PAUSE_S)
             if self.waiting == before:
                 return
 
