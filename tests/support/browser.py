@@ -9,6 +9,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 WEB = Path(__file__).parents[2] / "web"
+_FAILED_REQUEST = "Failed to load resource"
 AXE = WEB / "node_modules/axe-core/axe.min.js"
 _FAULTS = """async () => (await axe.run({ iframes: false, preload: false, resultTypes: ["violations"] }))
     .violations
@@ -40,10 +41,18 @@ def browser():
         yield window
 
 
+class _Errors(list):
+    requests_may_fail = False
+
+    def note(self, text):
+        if not (self.requests_may_fail and text.startswith(_FAILED_REQUEST)):
+            self.append(text)
+
+
 @pytest.fixture
 def errors():
     """What the console reported. A test that provokes failed requests takes those out."""
-    return []
+    return _Errors()
 
 
 @pytest.fixture
@@ -60,7 +69,7 @@ def page(browser, errors, hosts):
         hosts.add(request.url.removeprefix("blob:").split("/")[2])
 
     page = browser.new_page()
-    page.on("console", lambda message: message.type == "error" and errors.append(message.text))
+    page.on("console", lambda message: message.type == "error" and errors.note(message.text))
     page.on("pageerror", lambda error: errors.append(str(error)))
     browser.on("request", note)
     yield page
@@ -93,8 +102,15 @@ def run_module(path, function, cases):
     return json.loads(done.stdout)
 
 
+def forget_failed_requests(errors):
+    """A request that fails after this still fails the test."""
+    errors[:] = [error for error in errors if not error.startswith(_FAILED_REQUEST)]
+
+
 def allow_failed_requests(errors):
-    errors[:] = [error for error in errors if not error.startswith("Failed to load resource")]
+    """Call it last. It also covers the requests that are still on their way."""
+    forget_failed_requests(errors)
+    errors.requests_may_fail = True
 
 
 def sign_in(page, server, token=None):

@@ -3,7 +3,13 @@
 from playwright.sync_api import expect
 
 from tests.support.air import ago, at, reading
-from tests.support.browser import allow_failed_requests, assert_accessible, button, panel, visit
+from tests.support.browser import (
+    assert_accessible,
+    button,
+    forget_failed_requests,
+    panel,
+    visit,
+)
 from tests.support.server import wait_for
 from tests.system.test_page import COUNT_BEEPS
 
@@ -47,7 +53,7 @@ def test_a_close_form_is_refused_once_its_alarm_has_turned_severe(page, server, 
     expect(alarm.locator(".extreme strong")).to_have_text(["1,500 ppm", "1.2 ppm"])
     (stored,) = server.alarms(site)
     assert (stored["grade"], stored["state"]) == ("severe", "open")
-    allow_failed_requests(errors)
+    forget_failed_requests(errors)
 
     button(alarm, "I have read it").click()
     button(alarm, "Close alarm").click()

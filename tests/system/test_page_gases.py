@@ -5,10 +5,10 @@ import re
 from playwright.sync_api import expect
 
 from tests.support.browser import (
-    allow_failed_requests,
     assert_accessible,
     button,
     follow,
+    forget_failed_requests,
     open_readings,
     panel,
     search_and_choose,
@@ -157,7 +157,7 @@ def test_an_admin_defines_a_gas_and_gives_a_terminal_a_sensor_for_it(page, serve
     cas = page.get_by_label("CAS number", exact=True)
     expect(cas).to_have_attribute("aria-invalid", "true")
     assert_accessible(page)
-    allow_failed_requests(errors)
+    forget_failed_requests(errors)
     cas.clear()
     button(page, "Save").click()
     expect(entry).to_have_text([re.compile("Page test gas Defined here.*Severe20 ppmA made-up data sheet")])

@@ -20,9 +20,9 @@ from downwind_models.messages import tr
 from downwind_models.report import Report
 from tests.support.air import ago, reading
 from tests.support.browser import (
-    allow_failed_requests,
     assert_accessible,
     button,
+    forget_failed_requests,
     panel,
     search_and_choose,
     sign_in,
@@ -227,7 +227,7 @@ def test_wrong_nested_inputs_are_named_and_an_example_is_started_and_cancelled(p
     assert inputs == {"readings": inputs["readings"], "t90_s": {"cl2": 12.5}, "calibration": [calibration]}
     expect(group(page, "Calibration")).to_contain_text("response to its own gas is 1")
     assert_accessible(page)
-    allow_failed_requests(errors)
+    forget_failed_requests(errors)
 
     page.get_by_role("main").get_by_role("link", name="Models").click()
     page.get_by_role("link", name="Train a grading network").first.click()
