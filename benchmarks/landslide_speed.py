@@ -124,7 +124,7 @@ def measure(job: str, folder: Path) -> None:
                 with suppress(OSError, IndexError):  # It has just ended.
                     peaks_mb[child] = peak_mb(child)
 
-    threading.Thread(target=watch_memory).start()
+    threading.Thread(target=watch_memory, daemon=True).start()
     wall, processor = time.perf_counter(), sum(os.times()[:4])
     JOBS[job](folder)
     wall, processor = time.perf_counter() - wall, sum(os.times()[:4]) - processor
